@@ -1,0 +1,44 @@
+"""Array types, and the few operations on them that NumPy lacks.
+
+Conventions everywhere: metres, Y up, the body faces +Z and its left is +X; colour is RGB; pixel (0, 0) covers the
+square from (0, 0) to (1, 1) at the top left; texture (u, v) runs right and down, from 0 to 1.
+"""
+
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[Any]
+Ints: TypeAlias = NDArray[Any]
+Bytes: TypeAlias = NDArray[Any]
+Bools: TypeAlias = NDArray[Any]
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def compiled(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Compile a loop with Numba, and keep the result on disk."""
+    import numba  # takes 0.3 s, which the window's start-up should not pay
+
+    return numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function)
+
+
+def unit(vectors: ArrayLike) -> Floats:
+    """Vectors along the last axis scaled to length 1; zero stays zero."""
+    values = np.asarray(vectors)
+    return values / np.maximum(np.sqrt(np.einsum("...i,...i->...", values, values))[..., None], 1e-12)
+
+
+def smoothstep(start: float, end: float, values: ArrayLike) -> Floats:
+    """0 at `start`, 1 at `end`, and smooth between; `end` may be the smaller."""
+    t = np.clip((np.asarray(values) - start) / (end - start), 0, 1)
+    return t * t * (3 - 2 * t)
+
+
+def to_bytes(colours: Floats) -> Bytes:
+    """Values from 0 to 1 as 8-bit."""
+    return (np.clip(colours, 0, 1) * 255 + 0.5).astype(np.uint8)

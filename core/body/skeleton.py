@@ -1,0 +1,113 @@
+"""Posing. A pose is a rotation vector for each bone (B, 3), about its joint, in the rest body's axes."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..arrays import Floats, Ints, compiled
+from .model import load_body
+
+FINGER_CURL = 0.22  # radians a joint; a relaxed hand
+
+
+def matrices(rotation_vectors: Floats) -> Floats:
+    return Rotation.from_rotvec(np.array(rotation_vectors, float)).as_matrix()
+
+
+def rotation_vectors(rotations: Floats) -> Floats:
+    return Rotation.from_matrix(rotations).as_rotvec()
+
+
+def turn(x: float = 0, y: float = 0, z: float = 0) -> Floats:
+    """A rotation in degrees about Z, then X, then Y: roll, pitch forward, turn left."""
+    return Rotation.from_euler("zxy", (z, x, y), degrees=True).as_matrix()
+
+
+def rest_pose() -> Floats:
+    return np.zeros((len(load_body().parents), 3))
+
+
+def bone_transforms(joints: Floats, pose: Floats) -> Floats:
+    """For each bone, the (3, 4) matrix that takes rest points to posed ones. The root's joint stays in place."""
+    return _chain(matrices(pose), joints.astype(np.float64), load_body().parents)
+
+
+def posed_joints(joints: Floats, transforms: Floats) -> Floats:
+    return np.einsum("bij,bj->bi", transforms[..., :3], joints) + transforms[..., 3]
+
+
+def skin(vertices: Floats, bones: Ints, weights: Floats, transforms: Floats) -> Floats:
+    """Linear blend skinning of `vertices` (V, 3) by `bones` and `weights` (V, k)."""
+    return _skin(np.ascontiguousarray(vertices, np.float32), bones, weights, transforms)
+
+
+def strongest_bones(weights: Floats, count: int = 4) -> tuple[Ints, Floats]:
+    """Dense skin weights (V, B) cut to the `count` largest of each vertex, which sum to 1."""
+    bones = np.argpartition(-weights, count, axis=1)[:, :count]
+    kept = np.take_along_axis(weights, bones, axis=1)
+    return bones.astype(np.uint8), (kept / kept.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def pose_from_world(world: Floats, curl: tuple[float, float] = (FINGER_CURL, FINGER_CURL)) -> Floats:
+    """The pose in which POSED_BONES have the world rotations `world` (n, 3, 3), and the fingers curl."""
+    body = load_body()
+    pose = rest_pose()
+    parent_world = np.concatenate([world, np.eye(3)[None]])[posed_parents()]
+    pose[body.posed_bones] = rotation_vectors(parent_world.mT @ world)
+    for side, sign, angle in zip("LR", (1, -1), curl, strict=True):
+        across = body.mean_joint(f"finger5-1.{side}") - body.mean_joint(f"finger2-1.{side}")
+        fingers = [body.bone(f"finger{finger}-{joint}.{side}") for finger in (2, 3, 4, 5) for joint in (1, 2, 3)]
+        pose[fingers] = sign * angle * across / np.linalg.norm(across)
+    return pose
+
+
+def posed_parents() -> Ints:
+    """For each of POSED_BONES, the place in that list of its nearest ancestor; -1 for the root."""
+    body = load_body()
+    return np.array([-1, *posed_ancestors()[body.parents[body.posed_bones[1:]]]])
+
+
+def posed_ancestors() -> Ints:
+    """For every bone, the place in POSED_BONES of itself or its nearest ancestor."""
+    body = load_body()
+    places = np.full(len(body.parents), -1)
+    places[body.posed_bones] = np.arange(len(body.posed_bones))
+    for bone in np.flatnonzero(places < 0):
+        places[bone] = places[body.parents[bone]]
+    return places
+
+
+@compiled
+def _chain(local: Floats, joints: Floats, parents: Ints) -> Floats:
+    transforms = np.zeros((len(parents), 3, 4))
+    for bone in range(len(parents)):
+        own = np.zeros((3, 4))
+        for i in range(3):
+            own[i, 3] = joints[bone, i]
+            for j in range(3):
+                own[i, j] = local[bone, i, j]
+                own[i, 3] -= local[bone, i, j] * joints[bone, j]
+        parent = parents[bone]
+        for i in range(3):
+            for j in range(4):
+                if parent < 0:
+                    transforms[bone, i, j] = own[i, j]
+                    continue
+                total = transforms[parent, i, 3] if j == 3 else 0.0
+                for k in range(3):
+                    total += transforms[parent, i, k] * own[k, j]
+                transforms[bone, i, j] = total
+    return transforms
+
+
+@compiled
+def _skin(vertices: Floats, bones: Ints, weights: Floats, transforms: Floats) -> Floats:
+    posed = np.zeros_like(vertices)
+    for v in range(len(vertices)):
+        x, y, z = vertices[v, 0], vertices[v, 1], vertices[v, 2]
+        for k in range(bones.shape[1]):
+            weight, b = weights[v, k], bones[v, k]
+            if weight > 0:
+                for i in range(3):
+                    moved = transforms[b, i, 0] * x + transforms[b, i, 1] * y + transforms[b, i, 2] * z
+                    posed[v, i] += weight * (moved + transforms[b, i, 3])
+    return posed

@@ -1,0 +1,63 @@
+"""Which point of the surface each texel shows. The skirt's vertices and faces follow the body's."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, unit
+from ..render.raster import Raster, interpolate
+from ..render.sampling import nearest_known
+from . import skirt
+from .mesh import vertex_normals
+from .model import load_body
+
+
+@dataclass(frozen=True, eq=False)
+class Texels:
+    """Maps of (size, size). A texel between islands repeats the nearest one on an island."""
+
+    face: Ints
+    barycentric: Floats
+    on_island: Bools
+
+    @classmethod
+    def of(cls, uv: Floats, size: int) -> "Texels":
+        raster = Raster.of_layout(uv, size)
+        nearest = nearest_known(raster.face >= 0)
+        return cls(raster.face.take(nearest), raster.barycentric.reshape(-1, 2).take(nearest, axis=0), raster.face >= 0)
+
+    def spread(self, corner_values: Floats) -> Floats:
+        """Values at face corners (F, 3, C) as a map."""
+        return interpolate(self.face, self.barycentric, corner_values)
+
+    @property
+    def on_skirt(self) -> Bools:
+        return self.face >= len(load_body().faces)
+
+
+@cache
+def all_faces() -> Ints:
+    body = load_body()
+    return np.concatenate([body.faces, skirt.faces() + body.vertex_count])
+
+
+@cache
+def mean_surface() -> tuple[Floats, Floats]:
+    """The vertices and normals of the mean body with a skirt to the ankles."""
+    vertices = load_body().mean_vertices
+    vertices = np.concatenate([vertices, skirt.plain_skirt().vertices(vertices, np.eye(3))])
+    return vertices, vertex_normals(vertices, all_faces())
+
+
+@cache
+def texels(size: int) -> Texels:
+    """The texels of the body and a skirt to the ankles."""
+    return Texels.of(np.concatenate([load_body().uv, skirt.plain_skirt().uv()]), size)
+
+
+@cache
+def mean_maps(size: int) -> tuple[Floats, Floats]:
+    """Each texel's position and normal on `mean_surface`."""
+    positions, normals = (texels(size).spread(values[all_faces()]) for values in mean_surface())
+    return positions, unit(normals)

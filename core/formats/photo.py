@@ -1,0 +1,76 @@
+"""Photos in, upright and in sRGB; pictures out."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from ..arrays import Bytes
+from ..errors import UnreadableFileError
+from .files import write_bytes
+
+MAX_PIXELS = 120_000_000
+SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp", ".gif")
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "HEIF", "AVIF", "BMP", "GIF")
+_TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels. Save a smaller copy and open that"
+
+pillow_heif.register_heif_opener()
+
+
+def read_photo(path: Path) -> Bytes:
+    """(H, W, 3) RGB. A cut-out is laid on white."""
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            ImageOps.exif_transpose(image, in_place=True)
+            return np.asarray(_in_srgb(image))
+    except Image.DecompressionBombError as error:
+        raise UnreadableFileError(f"{path}: {_TOO_LARGE}.") from error
+    except UnidentifiedImageError as error:
+        raise UnreadableFileError(f"{path}: not a picture. Choose a JPEG, PNG, HEIC, WebP or TIFF file.") from error
+    except (OSError, ValueError, SyntaxError, EOFError, ImageCms.PyCMSError) as error:
+        if reason := getattr(error, "strerror", None):
+            raise UnreadableFileError(f"{path}: {reason.lower()}. Check the file's name and permissions.") from error
+        raise UnreadableFileError(f"{path}: the picture is damaged ({error}). Copy or save it again.") from error
+
+
+def _in_srgb(image: Image.Image) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith("I;16"):  # Pillow's own conversion clips instead of scaling
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        flat = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = flat.convert("L" if image.mode in ("L", "LA") else "RGB")
+    if image.mode not in ("RGB", "CMYK", "L"):
+        image = image.convert("RGB")
+    if profile:
+        srgb = ImageCms.createProfile("sRGB")
+        image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def encode_png(picture: Bytes) -> bytes:
+    """Grey (H, W), RGB or RGBA."""
+    buffer = io.BytesIO()
+    Image.fromarray(picture).save(buffer, "PNG", compress_level=1)
+    return buffer.getvalue()
+
+
+def encode_jpeg(picture: Bytes, quality: int) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(picture).save(buffer, "JPEG", quality=quality)
+    return buffer.getvalue()
+
+
+def decode(content: bytes) -> Bytes:
+    """The inverse of `encode_png` and `encode_jpeg`."""
+    with Image.open(io.BytesIO(content), formats=("PNG", "JPEG")) as image:
+        return np.array(image)
+
+
+def write_png(path: Path, picture: Bytes) -> None:
+    write_bytes(path, encode_png(picture))

@@ -1,0 +1,92 @@
+"""The frozen DINOv2-small that the people, keypoint and TransUltra networks share."""
+
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..arrays import Bytes
+from ..crop import PATCH
+
+WIDTH = 384
+HEADS = 6
+TAPPED_LAYERS = (7, 9, 11)  # counted from 1; the twelfth adds little for dense tasks and is never run
+FEATURES = WIDTH * len(TAPPED_LAYERS)
+_PRETRAINED_GRID = 37
+_MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+class Block(nn.Module):
+    """A pre-norm transformer layer over (batch, tokens, width)."""
+
+    def __init__(self, width: int, heads: int, hidden: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.norm1, self.norm2 = nn.LayerNorm(width, eps=1e-6), nn.LayerNorm(width, eps=1e-6)
+        self.qkv, self.merge = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.expand, self.contract = nn.Linear(width, hidden), nn.Linear(hidden, width)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        query, key, value = self.qkv(self.norm1(tokens)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        # At a few hundred tokens this is twice as fast on a CPU as torch's fused attention.
+        attended = (query * query.shape[-1] ** -0.5 @ key.mT).softmax(dim=-1) @ value
+        tokens = tokens + self.merge(attended.transpose(1, 2).flatten(2))
+        return tokens + self.contract(functional.gelu(self.expand(self.norm2(tokens))))
+
+
+class Backbone(nn.Module):
+    """Pictures to patch features, from Hugging Face's `facebook/dinov2-small` weights file."""
+
+    positions: Tensor
+    summary_token: Tensor
+
+    def __init__(self, weights: Path) -> None:
+        super().__init__()
+        with torch.device("meta"):
+            self.patches = nn.Conv2d(3, WIDTH, PATCH, PATCH)
+            self.blocks = nn.ModuleList(Block(WIDTH, HEADS, 4 * WIDTH) for _ in range(TAPPED_LAYERS[-1]))
+            self.register_buffer("positions", torch.empty(1, WIDTH, _PRETRAINED_GRID, _PRETRAINED_GRID))
+            self.register_buffer("summary_token", torch.empty(1, 1, WIDTH))
+        self.load_state_dict(_renamed(load_file(weights)), assign=True)
+        self.requires_grad_(False).eval()
+
+    def forward(self, pictures: Bytes) -> Tensor:
+        """(batch, H, W, 3) RGB to (batch, H / 14, W / 14, FEATURES), each tapped layer normalised."""
+        like = self.positions
+        pixels = torch.from_numpy(pictures).to(like.device) / 255
+        pixels = (pixels - pixels.new_tensor(_MEAN)) / pixels.new_tensor(_STD)
+        patches = self.patches(pixels.permute(0, 3, 1, 2).to(like.dtype))
+        grid = patches.shape[2:]
+        patches = patches + functional.interpolate(like.float(), size=grid, mode="bicubic").to(like.dtype)
+        tokens = torch.cat([self.summary_token.expand(len(patches), -1, -1), patches.flatten(2).mT], dim=1)
+        tapped = []
+        for number, block in enumerate(self.blocks, start=1):
+            tokens = block(tokens)
+            if number in TAPPED_LAYERS:
+                tapped.append(functional.layer_norm(tokens[:, 1:], (WIDTH,)))
+        return torch.cat(tapped, dim=2).unflatten(1, grid)
+
+
+def _renamed(source: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The published tensors under our names, with Q, K and V joined and the layer scales folded in."""
+    positions = source["embeddings.position_embeddings"]
+    state = {
+        "summary_token": source["embeddings.cls_token"] + positions[:, :1],
+        "positions": positions[:, 1:].mT.unflatten(2, (_PRETRAINED_GRID, _PRETRAINED_GRID)),
+    }
+    for kind in ("weight", "bias"):
+        state[f"patches.{kind}"] = source[f"embeddings.patch_embeddings.projection.{kind}"]
+        for index in range(TAPPED_LAYERS[-1]):
+            theirs, ours = f"encoder.layer.{index}", f"blocks.{index}"
+            state[f"{ours}.qkv.{kind}"] = torch.cat(
+                [source[f"{theirs}.attention.attention.{role}.{kind}"] for role in ("query", "key", "value")]
+            )
+            for name, their_name in (("norm1", "norm1"), ("norm2", "norm2"), ("expand", "mlp.fc1")):
+                state[f"{ours}.{name}.{kind}"] = source[f"{theirs}.{their_name}.{kind}"]
+            for name, their_name, number in (("merge", "attention.output.dense", 1), ("contract", "mlp.fc2", 2)):
+                scale = source[f"{theirs}.layer_scale{number}.lambda1"]
+                scale = scale[:, None] if kind == "weight" else scale
+                state[f"{ours}.{name}.{kind}"] = source[f"{theirs}.{their_name}.{kind}"] * scale
+    return state

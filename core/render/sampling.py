@@ -1,0 +1,28 @@
+"""Reading pictures between their pixels, and filling their gaps."""
+
+import cv2
+import numpy as np
+
+from ..arrays import Array, Bools, Floats, Ints
+
+
+def sample(picture: Array, points: Floats, flags: int = cv2.INTER_LINEAR) -> Array:
+    """The picture at `points` (H, W, 2) or (N, 2), in pixels; beyond its edge, the edge's value."""
+    grid = (points - 0.5).astype(np.float32)
+    if grid.ndim == 3:
+        return cv2.remap(picture, grid[..., 0], grid[..., 1], flags, borderMode=cv2.BORDER_REPLICATE)
+    rows = np.resize(points, (len(points) // 1024 + 1, 1024, 2))  # remap takes no side over 32,767
+    return sample(picture, rows, flags).reshape(-1, *picture.shape[2:])[: len(points)]
+
+
+def nearest_known(known: Bools) -> Ints:
+    """For each pixel, the flat index of the nearest pixel where `known`."""
+    _, labels = cv2.distanceTransformWithLabels(
+        (~known).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return np.flatnonzero(known)[labels - 1]
+
+
+def pad(picture: Array, known: Bools) -> Array:
+    """The picture with each unknown pixel copied from the nearest known one, so that filtering shows no seams."""
+    return picture.reshape(-1, *picture.shape[2:]).take(nearest_known(known), axis=0)

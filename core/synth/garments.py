@@ -1,0 +1,90 @@
+"""MakeHuman clothes, hair, hats and shoes, bound to our body so that they follow its shape, pose and labels."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from ..arrays import Bytes, Floats, Ints
+from ..body import anatomy, skirt
+from ..body.charts import label_by_nearest
+from ..body.model import load_body
+from ..body.skeleton import strongest_bones
+from ..body.texels import Texels, mean_maps, texels
+from ..formats.makehuman import read_mhclo
+from ..render.sampling import pad
+
+TEXTURE_SIZE = 256
+WAIST, CROTCH = 1.0, 0.76  # heights on the mean body
+_CLOTHED = anatomy.TORSO + anatomy.ARMS + anatomy.LEGS
+_PARTS_UNDER = {"hair": anatomy.HEAD + anatomy.TORSO, "hats": anatomy.HEAD, "glasses": anatomy.HEAD}
+
+
+@dataclass(frozen=True, eq=False)
+class Garment:
+    kind: str  # top, bottom, suit (both), hair, hats, glasses or shoes
+    hem: float  # the skirt level at which it ends, if it hangs round both legs; else 0
+    vertices: Floats  # (V, 3) on the mean body
+    faces: Ints
+    uv: Floats
+    texture: Bytes  # RGBA
+    positions: Floats  # (size, size, 3) where each of its texels lies
+    follows: sparse.csr_array  # (V, body vertices) how it moves when the body's shape changes
+    bones: Ints
+    weights: Floats
+    part: Ints
+    chart_uv: Floats
+    cover: Ints  # (size, size) for each texel of the body, the flat index of its own texel that hides it, or -1
+
+
+def load_garment(path: Path, kind: str) -> Garment:
+    """`kind` is `clothes`, which the garment's extent refines, or one of Garment's other kinds."""
+    body = load_body()
+    clothes = read_mhclo(path, body.makehuman_base, TEXTURE_SIZE)
+    vertices, heights = clothes.vertices, clothes.vertices[:, 1]
+    layout = Texels.of(clothes.uv, TEXTURE_SIZE)
+    positions = layout.spread(vertices[clothes.faces])
+    opaque = layout.on_island & (clothes.texture[..., 3] > 110)
+    texture = np.dstack([pad(clothes.texture[..., :3], opaque), pad(opaque, layout.on_island)]).astype(np.uint8)
+    hem, parts = 0.0, _PARTS_UNDER.get(kind, anatomy.FEET + anatomy.LEGS)
+    if kind == "clothes":
+        kind = "bottom" if heights.max() < 1.2 else "top" if heights.min() > CROTCH else "suit"
+        spans_legs = opaque & (abs(positions[..., 0]) < 0.01) & (positions[..., 1] < CROTCH + 0.05)
+        if (spans_legs & (abs(positions[..., 2] - 0.02) > 0.1)).sum() > 10 and kind != "top":
+            hem = float(min(skirt.level_at(heights.min()), 1))
+        parts = _CLOTHED
+
+    candidates = np.flatnonzero(np.isin(body.vertex_part, parts))
+    distances, nearest = KDTree(body.mean_vertices[candidates]).query(vertices, 4)
+    shares = 1 / (distances + 0.003) ** 2
+    shares /= shares.sum(axis=1, keepdims=True)
+    places = (np.repeat(np.arange(len(vertices)), 4), candidates[nearest].ravel())
+    follows = sparse.csr_array((shares.ravel().astype(np.float32), places), shape=(len(vertices), body.vertex_count))
+    weights = (follows @ body.skin_matrix).toarray()
+    if hem:
+        weights[heights < 0.92] = skirt.skin_weights(vertices[heights < 0.92])
+    cover = _cover(positions, np.flatnonzero(opaque), parts, hem)
+    return Garment(
+        *(kind, hem, vertices, clothes.faces, clothes.uv, texture, positions, follows),
+        *strongest_bones(weights),
+        *label_by_nearest(vertices[clothes.faces], parts),
+        cover,
+    )
+
+
+def _cover(positions: Floats, opaque: Ints, parts: tuple[int, ...], hem: float) -> Ints:
+    """March out from each body texel until the garment is met."""
+    layout, (points, normals) = texels(TEXTURE_SIZE), mean_maps(TEXTURE_SIZE)
+    under = np.isin(load_body().part.take(layout.face, mode="clip"), parts) & ~layout.on_skirt
+    tree = KDTree(positions.reshape(-1, 3)[opaque])
+    cover = np.full(under.shape, -1, np.int32)
+    for height in (0.06, 0.045, 0.03, 0.018, 0.006):
+        distance, found = tree.query((points + height * normals)[under], distance_upper_bound=0.012)
+        cover[under] = np.where(np.isfinite(distance), opaque.take(found, mode="clip"), cover[under])
+    if hem:
+        level = skirt.level_at(points[..., 1])
+        hidden = (layout.on_skirt | under & (abs(points[..., 0]) < 0.3)) & (level > 0) & (level < hem) & (cover < 0)
+        cover[hidden] = opaque[tree.query(points[hidden])[1]]
+    return cover

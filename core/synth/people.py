@@ -1,0 +1,192 @@
+"""Generated people: an adult of any build, always dressed."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Bytes, Floats, Ints, to_bytes
+from ..body import anatomy, skirt
+from ..body.anatomy import Material
+from ..body.charts import label_by_nearest
+from ..body.mesh import neighbour_mean
+from ..body.model import BUILD, load_body
+from ..body.skeleton import bone_transforms, skin
+from ..body.skirt import Skirt
+from ..body.texels import mean_maps, texels
+from . import faces, outfits
+from .assets import Assets
+from .canvas import TEXTURE_SIZE, Canvas
+from .chance import Chance
+from .fabrics import Fabric
+from .garments import WAIST, Garment
+from .stage import Mesh
+
+
+@dataclass(frozen=True, eq=False)
+class Worn:
+    garment: Garment
+    vertices: Floats
+    texture: Bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    shape: Floats
+    bare: Floats  # (V, 3) the body at rest
+    outer: Floats  # (V, 3) with painted clothes and hair stood off
+    joints: Floats
+    texture: Bytes  # the true texture, garments included: RGB and material
+    skirt: Skirt | None
+    hem: float  # of the skirt or of a garment like one; 0 if there is none
+    worn: list[Worn]
+
+    def posed(self, pose: Floats) -> tuple[list[Mesh], Floats]:
+        """The person's meshes and keypoints."""
+        body, transforms = load_body(), bone_transforms(self.joints, pose)
+        outer, bare = (skin(v, body.skin_bones, body.skin_weights, transforms) for v in (self.outer, self.bare))
+        meshes = [Mesh(outer, body.faces, body.uv, self.texture)]
+        if self.skirt:
+            meshes.append(Mesh(self.skirt.vertices(outer, transforms[0, :, :3]), skirt.faces(), self.skirt.uv(), self.texture))
+        for worn in self.worn:
+            vertices = skin(worn.vertices, worn.garment.bones, worn.garment.weights, transforms)
+            meshes.append(Mesh(vertices, worn.garment.faces, worn.garment.uv, worn.texture))
+        return meshes, body.keypoint_weights @ bare
+
+    def face_labels(self) -> tuple[Ints, Floats]:
+        """The part (F,) and U, V (F, 3, 2) of the body under each face of `posed`'s meshes."""
+        labels = [(load_body().part, load_body().chart_uv)]
+        if self.skirt:
+            labels.append(_skirt_labels(round(self.skirt.hem * 50) / 50))
+        labels += [(worn.garment.part, worn.garment.chart_uv) for worn in self.worn]
+        return np.concatenate([part for part, _ in labels]), np.concatenate([uv for _, uv in labels])
+
+
+def draw_shape(chance: Chance) -> Floats:
+    body = load_body()
+    shape = chance.normal(0, 0.3, len(body.average_shape))
+    shape[: len(BUILD)] = chance.beta(0.35, 0.35), chance.beta(1, 2), chance.beta(3, 3), chance.beta(1.6, 1.5)
+    heavy = chance.uniform(0.4, 1.3) if chance.happens(0.2) else 0.0
+    for place, name in enumerate(body.modifier_names, start=len(BUILD)):
+        if name.endswith("girth"):
+            shape[place] += heavy
+        elif name.startswith("expression"):
+            shape[place] = chance.uniform(0, 0.9 if "smile" in name else 0.35) * chance.happens(0.4)
+    shape[body.modifier("belly")] = 0.5 * heavy * chance.random()
+    shape[body.modifier("face_fullness")] += 0.6 * heavy
+    return shape
+
+
+def draw_person(chance: Chance, assets: Assets) -> Person:
+    body, shape = load_body(), draw_shape(chance)
+    bare, joints = body.rest(shape)
+    feminine = shape[0] < 0.5
+    garments = _choose_garments(chance, assets, feminine)
+    kinds = {garment.kind for garment in garments}
+
+    canvas, hair = Canvas(faces.bare_skin(chance, assets)), faces.hair_colour(chance)
+    faces.paint_face(chance, canvas, hair, shape[0])
+    shod = "shoes" in kinds or chance.happens(0.94)
+    if shod and "shoes" not in kinds:
+        outfits.paint_shoes(chance, assets, canvas)
+    hanging = _paint_clothes(chance, assets, canvas, kinds, feminine)
+    if "hair" in kinds or feminine or chance.happens(0.88):
+        painted = "hair" not in kinds
+        long = painted and chance.happens(0.7 if feminine else 0.06)
+        faces.paint_hair(chance, canvas, hair, long, chance.log_uniform(0.004 + 0.008 * long, 0.028) * painted)
+
+    thickness = canvas.vertex_thickness()
+    ripples = sum(np.sin(body.mean_vertices @ chance.normal(0, 35, 3) + chance.uniform(0, 6)) for _ in range(4))
+    thickness = _smoothing() @ (_smoothing() @ thickness) * (1 + chance.uniform(0.03, 0.2) * ripples)
+    outer = bare + body.draped + body.shod * (shod and "shoes" not in kinds) + body.outward * thickness[:, None]
+
+    texture, worn = canvas.texture(), []
+    for garment in garments:
+        dyed = _dye(chance, assets, garment, hair)
+        worn.append(Worn(garment, garment.vertices + garment.follows @ (bare - body.mean_vertices), dyed))
+        if garment.kind != "glasses":
+            _print_on_body(texture, garment, dyed)
+    hem = hanging.hem if hanging else max((garment.hem for garment in garments), default=0.0)
+    return Person(shape, bare, outer, joints, texture, hanging, hem, worn)
+
+
+def _choose_garments(chance: Chance, assets: Assets, feminine: bool) -> list[Garment]:
+    kinds = list(chance.weighted({(): 58, ("suit",): 27, ("bottom", "top"): 8, ("bottom",): 7}))
+    odds = {"shoes": 0.4, "hair": 0.72 if feminine else 0.5, "hats": 0.12, "glasses": 0.08}
+    kinds += [kind for kind, probability in odds.items() if chance.happens(probability)]
+    chosen = []
+    for kind in kinds:
+        options = assets.garments.get(kind, [])
+        usual = [g for g in options if (g.vertices[:, 1].min() < 1.5) == feminine] if kind == "hair" else options
+        if not feminine:
+            usual = [garment for garment in usual if not garment.hem]
+        if options:
+            chosen.append(chance.pick(usual if usual and chance.happens(0.85) else options))
+    return chosen
+
+
+def _paint_clothes(chance: Chance, assets: Assets, canvas: Canvas, meshes: set[str], feminine: bool) -> Skirt | None:
+    if meshes & {"suit", "top", "bottom"}:
+        outfits.paint_underlayer(canvas, Fabric(chance, assets, 9))
+        if not meshes & {"suit", "top"}:
+            outfits.paint_top(chance, assets, canvas)
+        return None
+    style = chance.weighted({"trousers": 5, "skirt": 2 * feminine, "dress": 2 * feminine + 0.1, "coat": 1.6})
+    if style == "trousers" or chance.happens(0.75 if style == "coat" else 0.3):
+        outfits.paint_trousers(chance, assets, canvas, tights=style in ("skirt", "dress"))
+    else:
+        outfits.paint_underlayer(canvas, Fabric(chance, assets, 9))
+    top, hanging = outfits.paint_top(chance, assets, canvas), None
+    if style in ("skirt", "dress"):
+        hanging = outfits.paint_skirt(chance, canvas, top if style == "dress" else Fabric(chance, assets))
+    if style == "coat":
+        hanging = outfits.paint_skirt(chance, canvas, *outfits.paint_jacket(chance, assets, canvas, 0.9))
+    elif chance.happens(0.38):
+        outfits.paint_jacket(chance, assets, canvas, 1.02 if hanging else chance.uniform(0.78, 1))
+    outfits.paint_accessories(chance, assets, canvas)
+    return hanging
+
+
+def _dye(chance: Chance, assets: Assets, garment: Garment, hair: Floats) -> Bytes:
+    """The garment's texture in new colours that keep its seams and folds, with its materials."""
+    original, points = garment.texture.reshape(-1, 4), garment.positions.reshape(-1, 3)
+    lower = (points[:, 1] < WAIST) & (abs(points[:, 0]) < 0.33) & (garment.kind != "top") | (garment.kind == "bottom")
+    material = np.where(lower, Material.SKIRT if garment.hem else Material.TROUSERS, Material.TOP)
+    if other := {"shoes": Material.SHOE, "hair": Material.HAIR, "hats": Material.HAIR, "glasses": Material.SKIN}.get(garment.kind):
+        material[:] = other
+    dyed = np.column_stack([original[:, :3], material * original[:, 3]]).astype(np.uint8)
+    grey = original[:, :3].mean(axis=1, dtype=np.float32) + 12
+    fabric = Fabric(chance, assets, 1.5)
+    for own in (dyed[:, 3] == value for value in np.unique(material)):
+        if own.any() and (garment.kind == "hair" or chance.happens(0.72)):
+            fabric = Fabric(chance, assets, 2) if chance.happens(0.3 if garment.hem else 0.75) else fabric
+            colour = hair if garment.kind == "hair" else fabric.at(points[own]) / np.float32(255)
+            dyed[own, :3] = to_bytes(colour * np.clip(grey[own] / np.median(grey[own]), 0.3, 2)[:, None] ** 0.8)
+    return dyed.reshape(garment.texture.shape)
+
+
+def _print_on_body(texture: Bytes, garment: Garment, dyed: Bytes) -> None:
+    cover = cv2.resize(garment.cover, (TEXTURE_SIZE, TEXTURE_SIZE), interpolation=cv2.INTER_NEAREST)
+    hidden = cover >= 0
+    if garment.kind in ("hair", "hats"):
+        hidden &= ~_face_texels()
+    texture[hidden] = dyed.reshape(-1, 4)[cover[hidden]]
+
+
+@cache
+def _face_texels() -> Ints:
+    x, y, z = np.moveaxis(mean_maps(TEXTURE_SIZE)[0], -1, 0)
+    return (z > 0.09) & (abs(x) < 0.06) & (y > 1.45) & (y < 1.625) & ~texels(TEXTURE_SIZE).on_skirt
+
+
+@cache
+def _smoothing() -> sparse.csr_array:
+    return neighbour_mean(load_body().faces, load_body().vertex_count)
+
+
+@cache
+def _skirt_labels(hem: float) -> tuple[Ints, Floats]:
+    corners = skirt.plain_skirt(hem).vertices(load_body().mean_vertices, np.eye(3))[skirt.faces()]
+    return label_by_nearest(corners, anatomy.TORSO + anatomy.LEGS)

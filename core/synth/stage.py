@@ -1,0 +1,144 @@
+"""Meshes drawn together and lit, with shadows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Bytes, Floats, Ints, compiled, unit
+from ..body.mesh import vertex_normals
+from ..render.camera import Camera
+from ..render.raster import Raster
+from .chance import Chance
+
+_SHADOW_SIZE = 320
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    vertices: Floats
+    faces: Ints
+    uv: Floats
+    texture: Bytes  # RGB and material; material 0 is a hole
+
+    def moved(self, rotation: Floats, shift: Floats) -> "Mesh":
+        return replace(self, vertices=(self.vertices @ rotation.T + shift).astype(np.float32))
+
+
+@dataclass(frozen=True, eq=False)
+class Light:
+    directions: Floats  # (2, 3) towards the key light, which casts shadows, and the fill
+    colours: Floats  # (4, 3) key, fill, sky and ground
+    gloss: float
+
+    @classmethod
+    def drawn(cls, chance: Chance, camera: Camera) -> "Light":
+        behind_camera = camera.rotation[2]
+        key = unit(chance.normal(0, 0.8, 3) * (1, 0, 1) + (0, chance.uniform(0.2, 1.4), 0) + 0.6 * behind_camera)
+        hard = chance.uniform(0.1, 0.8)
+        strengths = np.array([1.25 * hard, chance.uniform(0, 0.4), 1.05 - hard, (1.05 - hard) * chance.uniform(0.3, 0.8)])
+        warmth = chance.normal(0, 0.09, (4, 1)) * (1, 0, -1)
+        directions = np.stack([key, unit(behind_camera + chance.normal(0, 0.7, 3))])
+        return cls(directions, strengths[:, None] * (1 + warmth), chance.uniform(0, 0.2) ** 1.3)
+
+
+class Stage:
+    """Per pixel: the raster, the surface's colour, material and normal, and whose it is (0 for nobody's)."""
+
+    def __init__(self, camera: Camera) -> None:
+        self.camera = camera
+        self.raster = Raster(camera.size)
+        shape = self.raster.face.shape
+        self.surface = np.zeros((*shape, 4), np.uint8)
+        self.normal = np.zeros((*shape, 3), np.float32)
+        self.owner = np.zeros(shape, np.uint8)
+
+    def add(self, meshes: list[Mesh], owner: int = 0) -> None:
+        for mesh in meshes:
+            first = self.raster.faces_drawn
+            self.raster.draw(self.camera.project(mesh.vertices), mesh.faces, mesh.uv, mesh.texture)
+            normals = vertex_normals(mesh.vertices, mesh.faces)
+            _surface(
+                *(self.raster.face, self.raster.barycentric, first, mesh.faces, mesh.uv, mesh.texture, normals),
+                *(owner, self.surface, self.normal, self.owner),
+            )
+
+    def lit(self, light: Light, casters: list[Mesh]) -> Bytes:
+        """RGBA, premultiplied. `casters` throw shadows."""
+        forward = light.directions[0]
+        right = unit(np.cross((0.01, 1, 0), forward))
+        rotation = np.stack([right, np.cross(forward, right), forward])
+        middle = casters[0].vertices.mean(axis=0) if casters else np.zeros(3)
+        sun = Camera(rotation, -rotation @ middle - (0, 0, 30), 11.0 * _SHADOW_SIZE, np.full(2, _SHADOW_SIZE / 2), (_SHADOW_SIZE,) * 2)
+        shadow = Raster(sun.size)
+        for mesh in casters:
+            shadow.draw(sun.project(mesh.vertices), mesh.faces, mesh.uv, mesh.texture)
+        camera, picture = self.camera, np.zeros_like(self.surface)
+        to_sun = np.column_stack([sun.rotation @ camera.rotation.T, sun.to_view(camera.position)])
+        _light(
+            *(self.surface, self.normal, self.raster.depth, np.array([camera.focal, *camera.centre])),
+            *(np.ascontiguousarray(camera.rotation[2]), light.directions, light.colours, light.gloss),
+            *(to_sun, sun.focal, shadow.depth, picture),
+        )
+        return picture
+
+
+@compiled
+def _surface(
+    face: Ints, barycentric: Floats, first: int, faces: Ints, uv: Floats, texture: Bytes, normals: Floats,
+    owner: int, surface: Bytes, normal: Floats, owners: Bytes,
+) -> None:  # fmt: skip
+    rows, columns = texture.shape[:2]
+    for y in range(face.shape[0]):
+        for x in range(face.shape[1]):
+            f = face[y, x] - first
+            if f < 0:
+                continue
+            b, c = barycentric[y, x, 0], barycentric[y, x, 1]
+            a = 1 - b - c
+            u = (a * uv[f, 0, 0] + b * uv[f, 1, 0] + c * uv[f, 2, 0]) * columns
+            v = (a * uv[f, 0, 1] + b * uv[f, 1, 1] + c * uv[f, 2, 1]) * rows
+            left, top = int(np.floor(u - 0.5)), int(np.floor(v - 0.5))
+            s, t = u - 0.5 - left, v - 0.5 - top
+            left, right, top, bottom = left % columns, (left + 1) % columns, top % rows, (top + 1) % rows
+            for k in range(3):
+                upper = texture[top, left, k] * (1 - s) + texture[top, right, k] * s
+                lower = texture[bottom, left, k] * (1 - s) + texture[bottom, right, k] * s
+                surface[y, x, k] = upper * (1 - t) + lower * t
+                normal[y, x, k] = a * normals[faces[f, 0], k] + b * normals[faces[f, 1], k] + c * normals[faces[f, 2], k]
+            surface[y, x, 3] = max(texture[int(v) % rows, int(u) % columns, 3], 1)
+            owners[y, x] = owner
+
+
+@compiled
+def _light(
+    surface: Bytes, normal: Floats, depth: Floats, lens: Floats, to_camera: Floats, directions: Floats,
+    colours: Floats, gloss: float, to_sun: Floats, sun_focal: float, shadow: Floats, picture: Bytes,
+) -> None:  # fmt: skip
+    half = directions[0] + to_camera
+    half /= np.sqrt((half**2).sum())
+    size = shadow.shape[0]
+    for y in range(depth.shape[0]):
+        for x in range(depth.shape[1]):
+            if surface[y, x, 3] == 0:
+                continue
+            nx, ny, nz = normal[y, x, 0], normal[y, x, 1], normal[y, x, 2]
+            if nx * to_camera[0] + ny * to_camera[1] + nz * to_camera[2] < -0.3:  # the inside of a garment
+                nx, ny, nz = -nx, -ny, -nz
+            d = depth[y, x]
+            px, py = (x + 0.5 - lens[1]) * d / lens[0], (lens[2] - y - 0.5) * d / lens[0]
+            far = -(to_sun[2, 0] * px + to_sun[2, 1] * py - to_sun[2, 2] * d + to_sun[2, 3])
+            sx = size / 2 + sun_focal / far * (to_sun[0, 0] * px + to_sun[0, 1] * py - to_sun[0, 2] * d + to_sun[0, 3])
+            sy = size / 2 - sun_focal / far * (to_sun[1, 0] * px + to_sun[1, 1] * py - to_sun[1, 2] * d + to_sun[1, 3])
+            sunlit = 1.0
+            if 2 <= sx < size - 2 and 2 <= sy < size - 2:
+                for j in range(-1, 2):
+                    for i in range(-1, 2):
+                        sunlit -= min(max((far - shadow[int(sy) + j, int(sx) + i] - 0.025) * 40, 0), 1) / 9
+            key = sunlit * max(nx * directions[0, 0] + ny * directions[0, 1] + nz * directions[0, 2], 0)
+            fill = max(nx * directions[1, 0] + ny * directions[1, 1] + nz * directions[1, 2], 0)
+            shine = 255 * gloss * sunlit * max(nx * half[0] + ny * half[1] + nz * half[2], 0) ** 16
+            for k in range(3):
+                amount = key * colours[0, k] + fill * colours[1, k]
+                amount += (colours[2, k] * (1 + ny) + colours[3, k] * (1 - ny)) / 2
+                picture[y, x, k] = min(surface[y, x, k] * np.sqrt(max(amount, 0)) * (0.7 + 0.3 * amount) + shine, 255)
+            picture[y, x, 3] = 255
