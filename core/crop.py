@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .arrays import Array, Floats
+from .arrays import Array, Bools, Floats
+from .render.camera import Camera
 
 PATCH = 14  # pixels a side of one backbone token
 LABEL_CELLS = 8  # label and mask pixels a side of one token
@@ -52,6 +53,15 @@ class Crop:
         stretch = (end - start) / np.array(region.shape[1::-1]) * scale
         matrix = _scaling(stretch, (start - self.corner) * scale)
         return cv2.warpAffine(region, matrix, (size * cells).tolist(), flags=flags, borderValue=outside)
+
+    def on_photo(self, photo: Array, cells: int) -> Bools:
+        """Which of the pixels that `cut` gives lie inside the photo."""
+        x, y = (start + (np.arange(count * cells) + 0.5) * self.token / cells for start, count in zip(self.corner, self.grid[::-1], strict=True))
+        return ((y > 0) & (y < photo.shape[0]))[:, None] & (x > 0) & (x < photo.shape[1])
+
+    def camera(self, photo_camera: Camera, cells: int) -> Camera:
+        """The camera that takes the picture that `cut` gives."""
+        return photo_camera.window(self.corner, cells / self.token, (self.grid[1] * cells, self.grid[0] * cells))
 
     def paste(self, layer: Array, size: tuple[int, int], smooth: bool = True) -> Array:
         """A map that covers the crop, laid over a photo of `size` (width, height); zero elsewhere."""

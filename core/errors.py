@@ -15,3 +15,10 @@ class NobodyFoundError(ManikinError):
 
 class BackboneUnavailableError(ManikinError):
     """The DINOv2 weights are neither on this machine nor reachable."""
+
+
+def explain(error: Exception) -> str:
+    """The error as a sentence for the user."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return str(error)

@@ -18,7 +18,7 @@ def aim(world: Floats, limb: tuple[str, ...], side: str, upper: Floats, lower: F
 
     `hinge` is the axis about which the elbow or knee bends.
     """
-    rest_upper, rest_lower = _rest_frames(limb, side)
+    rest_upper, rest_lower = rest_frames(limb, side)
     first, second, end = (PLACE[f"{bone}.{side}"] for bone in limb)
     world[..., first, :, :] = _frame(upper, hinge) @ rest_upper.T
     world[..., second, :, :] = world[..., end, :, :] = _frame(lower, hinge) @ rest_lower.T
@@ -30,7 +30,8 @@ def rest_segments(limb: tuple[str, ...], side: str) -> tuple[Floats, Floats]:
 
 
 @cache
-def _rest_frames(limb: tuple[str, ...], side: str) -> tuple[Floats, Floats]:
+def rest_frames(limb: tuple[str, ...], side: str) -> tuple[Floats, Floats]:
+    """For the upper and the lower segment, the columns: along it, its hinge, and their cross product."""
     upper, lower = rest_segments(limb, side)
     hinge = np.cross(upper, lower) if limb == ARM else np.array([1.0, 0, 0])
     return _frame(upper, hinge), _frame(lower, hinge)

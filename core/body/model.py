@@ -52,12 +52,16 @@ class Body:
     def average_shape(self) -> Floats:
         return np.concatenate([np.full(len(BUILD), 0.5), np.zeros(len(self.modifier_names))])
 
+    @property
+    def shape_names(self) -> list[str]:
+        return [*BUILD, *self.modifier_names.tolist()]
+
     def bone(self, name: str) -> int:
         return self._bone_numbers[name]
 
     def modifier(self, name: str) -> int:
         """The modifier's place in a shape vector."""
-        return len(BUILD) + self.modifier_names.tolist().index(name)
+        return self.shape_names.index(name)
 
     def coefficients(self, shape: Floats) -> Floats:
         """The weights of `basis` for a shape."""

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..devices import has_bfloat16
+from ..devices import fast_precision
 from ..formats.files import replacing
 from ..pose.backbone import Backbone
 from ..pose.download import backbone_file
@@ -28,7 +28,7 @@ def cache_features(examples: list[Path], backbone_folder: Path | None, device: t
         if feature_path(path).exists():
             continue
         if backbone is None:
-            precision = torch.bfloat16 if has_bfloat16(device) else torch.float32
+            precision = fast_precision(device)
             backbone = Backbone(backbone_file(backbone_folder, report)).to(device, precision)
             feature_path(path).parent.mkdir(exist_ok=True)
         with torch.inference_mode(), replacing(feature_path(path)) as temporary:
@@ -39,7 +39,7 @@ def cache_features(examples: list[Path], backbone_folder: Path | None, device: t
 
 def restyled_features(examples: list[Path], chance: np.random.Generator, device: torch.device) -> Tensor:
     """The examples' features, each channel scaled and shifted at random: real photos differ from ours in that way."""
-    precision = torch.bfloat16 if has_bfloat16(device) else torch.float32
+    precision = fast_precision(device)
     stored = torch.from_numpy(np.stack([np.load(feature_path(path)) for path in examples])).to(device).to(precision)
     noise = chance.normal(0, _STYLE_NOISE, (2, len(examples), 1, 1, stored.shape[-1]))
     shift, scale = torch.from_numpy(noise).to(device, precision)

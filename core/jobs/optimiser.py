@@ -6,7 +6,7 @@ torch's own Muon takes no convolutions, and its optimisers keep state that safet
 import torch
 from torch import Tensor, nn
 
-from ..devices import has_bfloat16
+from ..devices import fast_precision
 
 _MOMENTUM, _BETAS, _WEIGHT_DECAY = 0.93, (0.9, 0.98), 0.05
 
@@ -41,7 +41,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     """The matrix with its singular values brought near 1, by five Newton-Schulz steps."""
     if len(matrix) > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
-    result = (matrix / (matrix.norm() + 1e-7)).to(torch.bfloat16 if has_bfloat16(matrix.device) else torch.float32)
+    result = (matrix / (matrix.norm() + 1e-7)).to(fast_precision(matrix.device))
     for _ in range(5):
         gram = result @ result.T
         result = torch.addmm(result, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), result, beta=3.4445)

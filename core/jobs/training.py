@@ -11,7 +11,7 @@ import torch
 from safetensors.torch import load_file, save
 from torch import nn
 
-from ..devices import choose_device, has_bfloat16
+from ..devices import choose_device, fast_precision
 from ..errors import ManikinError
 from ..formats.files import write_bytes
 from ..progress import Progress, Report, ignore
@@ -56,7 +56,7 @@ def resume(run: Path, report: Report = ignore) -> Path:
     with (run / "events.jsonl").open("a", buffering=1) as events:
         for step in range(done + 1, config.steps + 1):
             started = time.perf_counter()
-            with torch.autocast(device.type, torch.bfloat16, has_bfloat16(device)):
+            with torch.autocast(device.type, torch.bfloat16, fast_precision(device) == torch.bfloat16):
                 losses = task.losses(network, sampler.batch(step))
             loss = torch.stack(list(losses.values())).sum()
             if not loss.isfinite():

@@ -1,13 +1,13 @@
 """A folder of generated examples. One seed gives one set, however many processes draw it and however often it stops."""
 
 import multiprocessing
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 
 import cv2
 
+from ..progress import Progress, Report, ignore
 from .assets import Assets, load_assets
 from .chance import Chance
 from .people import draw_person
@@ -18,18 +18,15 @@ _CAST = 8
 _SCENES = 3  # the last pictures of each group are whole photos
 
 
-def generate(folder: Path, count: int, seed: int = 0, assets: Path | None = None, processes: int = 1) -> Iterator[int]:
-    """Draw those of `count` pictures that the folder lacks, yielding how many more are done."""
+def generate(folder: Path, count: int, seed: int = 0, assets: Path | None = None, processes: int = 1, report: Report = ignore) -> None:
+    """Draw those of the seed's first `count` pictures that the folder lacks."""
     for kind in ("people", "scenes"):
         (folder / kind).mkdir(parents=True, exist_ok=True)
     groups = [range(start, min(start + GROUP, count)) for start in range(0, count, GROUP)]
     draw = partial(_draw_group, folder, seed, assets)
-    if processes == 1:
-        yield from map(draw, groups)
-        return
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(processes, context, cv2.setNumThreads, (1,)) as pool:
-        yield from pool.map(draw, groups)
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), cv2.setNumThreads, (1,)) as pool:
+        for done in (pool.map if processes > 1 else map)(draw, groups):
+            report(Progress("Drawing pictures", done / count))
 
 
 def example_paths(folder: Path, kind: str) -> list[Path]:
@@ -52,4 +49,4 @@ def _draw_group(folder: Path, seed: int, asset_folder: Path | None, numbers: ran
             subject = cast[number % _CAST]
             others = [person for person in cast if person is not subject]
             draw_example(Chance(seed, number, 0), assets, subject, others, path.parent.name == "scenes").save(path)
-    return len(numbers)
+    return numbers.stop

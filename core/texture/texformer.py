@@ -29,8 +29,10 @@ class TextureOutput(NamedTuple):
     texture: Tensor  # equation 4
     rgb: Tensor
     flow: Tensor  # x and y in the input picture
+    sampled: Tensor
     mask: Tensor  # 1 where the texture is sampled by the flow
     material: Tensor  # logits
+    attention: list[tuple[Tensor, Tensor]]  # each level's queries and keys (batch, heads, cells, d), finest first
 
 
 class UNet(nn.Module):
@@ -78,12 +80,14 @@ class Unit(nn.Module):
 class LowRankUnit(Unit):
     """Equation 3: without the softmax, keys and values multiply first."""
 
-    def forward(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    def forward(self, query: Tensor, key: Tensor, value: Tensor) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+        """The Output features, and the queries and keys whose product is the attention."""
         queries, keys, values = self.project(query, key, value)
-        summary = keys.mT @ values * (4 / keys.shape[2])
+        keys = keys * (4 / keys.shape[2])
+        summary = keys.mT @ values
         # Every picture shares the Query, so the heads together are one block-diagonal product.
         blocks = torch.einsum("bhij,hg->bhigj", summary, torch.eye(HEADS).to(summary)).flatten(3).flatten(1, 2)
-        return self.finish(queries.transpose(1, 2).flatten(2) @ blocks, query)
+        return self.finish(queries.transpose(1, 2).flatten(2) @ blocks, query), (queries, keys)
 
 
 class SoftmaxUnit(Unit):
@@ -117,13 +121,13 @@ class SoftmaxUnit(Unit):
 
     def forward(
         self, query: Tensor, key: Tensor, value: Tensor, texel_positions: Tensor, person: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """The Output features, and each head's raw colour and coordinates (batch, heads * 5, h, w)."""
+    ) -> tuple[Tensor, Tensor, tuple[Tensor, Tensor]]:
+        """The Output features, each head's raw colour and coordinates (batch, heads * 5, h, w), and the attention."""
         operands = self.operands(query, key, value, texel_positions, person)
         with torch.autocast(query.device.type, enabled=False):  # squared distances need float32
             attended = functional.scaled_dot_product_attention(*operands, scale=1).transpose(1, 2)
         carried = attended[..., :_CARRIED].flatten(2).unflatten(1, query.shape[2:]).permute(0, 3, 1, 2)
-        return self.finish(self.join(attended.flatten(2)), query), carried
+        return self.finish(self.join(attended.flatten(2)), query), carried, operands[:2]
 
 
 class Texformer(nn.Module):
@@ -152,13 +156,15 @@ class Texformer(nn.Module):
         keys = self.key_cnn(person)
 
         positions = _tokens(self.query[:, :3, 2::4, 2::4])[:, None]
-        fused, carried = self.units[2](queries[2], keys[2], values[2], positions, functional.avg_pool2d(person, 4))
+        fused, carried, operands = self.units[2](queries[2], keys[2], values[2], positions, functional.avg_pool2d(person, 4))
+        attention = [operands]
         fused = fused + queries[2]
         fused = fused + self.context(fused)
         fused = fused + self.fuse[2](fused)
         for level in (1, 0):
-            fused = _enlarged(self.up[level](fused), 2) + queries[level]
-            fused = fused + self.units[level](queries[level], keys[level], values[level])
+            output, operands = self.units[level](queries[level], keys[level], values[level])
+            attention.insert(0, operands)
+            fused = _enlarged(self.up[level](fused), 2) + queries[level] + output
             fused = fused + self.fuse[level](fused)
 
         raw = self.output_head(fused).float().contiguous()
@@ -169,7 +175,8 @@ class Texformer(nn.Module):
         covered = torch.cat([person[:, RGB], person[:, MATERIALS].sum(dim=1, keepdim=True)], dim=1)
         colour, coverage = functional.grid_sample(covered, flow.permute(0, 2, 3, 1), align_corners=False).split(3, dim=1)
         # The colours were multiplied by their coverage, so a flow that leaves the person falls back on the RGB map.
-        return TextureOutput(mask * colour + (1 - mask * coverage) * rgb, rgb, flow, mask * coverage, material)
+        texture, sampled = mask * colour + (1 - mask * coverage) * rgb, colour.detach() / coverage.detach().clamp(min=1e-6)
+        return TextureOutput(texture, rgb, flow, sampled, mask * coverage, material, attention)
 
 
 def texture_losses(output: TextureOutput, truth: Tensor, material: Tensor, weights: Tensor, matches: Tensor) -> dict[str, Tensor]:

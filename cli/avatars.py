@@ -1,0 +1,75 @@
+"""The commands that make avatars and draw them."""
+
+import argparse
+import itertools
+from pathlib import Path
+
+from tqdm import tqdm
+
+from manikin import core
+from manikin.core.errors import ManikinError
+
+from .console import complain, progress_bar
+from .options import Commands, add_command, add_network_options, whole_number
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "avatar", "make the avatar of the most prominent person in each photo", _avatar)
+    parser.add_argument("photos", nargs="+", type=Path, metavar="PHOTO")
+    parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="gets a folder for each photo")
+    parser.add_argument("--boxes", type=Path, metavar="FILE", help='JSON such as {"photo.jpg": [x, y, w, h]}')
+    parser.add_argument("--person", type=whole_number(0), default=0, metavar="N", help="take people[N] of result.json")
+    parser.add_argument("--texture-size", type=int, choices=(512, 1024, 2048), default=1024)
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier results instead of numbering new ones")
+    add_network_options(parser)
+
+    parser = add_command(commands, "render", "draw a project's avatar, unlit, to a PNG file", _render)
+    parser.add_argument("project", type=Path, metavar="PROJECT")
+    parser.add_argument("-o", "--output", required=True, type=Path, metavar="OUT.png")
+    parser.add_argument("--texture", type=Path, metavar="PNG", help="draw with this texture instead")
+    parser.add_argument("--view", choices=("photo", "front", "left", "back", "right"), default="photo")
+    parser.add_argument("--pose", choices=("photo", "rest"), default="photo")
+    parser.add_argument("--height", type=whole_number(16, 8192), default=1024, help="in pixels, except for the photo's view")
+
+
+def _avatar(options: argparse.Namespace) -> int:
+    from manikin.core.formats.boxes import box_key, read_boxes
+
+    boxes = read_boxes(options.boxes) if options.boxes else {}
+    with progress_bar() as report:
+        networks = core.Networks(options.device, options.backbone, options.weights, report)
+    taken: set[str] = set()
+    failures = 0
+    for photo in tqdm(options.photos, unit="photo", disable=None, leave=False):
+        folder = _folder_for(photo, options.output, taken, options.overwrite)
+        box = boxes.get(box_key(str(photo))) or boxes.get(box_key(photo.name))
+        if options.boxes and box is None:
+            complain(ManikinError(f"{options.boxes} has no box for it, so its people are searched for."), photo)
+        try:
+            avatar = core.make_avatar(photo, box=box, person=options.person, texture_size=options.texture_size, networks=networks)
+            core.write_results(avatar, folder)
+            tqdm.write(str(folder))
+        except (ManikinError, OSError) as error:
+            complain(error, photo)
+            failures += 1
+    return 1 if failures else 0
+
+
+def _folder_for(photo: Path, output: Path, taken: set[str], overwrite: bool) -> Path:
+    """`output/<stem>`, or `<stem>-2` and so on where that belongs to another photo or an earlier run."""
+    stem = photo.stem.rstrip(".") or "photo"
+    names = (stem if number == 1 else f"{stem}-{number}" for number in itertools.count(1))
+    name = next(n for n in names if n.casefold() not in taken and (overwrite or not (output / n / "avatar.manikin").exists()))
+    taken.add(name.casefold())
+    return output / name
+
+
+def _render(options: argparse.Namespace) -> int:
+    from manikin.core.formats.photo import write_png
+
+    if options.output.suffix.lower() != ".png":
+        raise ManikinError(f"{options.output}: the picture is a PNG, so its name must end in .png.")
+    avatar = core.load_project(options.project)
+    texture = core.read_photo(options.texture) if options.texture else None
+    write_png(options.output, core.render_avatar(avatar, options.view, options.pose, options.height, texture))
+    return 0

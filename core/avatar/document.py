@@ -1,0 +1,105 @@
+"""The avatar: a frozen value that holds everything estimated from its photos."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Bools, Bytes, Floats, to_bytes
+from ..body.skirt import Skirt
+from ..crop import LABEL_CELLS, Crop
+from ..render.camera import Camera
+from .trace import TextureTrace
+
+SHOWN = 0.3  # the confidence above which a keypoint counts as being in the photo
+
+
+@dataclass(frozen=True, eq=False)
+class Keypoints:
+    """The keypoint network's answer, in the order of KEYPOINTS."""
+
+    points: Floats  # (K, 2) photo pixels
+    confidence: Floats  # (K,)
+    in_frame: Floats  # (K,) the probability of lying inside the photo, hidden or not
+    error: Floats  # (K,) the pixels by which a confident point may be off
+    corrected: Bools  # (K,) placed by the user
+    depth: Floats  # (K,) metres behind the hips
+    rotations: Floats  # (posed bones, 3, 3) in the camera's frame
+    up: Floats  # (3,) against gravity, in the camera's frame
+    build: Floats  # (4,)
+
+    def with_correction(self, index: int, pixel: Floats) -> "Keypoints":
+        chosen = np.arange(len(self.points)) == index
+        return replace(
+            self,
+            points=np.where(chosen[:, None], pixel, self.points),
+            confidence=np.where(chosen, 1, self.confidence),
+            in_frame=np.where(chosen, 1, self.in_frame),
+            corrected=self.corrected | chosen,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class DensePose:
+    """TransUltra's maps, which cover `crop`."""
+
+    crop: Crop
+    visibility: Floats  # (h, w) the probability that the pixel shows the person
+    material: Bytes  # (h, w) the likeliest Material, should it do so
+    part: Bytes  # (h, w) 0 to 24, for hidden parts too
+    uv: Floats  # (h, w, 2)
+    depth: Floats  # (h, w) metres behind the hips
+
+    @property
+    def visible_material(self) -> Bytes:
+        return self.material * (self.visibility > 0.5)
+
+    def at(self, pixel: Floats) -> tuple[int, float, float]:
+        """The part, U and V at a pixel of the photo."""
+        x, y = np.floor(self.crop.to_tokens(pixel) * LABEL_CELLS).astype(int)
+        if not (0 <= y < self.part.shape[0] and 0 <= x < self.part.shape[1]):
+            return 0, 0, 0
+        return int(self.part[y, x]), float(self.uv[y, x, 0]), float(self.uv[y, x, 1])
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A photo of the person, and what was found in it. Lengths are in its pixels."""
+
+    photo: Bytes  # (H, W, 3)
+    box: Floats  # (4,) x, y, w, h
+    people: Floats  # (P, 4) the box of everyone found, the most prominent first
+    keypoints: Keypoints
+    dense_pose: DensePose
+    camera: Camera
+
+    def mask(self) -> Bytes:
+        """(H, W), 255 where the person is visible."""
+        probability = self.dense_pose.crop.paste(to_bytes(self.dense_pose.visibility), self.camera.size)
+        return (probability > 127).view(np.uint8) * np.uint8(255)
+
+    def iuv(self) -> Bytes:
+        """(H, W, 3) in DensePose's order: red is V, green is U and blue is the part."""
+        dense = self.dense_pose
+        channels = np.dstack([to_bytes(dense.uv[..., ::-1]), dense.part]) * (dense.part > 0)[..., None]
+        return dense.crop.paste(channels, self.camera.size, smooth=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """The avatar's geometry."""
+
+    shape: Floats  # see `Body`
+    pose: Floats  # (B, 3) the photo's pose
+    position: Floats  # (3,) added to the posed body, to stand it on the floor
+    offsets: Floats  # (V, 3) from the body to the clothes and hair, at rest
+    skirt: Skirt | None
+
+
+@dataclass(frozen=True, eq=False)
+class Avatar:
+    figure: Figure
+    texture: Bytes  # (S, S, 3)
+    observed: Bytes  # (S, S) 255 where the photo gave the colour, 0 where Texformer inferred it
+    trace: TextureTrace
+    sightings: tuple[Sighting, ...]
+    seconds: dict[str, float]  # how long each stage took

@@ -1,0 +1,61 @@
+"""One point of the surface, as the photo, the texture and the 3D view each see it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..body.model import load_body
+from ..render.camera import Camera
+from ..render.raster import Raster
+from ..render.sampling import sample
+from .document import Avatar
+from .surface import PoseName, Surface, surface_of
+
+
+@dataclass(frozen=True, eq=False)
+class SurfacePoint:
+    face: int
+    shares: Floats  # (3,) of the face's corners
+    texel: tuple[float, float]  # u, v
+    pixel: Floats  # (2,) where it falls in the photo, even if hidden
+    part: int  # 0 on the skirt
+    observed: float  # the share of its colour that the photo's detail gave
+
+    def position(self, surface: Surface) -> Floats:
+        return self.shares @ surface.vertices[surface.faces[self.face]]
+
+
+class Locator:
+    def __init__(self, avatar: Avatar) -> None:
+        self.avatar = avatar
+        self.surfaces: dict[PoseName, Surface] = {"photo": surface_of(avatar.figure), "rest": surface_of(avatar.figure, "rest")}
+        self._posed, self._camera = self.surfaces["photo"], avatar.sightings[0].camera
+        corners = self._posed.uv.reshape(-1, 2)
+        self._layout = np.column_stack([corners, np.ones(len(corners))]).astype(np.float32)
+
+    def at_pixel(self, pixel: Floats) -> SurfacePoint | None:
+        return self.in_view(self._camera, "photo", pixel)
+
+    def at_texel(self, texel: Floats) -> SurfacePoint | None:
+        return self._hit(self._layout, np.arange(len(self._layout), dtype=np.int32).reshape(-1, 3), texel)
+
+    def in_view(self, camera: Camera, pose: PoseName, pixel: Floats) -> SurfacePoint | None:
+        return self._hit(camera.project(self.surfaces[pose].vertices), self._posed.faces, pixel)
+
+    def _hit(self, points: Floats, faces: Ints, place: Floats) -> SurfacePoint | None:
+        raster = Raster((1, 1)).draw(points + np.float32([0.5 - place[0], 0.5 - place[1], 0]), faces)
+        face, (second, third) = int(raster.face[0, 0]), raster.barycentric[0, 0]
+        if face < 0:
+            return None
+        shares, parts, observed = np.array([1 - second - third, second, third]), load_body().part, self.avatar.observed
+        texel = shares @ self._posed.uv[face]
+        return SurfacePoint(
+            face=face,
+            shares=shares,
+            texel=(float(texel[0]), float(texel[1])),
+            pixel=self._camera.project(shares @ self._posed.vertices[self._posed.faces[face]])[:2],
+            part=int(parts[face]) if face < len(parts) else 0,
+            observed=float(sample(observed, texel[None] * len(observed), cv2.INTER_NEAREST)[0]) / 255,
+        )

@@ -1,0 +1,66 @@
+"""Pictures of an avatar, drawn without OpenGL."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ..arrays import Bytes, unit
+from ..errors import ManikinError
+from ..formats.files import replacing
+from ..render.camera import Camera
+from ..render.orbit import Orbit
+from ..render.raster import Raster
+from ..render.sampling import sample
+from .document import Avatar
+from .surface import PoseName, Surface, surface_of
+
+ViewName = Literal["photo", "front", "left", "back", "right"]
+YAWS = {"front": 0, "left": -90, "back": 180, "right": 90}
+KEY_LIGHT = unit([-0.45, 0.55, 0.7])  # in the camera's frame
+_TILE = 512  # rows drawn at a time, so that a camera-size photo needs little memory
+_TURNTABLE_FRAMES, _TURNTABLE_SIZE = 48, (480, 720)
+
+
+def render_avatar(
+    avatar: Avatar, view: ViewName = "photo", pose: PoseName = "photo", height: int = 1024, texture: Bytes | None = None
+) -> Bytes:
+    """The unlit avatar as RGBA. The photo's view has the photo's size; the others are `height` pixels high."""
+    if view not in ("photo", *YAWS) or pose not in ("photo", "rest"):
+        raise ManikinError(f"The view must be photo or one of {', '.join(YAWS)}, and the pose photo or rest.")
+    surface, camera = surface_of(avatar.figure, pose), avatar.sightings[0].camera
+    if view != "photo":
+        camera = Orbit.framing(surface.vertices, 2 / 3, YAWS[view], fill=0.95).camera((round(height * 2 / 3), height))
+    return draw(surface, avatar.texture if texture is None else texture, camera)
+
+
+def draw(surface: Surface, texture: Bytes, camera: Camera, shading: float = 0) -> Bytes:
+    """RGBA. `shading` runs from unlit at 0 to fully lit by KEY_LIGHT at 1."""
+    picture = np.zeros((*camera.size[::-1], 4), np.uint8)
+    points = camera.project(surface.vertices)
+    left, top = np.clip(points[:, :2].min(axis=0), 0, camera.size).astype(int)
+    right, bottom = np.clip(points[:, :2].max(axis=0) + 1, 0, camera.size).astype(int)
+    light = 1 + shading * 0.55 * (surface.normals @ (KEY_LIGHT @ camera.rotation) - 0.8)
+    for start in range(top, bottom if right > left else top, _TILE):
+        tile = picture[start : min(start + _TILE, bottom), left:right]
+        raster = Raster((tile.shape[1], tile.shape[0])).draw(points - np.float32([left, start, 0]), surface.faces)
+        colours = sample(texture, raster.interpolate(surface.uv * texture.shape[1::-1]))
+        if shading:
+            colours = cv2.multiply(colours, cv2.merge([raster.interpolate(light[surface.faces, None])] * 3), dtype=cv2.CV_8U)
+        tile[:] = cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), (raster.face >= 0).view(np.uint8))
+    return picture
+
+
+def save_turntable(surface: Surface, texture: Bytes, shading: float, background: tuple[int, int, int], path: Path) -> None:
+    """One full turn, as an animated GIF or WebP by the path's suffix."""
+    width, height = _TURNTABLE_SIZE
+    orbit = max((Orbit.framing(surface.vertices, width / height, yaw, 6) for yaw in (0, 45, 90, 135)), key=lambda o: o.span)
+    frames = []
+    for yaw in np.linspace(0, -360, _TURNTABLE_FRAMES, endpoint=False):
+        drawn = Image.fromarray(draw(surface, texture, replace(orbit, yaw=yaw).camera((2 * width, 2 * height)), shading))
+        frames.append(Image.alpha_composite(Image.new("RGBA", drawn.size, background), drawn).convert("RGB").reduce(2))
+    with replacing(path) as temporary:
+        frames[0].save(temporary, save_all=True, append_images=frames[1:], duration=80, loop=0)

@@ -1,0 +1,58 @@
+"""The skirt's hem and width, from the pixels that TransUltra calls skirt."""
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..arrays import Floats, unit
+from ..avatar.document import DensePose
+from ..body import skirt
+from ..body.anatomy import Material
+from ..body.skirt import LEVELS, Skirt
+from ..crop import LABEL_CELLS
+from ..render.camera import Camera
+from ..render.sampling import sample
+
+_ROWS = 4 * (LEVELS - 1) + 1
+_REACH = np.linspace(-0.6, 0.6, 161)  # metres to each side of the legs' middle
+_SHORTEST = 0.3  # the level of a hem just below the crotch; a shorter one is a top's
+_DEPTH_SHARE = 0.55  # how much of its extra width a skirt has from front to back
+
+
+def fit_skirt(dense: DensePose, photo_camera: Camera, vertices: Floats, pelvis: Floats) -> Skirt | None:
+    """`vertices` are the posed body's, and `pelvis` its root's rotation."""
+    camera = dense.crop.camera(photo_camera, LABEL_CELLS)
+    centres, directions, _, hanging = skirt.rings(vertices, pelvis)
+    sideways = unit(np.cross(np.cross(directions[:, 8], directions[:, 0]), camera.rotation[2]))
+    lines = centres[:, None] + sideways[:, None] * _REACH[:, None]
+    pixels = camera.project(_resampled(lines, _ROWS))[..., :2]
+    material = sample(dense.visible_material, pixels, cv2.INTER_NEAREST)
+    on_skirt = material == Material.SKIRT
+    on_legs = np.isin(material, (Material.SKIN, Material.TROUSERS, Material.SHOE))
+
+    # An open coat shows the legs between its tails, so a little skirt outweighs a lot of leg.
+    evidence = 2.5 * on_skirt.sum(axis=1) - on_legs.sum(axis=1)
+    first = int(_SHORTEST * _ROWS) - 4
+    last = first + int(np.cumsum(evidence[first:]).argmax())
+    if last < _SHORTEST * _ROWS or on_skirt[first : last + 1].sum(axis=1).mean() < 12:
+        return None
+    cut_off = not (material[last + 3 :] > 0).any() and last < _ROWS - 6  # by the photo's edge
+    hem = min(last / (_ROWS - 1) + (0.08 if cut_off else 0), 1.0)
+
+    facing = np.einsum("lsi,li->ls", directions, sideways)
+    rows = np.arange(0, _ROWS, 4)
+    extra = []
+    for sign in (1, -1):
+        reach = np.where(on_skirt, sign * _REACH, -1).max(axis=1)[rows]
+        beyond = reach - (sign * facing * hanging).max(axis=1)
+        known = (reach > 0.05) & (rows <= last - 2) & (rows > 8)
+        levels = np.flatnonzero(known)
+        extra.append(gaussian_filter1d(np.interp(range(LEVELS), [0, *levels], [0, *beyond[known].clip(-0.1, 0.3)]), 1))
+    own_side = np.where(facing > 0, extra[0][:, None], extra[1][:, None])
+    ease = facing**2 * own_side + (1 - facing**2) * _DEPTH_SHARE * np.mean(extra, axis=0)[:, None]
+    return Skirt(hem, ease * np.minimum(np.arange(LEVELS) / 2, 1)[:, None])
+
+
+def _resampled(values: Floats, count: int) -> Floats:
+    weights = np.maximum(1 - abs(np.linspace(0, len(values) - 1, count)[:, None] - np.arange(len(values))), 0)
+    return np.tensordot(weights, values, 1)

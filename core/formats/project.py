@@ -1,0 +1,170 @@
+"""The .manikin project: a zip of versioned JSON, pictures and arrays. It holds no pickle and no photo metadata."""
+
+import io
+import json
+import math
+import zipfile
+import zlib
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ..arrays import Array, Floats
+from ..avatar.document import Avatar, DensePose, Figure, Keypoints, Sighting
+from ..avatar.trace import AttentionLevel, TextureTrace
+from ..body.anatomy import KEYPOINTS, PARTS, POSED_BONES, Material
+from ..body.model import BUILD, load_body
+from ..body.skirt import LEVELS, SEGMENTS, Skirt
+from ..crop import LABEL_CELLS, Crop
+from ..errors import UnreadableFileError
+from ..render.camera import Camera
+from .files import replacing
+from .photo import decode, encode_jpeg, encode_png
+
+SUFFIX = ".manikin"
+VERSION = 1
+MAX_BYTES = 500_000_000  # unpacked
+_TRACE_MAPS = {"rgb": (3,), "flow": (2,), "sampled": (3,), "mask": ()}
+_KEYPOINT_SHAPES = {
+    **dict.fromkeys(("confidence", "in_frame", "error", "corrected", "depth"), (len(KEYPOINTS),)),
+    **{"points": (len(KEYPOINTS), 2), "rotations": (len(POSED_BONES), 3, 3), "up": (3,), "build": (len(BUILD),)},
+}
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(ValueError, LookupError, TypeError, ArithmeticError, SyntaxError, Image.DecompressionBombError),
+)
+
+
+def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
+    figure, trace = avatar.figure, avatar.trace
+    description = {
+        "format": "manikin",
+        "version": VERSION,
+        "shape": dict(zip(load_body().shape_names, figure.shape.tolist(), strict=True)),
+        "position": figure.position.tolist(),
+        "skirt": figure.skirt and {"hem": figure.skirt.hem, "ease": figure.skirt.ease.tolist()},
+        "photos": [_describe(sighting) for sighting in avatar.sightings],
+        "trace": {
+            "crop": _describe_crop(trace.crop),
+            "size": len(trace.rgb),
+            "levels": [{"queries": x.queries.shape, "keys": x.keys.shape, "softmax": x.softmax} for x in trace.levels],
+        },
+        "seconds": avatar.seconds,
+    }
+    arrays = {"pose": figure.pose, "offsets": figure.offsets}
+    arrays |= {f"trace/{name}": getattr(trace, name) for name in _TRACE_MAPS}
+    for number, level in enumerate(trace.levels):
+        arrays |= {f"trace/{number}/queries": level.queries, f"trace/{number}/keys": level.keys}
+    pictures = {"texture.png": encode_png(avatar.texture), "observed.png": encode_png(avatar.observed)}
+    for number, sighting in enumerate(avatar.sightings):
+        pictures[f"photos/{number}/photo.jpg"] = encode_jpeg(sighting.photo, 95)
+        for name in ("visibility", "material", "part", "uv", "depth"):
+            arrays[f"photos/{number}/{name}"] = getattr(sighting.dense_pose, name)
+    with replacing(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        archive.writestr("project.json", json.dumps(description))
+        for name, content in pictures.items():
+            archive.writestr(name, content)
+        for name, values in arrays.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, values)
+
+
+def load_project(path: str | PathLike[str]) -> Avatar:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise UnreadableFileError(f"{path}: it unpacks to more than {MAX_BYTES // 10**6} MB, the limit.")
+            description = json.loads(archive.read("project.json"))
+            if description["version"] > VERSION:
+                raise UnreadableFileError(f"{path}: a newer Manikin saved this project. Update Manikin to open it.")
+            return _avatar(archive, description)
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise UnreadableFileError(f"{path}: {error.strerror}. Check the file's name and permissions.") from error
+    except _DAMAGE as error:
+        raise UnreadableFileError(f"{path}: not a Manikin project, or a damaged one ({error}).") from error
+
+
+def _describe(sighting: Sighting) -> dict[str, Any]:
+    camera = sighting.camera
+    return {
+        **{name: getattr(sighting, name).tolist() for name in ("box", "people")},
+        "keypoints": {name: getattr(sighting.keypoints, name).tolist() for name in _KEYPOINT_SHAPES},
+        "camera": {"focal": camera.focal, **{n: getattr(camera, n).tolist() for n in ("rotation", "translation", "centre")}},
+        "crop": _describe_crop(sighting.dense_pose.crop),
+    }
+
+
+def _describe_crop(crop: Crop) -> dict[str, Any]:
+    return {"corner": crop.corner.tolist(), "token": crop.token, "grid": crop.grid}
+
+
+def _crop(description: dict[str, Any]) -> Crop:
+    rows, columns = map(int, description["grid"])
+    if not (0 < min(rows, columns) <= max(rows, columns) <= 64 and description["token"] > 0):
+        raise ValueError("a crop has no size")
+    return Crop(_numbers(description["corner"], 2), float(_numbers(description["token"])), (rows, columns))
+
+
+def _trace(archive: zipfile.ZipFile, description: dict[str, Any]) -> TextureTrace:
+    size, levels = description["size"], []
+    for number, level in enumerate(description["levels"]):
+        queries, keys = (_array(archive, f"trace/{number}/{name}", tuple(level[name])) for name in ("queries", "keys"))
+        if not (queries.ndim == keys.ndim == 4 and queries.shape[::3] == keys.shape[::3] and queries.size and keys.size):
+            raise ValueError("its attention is not of a known kind")
+        levels.append(AttentionLevel(queries, keys, bool(level["softmax"])))
+    maps = {name: _array(archive, f"trace/{name}", (size, size, *rest)) for name, rest in _TRACE_MAPS.items()}
+    return TextureTrace(_crop(description["crop"]), levels=tuple(levels), **maps)
+
+
+def _avatar(archive: zipfile.ZipFile, description: dict[str, Any]) -> Avatar:
+    body, skirt = load_body(), description["skirt"]
+    figure = Figure(
+        shape=_numbers([description["shape"][name] for name in body.shape_names], -1),
+        pose=_array(archive, "pose", (len(body.parents), 3)),
+        position=_numbers(description["position"], 3),
+        offsets=_array(archive, "offsets", (body.vertex_count, 3)),
+        skirt=Skirt(float(_numbers(skirt["hem"]).clip(0, 1)), _numbers(skirt["ease"], LEVELS, SEGMENTS)) if skirt else None,
+    )
+    texture, observed = (decode(archive.read(name)) for name in ("texture.png", "observed.png"))
+    sightings = tuple(_sighting(archive, f"photos/{n}", photo) for n, photo in enumerate(description["photos"]))
+    if texture.shape != (*observed.shape, 3) or not sightings:
+        raise ValueError("its pictures do not belong together")
+    return Avatar(figure, texture, observed, _trace(archive, description["trace"]), sightings, dict(description["seconds"]))
+
+
+def _sighting(archive: zipfile.ZipFile, folder: str, description: dict[str, Any]) -> Sighting:
+    photo, lens, crop = decode(archive.read(f"{folder}/photo.jpg")), description["camera"], _crop(description["crop"])
+    size = (crop.grid[0] * LABEL_CELLS, crop.grid[1] * LABEL_CELLS)
+    dense = DensePose(
+        crop,
+        *(_array(archive, f"{folder}/{name}", size) for name in ("visibility", "material", "part")),
+        uv=_array(archive, f"{folder}/uv", (*size, 2)),
+        depth=_array(archive, f"{folder}/depth", size),
+    )
+    if photo.shape[2:] != (3,) or dense.part.max() >= len(PARTS) or dense.material.max() >= len(Material):
+        raise ValueError("its photo or dense pose is not of a known kind")
+    camera = Camera(
+        *(_numbers(lens["rotation"], 3, 3), _numbers(lens["translation"], 3), float(_numbers(lens["focal"]))),
+        *(_numbers(lens["centre"], 2), (photo.shape[1], photo.shape[0])),
+    )
+    box, people = _numbers(description["box"], 4), _numbers(description["people"], -1, 4)
+    found = {name: _numbers(description["keypoints"][name], *shape) for name, shape in _KEYPOINT_SHAPES.items()}
+    return Sighting(photo, box, people, Keypoints(**found | {"corrected": found["corrected"] > 0}), dense, camera)
+
+
+def _numbers(values: Any, *shape: int) -> Floats:
+    return np.asarray_chkfinite(values, float).reshape(shape)
+
+
+def _array(archive: zipfile.ZipFile, name: str, shape: tuple[int, ...]) -> Array:
+    member = io.BytesIO(archive.read(f"{name}.npy"))
+    np.lib.format.read_magic(member)
+    # The header is checked first, because NumPy would allocate whatever size it claims.
+    claimed, _, kind = np.lib.format.read_array_header_1_0(member)
+    if claimed != shape or kind not in (np.uint8, np.float32, np.float64) or math.prod(shape) > len(member.getbuffer()):
+        raise ValueError(f"{name} has the wrong size")
+    member.seek(0)
+    return np.asarray_chkfinite(np.load(member, allow_pickle=False))

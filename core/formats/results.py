@@ -1,0 +1,40 @@
+"""The folder of files that `manikin avatar` writes for a photo."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from ..avatar.document import Avatar
+from ..avatar.pictures import render_avatar
+from ..body.measurements import measure
+from .files import write_bytes
+from .gltf import export_glb
+from .photo import write_png
+from .project import save_project
+
+
+def write_results(avatar: Avatar, folder: str | PathLike[str]) -> None:
+    """result.json comes last, so a folder that has it is complete."""
+    folder, sighting = Path(folder), avatar.sightings[0]
+    folder.mkdir(parents=True, exist_ok=True)
+    writers = (
+        lambda: write_png(folder / "render.png", render_avatar(avatar)),
+        lambda: save_project(avatar, folder / "avatar.manikin"),
+        lambda: export_glb(avatar, folder / "avatar.glb"),
+        lambda: write_png(folder / "iuv.png", sighting.iuv()),
+        lambda: write_png(folder / "mask.png", sighting.mask()),
+        lambda: write_png(folder / "texture.png", avatar.texture),
+        lambda: write_png(folder / "observed.png", avatar.observed),
+    )
+    with ThreadPoolExecutor(2) as pool:  # the encoders release the GIL
+        list(pool.map(lambda write: write(), writers))
+    result = {
+        **{name: getattr(sighting, name).round(3).tolist() for name in ("box", "people")},
+        "keypoints": np.column_stack([sighting.keypoints.points, sighting.keypoints.confidence]).round(3).tolist(),
+        "measurements": measure(avatar.figure.shape),
+        "seconds": avatar.seconds,
+    }
+    write_bytes(folder / "result.json", json.dumps(result, indent=1).encode())

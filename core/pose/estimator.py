@@ -1,0 +1,129 @@
+"""Running the people, keypoint and dense-pose networks on photos."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..arrays import Bytes, Floats
+from ..avatar.document import SHOWN, DensePose, Keypoints
+from ..body.anatomy import FACE_KEYPOINTS, Material
+from ..crop import LABEL_CELLS, SCENE_GRIDS, Crop, head_box
+from ..devices import fast_precision
+from ..layers import cell_centres
+from ..weights import for_inference
+from .backbone import Backbone
+from .keypoints import KeypointNetwork
+from .people import PeopleNetwork, merge_votes
+from .transultra import TransUltra, uv_of_part, with_keypoint_image
+
+PERSON_SCORE = 0.4  # the people network's expected box overlap, above which someone counts as found
+_KEYPOINT_ERROR = 0.25  # tokens
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """The backbone's view of one box in a photo."""
+
+    photo: Bytes
+    box: Floats
+    crop: Crop
+    features: Tensor
+
+    @property
+    def box_in_tokens(self) -> Tensor:
+        return torch.from_numpy(self.crop.box_in_tokens(self.box)).float()[None].to(self.features.device)
+
+
+class PoseEstimator:
+    def __init__(self, backbone: Path, weights: Path, device: torch.device) -> None:
+        self._backbone = Backbone(backbone).to(device, fast_precision(device))
+        self._people = for_inference(PeopleNetwork(), weights / "people.safetensors", device)
+        self._keypoints = for_inference(KeypointNetwork(), weights / "keypoints.safetensors", device)
+        self._transultra = for_inference(TransUltra(), weights / "dense-pose.safetensors", device)
+
+    def look(self, photo: Bytes, box: Floats, crop: Crop | None = None) -> Look:
+        crop = crop or Crop.around(box)
+        return Look(photo, box, crop, self._backbone(crop.cut(photo)[None]).float())
+
+    def find_people(self, photo: Bytes) -> Floats:
+        """Boxes (P, 4), the large and central first."""
+        size = np.array(photo.shape[1::-1], float)
+        whole = np.array([0, 0, *size])
+        look = self.look(photo, whole, Crop.around(whole, SCENE_GRIDS, 1))
+        boxes, scores = merge_votes(*(output[0] for output in self._people(look.features)), PERSON_SCORE)
+        low, high = (np.clip(look.crop.to_photo(corner), 0, size) for corner in (boxes[:, :2], boxes[:, :2] + boxes[:, 2:]))
+        off_centre = np.linalg.norm((low + high) / size - 1, axis=1)
+        prominence = np.sqrt((high - low).prod(axis=1)) * scores * (1 - 0.4 * off_centre)
+        order = np.argsort(-prominence)
+        return np.hstack([low, high - low])[order[prominence[order] > 0]]
+
+    def find_keypoints(self, look: Look) -> Keypoints:
+        output = self._keypoints(look.features, look.box_in_tokens)
+        in_frame = _array(output.in_frame.sigmoid())
+        left, _, right = np.linalg.svd(_array(output.axes))
+        left[..., 2] *= np.sign(np.linalg.det(left @ right))[:, None]
+        rotations = left @ right
+        return Keypoints(
+            points=look.crop.to_photo(_array(output.points)),
+            confidence=in_frame * _array(output.sharpness),
+            in_frame=in_frame,
+            error=np.full(len(in_frame), _KEYPOINT_ERROR * look.crop.token),
+            corrected=np.zeros(len(in_frame), bool),
+            depth=_array(output.depth),
+            rotations=rotations[:-1],
+            up=rotations[-1, :, 1],
+            build=_array(output.build),
+        )
+
+    def refine_face(self, photo: Bytes, keypoints: Keypoints, pixels_per_metre: float) -> Keypoints:
+        """The face's keypoints again from a close-up, which shows it several times larger."""
+        box = head_box(keypoints.points, pixels_per_metre)
+        if keypoints.confidence[:5].mean() < SHOWN or box[3] < 24:
+            return keypoints
+        close = self.find_keypoints(self.look(photo, box))
+        # A neighbour's face may fill the close-up: then the first answer stands.
+        agrees = np.linalg.norm(close.points - keypoints.points, axis=1)[:5].mean() < 0.06 * pixels_per_metre
+        better = np.isin(np.arange(len(close.points)), FACE_KEYPOINTS) & (close.confidence > SHOWN) & agrees
+        return replace(
+            keypoints,
+            points=np.where(better[:, None], close.points, keypoints.points),
+            error=np.where(better, np.maximum(close.error, 0.7), keypoints.error),
+        )
+
+    def find_dense_pose(self, look: Look, keypoints: Keypoints) -> DensePose:
+        crop, device = look.crop, look.features.device
+        picture = crop.cut(look.photo, LABEL_CELLS)
+        channels = with_keypoint_image(picture, crop.to_tokens(keypoints.points), keypoints.confidence > SHOWN)
+        size = picture.shape[:2]
+        points = cell_centres(size, look.features) / torch.tensor(size[::-1], device=device) * 2 - 1
+        logits, surface = self._transultra(
+            look.features, look.box_in_tokens, torch.from_numpy(channels)[None].to(device), points.reshape(1, -1, 2)
+        )
+        visibility = 1 - logits.softmax(dim=1)[:, Material.NONE]
+        visibility = _array(visibility).astype(np.float32) * crop.on_photo(look.photo, LABEL_CELLS)
+        visibility *= _main_pieces(visibility)
+        surface.part[0, torch.from_numpy(visibility > 0.5).flatten(), 0] = -torch.inf  # what is seen is on some part
+        part = surface.part.argmax(dim=-1)
+        return DensePose(
+            crop=crop,
+            visibility=visibility,
+            material=_array(logits[:, 1:].argmax(dim=1) + 1).astype(np.uint8),
+            part=_array(part).reshape(size).astype(np.uint8),
+            uv=_array(uv_of_part(surface, part).clamp(0, 1)).reshape(*size, 2).astype(np.float32),
+            depth=_array(surface.depth).reshape(size).astype(np.float32),
+        )
+
+
+def _array(batch_of_one: Tensor) -> Floats:
+    return batch_of_one[0].cpu().double().numpy()
+
+
+def _main_pieces(visibility: Floats) -> Bytes:
+    """1 on and round the pieces of the mask that are more than specks."""
+    _, piece, statistics, _ = cv2.connectedComponentsWithStats((visibility > 0.5).astype(np.uint8))
+    areas = statistics[:, cv2.CC_STAT_AREA] * (np.arange(len(statistics)) > 0)
+    return cv2.dilate((areas > 0.012 * areas.sum())[piece].astype(np.uint8), np.ones((5, 5), np.uint8))

@@ -1,0 +1,44 @@
+"""Running Texformer on a photo."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..arrays import Bytes, Floats
+from ..avatar.document import DensePose
+from ..avatar.trace import SOFTMAX_LEVEL, AttentionLevel, TextureTrace
+from ..body.charts import rest_positions
+from ..crop import LABEL_CELLS, Crop
+from ..weights import for_inference
+from .inputs import INPUT_CELLS, INPUT_GRID, TEXTURE_SIZE, cut_out
+from .texformer import Texformer
+
+
+class TextureEstimator:
+    def __init__(self, weights: Path, device: torch.device) -> None:
+        self._network = for_inference(Texformer(), weights / "texture.safetensors", device)
+
+    def infer(self, photo: Bytes, dense: DensePose) -> tuple[TextureTrace, Bytes]:
+        """Texformer's work, and its (256, 256) map of the Material that covers each texel."""
+        # Pixels at the mask's edge are part background, so only the surest count.
+        material = dense.material * (dense.visibility > min(0.85, 0.9 * dense.visibility.max()))
+        person = cut_out(dense.crop.cut(photo, LABEL_CELLS), material, rest_positions(dense.part, dense.uv))
+        output = self._network(torch.from_numpy(person.channels)[None].to(self._network.query.device))
+        materials = functional.interpolate(output.material[:, 1:], scale_factor=2, mode="bilinear")[0].argmax(dim=0) + 1
+        crop = Crop(dense.crop.to_photo(person.crop.corner / LABEL_CELLS), person.crop.token * dense.crop.token / LABEL_CELLS, person.crop.grid)
+        rgb, flow, sampled = (_picture(maps / 2 + 0.5) for maps in (output.rgb, output.flow, output.sampled))
+        levels = tuple(_level(number, *operands) for number, operands in enumerate(output.attention))
+        return TextureTrace(crop, rgb, flow, sampled, _picture(output.mask)[..., 0], levels), materials.byte().cpu().numpy()
+
+
+def _picture(maps: Tensor) -> Floats:
+    return maps[0].permute(1, 2, 0).contiguous().cpu().numpy()
+
+
+def _level(number: int, queries: Tensor, keys: Tensor) -> AttentionLevel:
+    size, rows = TEXTURE_SIZE >> number, INPUT_GRID[0] * INPUT_CELLS >> number
+    grids = queries[0].unflatten(1, (size, -1)), keys[0].unflatten(1, (rows, -1))
+    first, second = (grid.contiguous().cpu().numpy() for grid in grids)
+    return AttentionLevel(first, second, number == SOFTMAX_LEVEL)
