@@ -8,7 +8,7 @@ from pathlib import Path
 
 from manikin.core.errors import ManikinError
 
-from . import avatars, learning
+from . import attention, avatars, learning
 from .console import complain
 from .options import add_network_options
 
@@ -23,6 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"Manikin {version('manikin')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="manikin")
     avatars.add_commands(commands)
+    attention.add_commands(commands)
     learning.add_commands(commands)
     if not arguments or arguments[0] not in (*commands.choices, "-h", "--help", "--version"):
         parser = _window_parser(list(commands.choices))

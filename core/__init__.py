@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .formats.results import write_results
     from .jobs.config import TrainingConfig
     from .jobs.training import resume, train
-    from .pipeline import Networks, make_avatar, move_keypoint
+    from .pipeline import Networks, make_avatar, move_keypoints
     from .synth.dataset import generate
 
 _HOMES = {
@@ -32,12 +32,12 @@ _HOMES = {
     "formats.results": ("write_results",),
     "jobs.config": ("TrainingConfig",),
     "jobs.training": ("resume", "train"),
-    "pipeline": ("Networks", "make_avatar", "move_keypoint"),
+    "pipeline": ("Networks", "make_avatar", "move_keypoints"),
     "synth.dataset": ("generate",),
 }
 __all__ = [
     "Avatar", "BackboneUnavailableError", "Locator", "ManikinError", "Networks", "NobodyFoundError", "TrainingConfig",
-    "UnreadableFileError", "export_glb", "generate", "load_project", "make_avatar", "measure", "move_keypoint", "read_photo",
+    "UnreadableFileError", "export_glb", "generate", "load_project", "make_avatar", "measure", "move_keypoints", "read_photo",
     "render_avatar", "resume", "save_project", "surface_of", "train", "write_results",
 ]  # fmt: skip
 

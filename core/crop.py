@@ -30,6 +30,11 @@ class Crop:
         token, grid = min((margin * max(box[3] / rows, box[2] / columns), (rows, columns)) for rows, columns in grids)
         return cls(box[:2] + box[2:] / 2 - token * np.array(grid[::-1]) / 2, float(token), grid)
 
+    @property
+    def rectangle(self) -> Floats:
+        """x, y, w, h in the photo."""
+        return np.concatenate([self.corner, self.token * np.array(self.grid[::-1])])
+
     def to_tokens(self, pixels: Floats) -> Floats:
         return (pixels - self.corner) / self.token
 

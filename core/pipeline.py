@@ -1,7 +1,7 @@
 """Photo to avatar."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from os import PathLike
@@ -101,14 +101,16 @@ def make_avatar(
 
 
 @torch.inference_mode()
-def move_keypoint(
-    avatar: Avatar, name: str, pixel: Sequence[float], *, networks: Networks | None = None, report: Report = ignore
+def move_keypoints(
+    avatar: Avatar, pixels: Mapping[str, Sequence[float]], *, networks: Networks | None = None, report: Report = ignore
 ) -> Avatar:
-    """The avatar again with one of KEYPOINTS held at a pixel. Only the stages after the keypoints run."""
-    if name not in KEYPOINTS or np.shape(pixel) != (2,) or not np.isfinite(pixel).all():
-        raise ManikinError(f"Give a pixel's x and y, and one of these keypoints: {', '.join(KEYPOINTS)}.")
+    """The avatar again with keypoints held at `pixels`, by name. Only the stages after the keypoints run."""
     networks, stage, old = networks or _default_networks(), Stages(report), avatar.sightings[0]
-    keypoints = old.keypoints.with_correction(KEYPOINTS.index(name), np.array(pixel, float))
+    keypoints = old.keypoints
+    for name, pixel in pixels.items():
+        if name not in KEYPOINTS or np.shape(pixel) != (2,) or not np.isfinite(pixel).all():
+            raise ManikinError(f"Give a pixel's x and y, and one of these keypoints: {', '.join(KEYPOINTS)}.")
+        keypoints = keypoints.with_correction(KEYPOINTS.index(name), np.array(pixel, float))
     with stage("dense_pose"):
         dense = networks.pose.find_dense_pose(networks.pose.look(old.photo, old.box, old.dense_pose.crop), keypoints)
     return _build(old.photo, old.box, old.people, keypoints, dense, len(avatar.texture), networks, stage)

@@ -1,9 +1,11 @@
 """The colours in which parts, values and attention are shown."""
 
 import colorsys
+from functools import reduce
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from ..arrays import Bytes, Floats, to_bytes
 from ..body.anatomy import COARSE_OF_PART
@@ -40,3 +42,8 @@ def heat(weights: Floats, signed: bool, colour: tuple[int, ...] | None = None) -
         return with_alpha(np.where(scaled[..., None] < 0, _NEGATIVE, _POSITIVE), 0.85 * abs(scaled))
     strength = np.sqrt(scaled.clip(0))
     return with_alpha(ramp(0.25 + 0.75 * strength, cv2.COLORMAP_INFERNO), np.minimum(1.6 * strength, 0.9))
+
+
+def stacked(layers: list[Bytes]) -> Bytes:
+    """RGBA layers of one size, the last on top."""
+    return np.asarray(reduce(Image.alpha_composite, map(Image.fromarray, layers)))

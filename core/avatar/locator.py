@@ -34,6 +34,7 @@ class Locator:
         self._posed, self._camera = self.surfaces["photo"], avatar.sightings[0].camera
         corners = self._posed.uv.reshape(-1, 2)
         self._layout = np.column_stack([corners, np.ones(len(corners))]).astype(np.float32)
+        self.at_texel(np.zeros(2))  # loads the rasteriser now, so that the first hover does not wait for it
 
     def at_pixel(self, pixel: Floats) -> SurfacePoint | None:
         return self.in_view(self._camera, "photo", pixel)
@@ -45,7 +46,7 @@ class Locator:
         return self._hit(camera.project(self.surfaces[pose].vertices), self._posed.faces, pixel)
 
     def _hit(self, points: Floats, faces: Ints, place: Floats) -> SurfacePoint | None:
-        raster = Raster((1, 1)).draw(points + np.float32([0.5 - place[0], 0.5 - place[1], 0]), faces)
+        raster = Raster.of_pixel(points, faces, place)
         face, (second, third) = int(raster.face[0, 0]), raster.barycentric[0, 0]
         if face < 0:
             return None

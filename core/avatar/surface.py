@@ -1,6 +1,7 @@
 """The outer surface of a figure, which views, renders and exports all show."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -10,6 +11,8 @@ from ..body import anatomy, skeleton
 from ..body.mesh import vertex_normals
 from ..body.model import load_body
 from ..body.texels import all_faces
+from ..render.camera import Camera
+from ..render.raster import Raster
 from .document import Figure
 
 PoseName = Literal["photo", "rest"]
@@ -25,6 +28,10 @@ class Surface:
     uv: Floats  # (F, 3, 2)
     joints: Floats  # (B, 3)
 
+    def depth_at(self, camera: Camera, pixel: Floats) -> float:
+        return float(Raster.of_pixel(camera.project(self.vertices), self.faces, pixel).depth[0, 0])
+
+    @cached_property
     def split_at_seams(self) -> tuple[Ints, Floats, Ints]:
         """For formats with one UV a vertex: each new vertex's old number, its UV, and the new faces."""
         cells = np.round(self.uv.reshape(-1, 2) * 0xFFFF).astype(np.int64)

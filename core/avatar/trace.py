@@ -71,7 +71,13 @@ class TextureTrace:
 
     def attention(self, texel: tuple[float, float], level: int = SOFTMAX_LEVEL, head: int | None = None) -> Floats:
         """Where the texel at u, v looks, as a map over `crop`: one head's weights, or the mean of all."""
+        if not all(0 <= value <= 1 for value in texel):
+            raise ManikinError(f"A texel's u and v run from 0 to 1, so {texel} is outside the texture.")
         return _of_head(self._level(level).row(texel), head)
+
+    def over_photo(self, attention: Floats, size: tuple[int, int]) -> Floats:
+        """A map from `attention` at the size (width, height) of the photo; zero outside `crop`."""
+        return self.crop.paste(attention.astype(np.float32), size)
 
     def readers(self, pixel: Floats, level: int = SOFTMAX_LEVEL, head: int | None = None) -> Floats:
         """How much each texel draws on a pixel of the photo, as a map over the texture."""

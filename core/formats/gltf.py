@@ -57,7 +57,7 @@ def export_glb(avatar: Avatar, path: str | PathLike[str]) -> None:
     if avatar.figure.skirt:
         weights = np.vstack([weights, skirt.skin_weights(avatar.figure.skirt.vertices(body.mean_vertices, np.eye(3)))])
     bones, weights = strongest_bones(weights)
-    original, uv, faces = surface.split_at_seams()
+    original, uv, faces = surface.split_at_seams
     per_vertex = {"POSITION": surface.vertices, "NORMAL": surface.normals, "JOINTS_0": bones * (weights > 0), "WEIGHTS_0": weights}
     attributes = {name: values[original] for name, values in per_vertex.items()} | {"TEXCOORD_0": uv}
     primitive = {

@@ -44,6 +44,11 @@ class Raster:
         points = np.column_stack([corners, np.ones(len(corners))])
         return cls((size, size)).draw(points, np.arange(len(points)).reshape(-1, 3))
 
+    @classmethod
+    def of_pixel(cls, points: Floats, faces: Ints, place: Floats) -> "Raster":
+        """A raster of one pixel, centred on `place`."""
+        return cls((1, 1)).draw(points + np.array([0.5 - place[0], 0.5 - place[1], 0], np.float32), faces)
+
     def interpolate(self, corner_values: Floats) -> Floats:
         """Values at face corners (F, 3, C) as a picture (H, W, C); zero where empty."""
         return interpolate(self.face, self.barycentric, corner_values)

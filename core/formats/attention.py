@@ -1,0 +1,25 @@
+"""An attention map at the photo's size: its weights as .npy, or as .png over the photo."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..avatar.colours import heat, stacked, with_alpha
+from ..avatar.document import Avatar
+from ..errors import ManikinError
+from .files import replacing
+from .photo import write_png
+
+
+def write_attention(avatar: Avatar, texel: tuple[float, float], level: int, head: int | None, path: Path) -> None:
+    trace, sighting = avatar.trace, avatar.sightings[0]
+    weights = trace.attention(texel, level, head)
+    if path.suffix.lower() == ".npy":
+        with replacing(path) as temporary, temporary.open("wb") as file:
+            np.save(file, trace.over_photo(weights, sighting.camera.size))
+    elif path.suffix.lower() == ".png":
+        overlay = trace.crop.paste(heat(weights, signed=not trace.levels[level].softmax), sighting.camera.size)
+        photo = with_alpha(sighting.photo, np.ones(overlay.shape[:2], np.float32))
+        write_png(path, stacked([photo, overlay])[..., :3])
+    else:
+        raise ManikinError(f"{path}: the name must end in .npy for the weights, or .png for a picture.")

@@ -1,0 +1,99 @@
+"""Everything that the menus and the toolbar offer, as a table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QComboBox, QMenu, QToolBar
+
+from manikin import resources
+from manikin.widgets.theme import icon
+
+if TYPE_CHECKING:
+    from .window import MainWindow
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    text: str
+    run: Callable[["MainWindow"], object]
+    shortcut: str = ""
+    icon: str = ""
+    needs: str = ""  # "photo", "avatar" or "work"
+    checkable: bool = False
+
+
+def _next(choice: QComboBox) -> None:
+    choice.setCurrentIndex((choice.currentIndex() + 1) % choice.count())
+
+
+def _camera(name: str, text: str, key: str, icon: str) -> Action:
+    return Action(name, text, lambda w: w.workbench.avatar.set_camera(name), key, icon, "avatar")
+
+
+MENUS: dict[str, list[Action | None]] = {
+    "&File": [
+        Action("open", "&Open…", lambda w: w.files.ask_to_open(), "Ctrl+O", "folder-open-outline"),
+        Action("sample", "Open Sa&mple", lambda w: w.open(resources.SAMPLE_PICTURE), icon="image-outline"),
+        None,
+        Action("save", "&Save Project…", lambda w: w.files.save_project(), "Ctrl+S", "content-save-outline", "avatar"),
+        Action("export", "&Export GLB…", lambda w: w.files.export_glb(), "Ctrl+E", "export-variant", "avatar"),
+        Action("texture", "Save &Texture…", lambda w: w.files.save_texture(), "", "texture-box", "avatar"),
+        Action("screenshot", "Save S&creenshot…", lambda w: w.files.save_screenshot(), "Ctrl+Shift+S", "monitor-screenshot", "avatar"),
+        Action("turntable", "Save T&urntable…", lambda w: w.files.save_turntable(), "Ctrl+T", "rotate-360", "avatar"),
+        None,
+        Action("backbone", "&Backbone Folder…", lambda w: w.files.ask_for_backbone()),
+        Action("quit", "&Quit", lambda w: w.close(), "Ctrl+Q"),
+    ],
+    "&Edit": [
+        Action("paste", "&Paste Photo", lambda w: w.paste(), "Ctrl+V", "content-paste"),
+        None,
+        Action("next_person", "&Next Person", lambda w: w.next_person(), "N", "account-switch-outline", "avatar"),
+        Action("draw_box", "Draw &Box", lambda w: w.update_drawing(), "B", "selection-drag", "photo", checkable=True),
+        Action("clear_pins", "&Clear Pins", lambda w: w.workbench.clear_pins(), "Del", "pin-off-outline", "avatar"),
+        Action("cancel", "Cancel", lambda w: w.cancel(), "Esc", "close-circle-outline", "work"),
+    ],
+    "&View": [
+        _camera("front", "&Front", "1", "human"),
+        _camera("left", "&Side", "2", "walk"),
+        _camera("back", "&Back", "3", "human-male"),
+        _camera("photo", "&Photo Camera", "4", "camera-outline"),
+        Action("reset", "&Reset Views", lambda w: w.workbench.reset_views(), "0", "fit-to-screen-outline", "photo"),
+        None,
+        Action("overlay", "Next &Overlay", lambda w: _next(w.workbench.photo.overlay_choice), "O", needs="avatar"),
+        Action("look", "Next &Look", lambda w: _next(w.workbench.avatar.look_choice), "L", needs="avatar"),
+        Action("pose", "Other Pos&e", lambda w: _next(w.workbench.avatar.pose_choice), "P", needs="avatar"),
+        Action("layer", "Next &Texture Layer", lambda w: _next(w.workbench.texture.layer_choice), "T", needs="avatar"),
+        Action("attention", "Show or Hide &Attention", lambda w: w.workbench.attention.shown.toggle(), "A", needs="avatar"),
+        None,
+        Action("dark", "&Dark Theme", lambda w: w.update_theme(), "Ctrl+D", "theme-light-dark", checkable=True),
+    ],
+    "&Help": [Action("about", "&About Manikin", lambda w: w.show_about(), "F1", "information-outline")],
+}
+TOOLBAR = ("open", "save", "export", None, "next_person", "draw_box", "clear_pins", None, "front", "left", "back", "photo")
+
+
+def install_actions(window: "MainWindow", recent: QMenu, toolbar: QToolBar) -> dict[str, QAction]:
+    """Fill the window's menus and `toolbar`. Each action's data is what it needs to be enabled."""
+    made = {}
+    for title, entries in MENUS.items():
+        menu = window.menuBar().addMenu(title)
+        for entry in entries:
+            if entry is None:
+                menu.addSeparator()
+                continue
+            action = made[entry.name] = QAction(entry.text, window, checkable=entry.checkable)
+            action.setShortcut(QKeySequence(entry.shortcut))
+            action.setToolTip(f"{action.iconText()} ({entry.shortcut})" if entry.shortcut else "")
+            action.setData(entry.needs)
+            if entry.icon:
+                action.setIcon(icon(entry.icon))
+            action.triggered.connect(lambda _=False, run=entry.run: run(window))
+            menu.addAction(action)
+            if entry.name == "open":
+                menu.addMenu(recent)
+    for name in TOOLBAR:
+        toolbar.addAction(made[name]) if name else toolbar.addSeparator()
+    return made

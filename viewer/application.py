@@ -1,0 +1,31 @@
+"""Starting the window."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QApplication
+
+from manikin.core.errors import ManikinError
+from manikin.core.jobs.worker import NetworkChoice
+
+from .window import MainWindow
+
+
+def run(file: Path | None, device: str, backbone: Path | None, weights: Path | None) -> int:
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise ManikinError("There is no display to open a window on. Without one, use `manikin avatar PHOTO -o DIR`.")
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would otherwise swallow Ctrl+C
+    application = QApplication(["manikin"])
+    application.setStyle("Fusion")
+    settings = QSettings("Manikin", "Manikin")
+    remembered = Path(str(settings.value("backbone"))) if settings.contains("backbone") else None
+    window = MainWindow(NetworkChoice(device, backbone or remembered, weights), settings)
+    window.show()
+    if file:
+        window.open(file)
+    else:
+        window.session.warm_up()
+    return application.exec()

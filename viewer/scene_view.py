@@ -1,0 +1,140 @@
+"""The 3D view: orbit, pan and zoom by mouse or keys, with marks and bones drawn over the canvas."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from manikin.core.arrays import Floats
+from manikin.core.body.model import load_body
+from manikin.core.render.camera import Camera
+from manikin.core.render.orbit import Orbit
+from manikin.widgets.picture_view import ARROWS, CHOOSE_KEYS, ZOOM_KEYS, Mark
+from manikin.widgets.theme import ACCENT
+
+from .canvases import OpenGLCanvas, Scene, SoftwareCanvas, opengl_works
+
+_DEGREES_A_PIXEL = 0.45
+_CLICK_SLOP = 4  # pixels
+
+
+class SceneView(QWidget):
+    pointed = Signal(object)  # a pixel of `camera`, or None on leaving
+    chosen = Signal(object)
+    moved = Signal()  # by the user
+    resized = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(mouseTracking=True, accessibleName="3D avatar", focusPolicy=Qt.FocusPolicy.StrongFocus)
+        self.setMinimumSize(260, 200)
+        self.canvas = OpenGLCanvas() if opengl_works() else SoftwareCanvas()
+        self.annotations = _Annotations(self)
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for layer in (self.canvas.widget, self.annotations):
+            layer.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+            layout.addWidget(layer, 0, 0)
+        self.scene: Scene | None = None
+        self.orbit = Orbit()
+        self._pressed = self._last = QPointF()
+
+    @property
+    def camera(self) -> Camera:
+        """In the widget's own pixels, whatever the screen's density."""
+        return self.orbit.camera((self.width(), self.height()))
+
+    def show_scene(self, scene: Scene | None, bones: bool = False) -> None:
+        self.scene, self.annotations.bones = scene, bones
+        self.set_orbit(self.orbit)
+
+    def set_orbit(self, orbit: Orbit) -> None:
+        self.orbit = orbit
+        self.canvas.present(self.scene, orbit)
+        self.annotations.update()
+
+    def show_marks(self, marks: Sequence[Mark]) -> None:
+        self.annotations.marks = marks
+        self.annotations.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed = self._last = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        step, self._last = event.position() - self._last, event.position()
+        if event.buttons() == Qt.MouseButton.NoButton:
+            self.pointed.emit(np.array(event.position().toTuple()))
+        else:
+            shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+            self._drag(step.x(), step.y(), pan=shifted or event.buttons() != Qt.MouseButton.LeftButton)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and (event.position() - self._pressed).manhattanLength() < _CLICK_SLOP:
+            self.chosen.emit(np.array(event.position().toTuple()))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        offset = (event.position() - self.rect().toRectF().center()) / self.height()
+        self._move(self.orbit.zoomed(1.0015 ** event.angleDelta().y(), offset.x(), offset.y()))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = Qt.Key(event.key())
+        if key in ARROWS:
+            right, down = ARROWS[key]
+            self._drag(22 * right, 22 * down, pan=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
+        elif key in ZOOM_KEYS:
+            self._move(self.orbit.zoomed(ZOOM_KEYS[key]))
+        elif key in CHOOSE_KEYS:
+            self.chosen.emit(self.camera.centre)
+        else:
+            event.ignore()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.pointed.emit(None)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.resized.emit()
+
+    def _drag(self, right: float, down: float, pan: bool) -> None:
+        if pan:
+            self._move(self.orbit.panned(right / self.height(), down / self.height()))
+        else:
+            self._move(self.orbit.turned(right * _DEGREES_A_PIXEL, down * _DEGREES_A_PIXEL))
+
+    def _move(self, orbit: Orbit) -> None:
+        self.set_orbit(orbit)
+        self.moved.emit()
+
+
+class _Annotations(QWidget):
+    """Bones, and marks at points in the scene. A mark that the avatar hides is drawn hollow."""
+
+    def __init__(self, view: SceneView) -> None:
+        super().__init__()
+        self._view = view
+        self.marks: Sequence[Mark] = ()
+        self.bones = False
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not (scene := self._view.scene):
+            return
+        camera = self._view.camera
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self.bones:
+                self._paint_bones(painter, camera.project(scene.surface.joints))
+            for mark in self.marks:
+                x, y, depth = camera.project(mark.place).tolist()
+                hidden = scene.surface.depth_at(camera, np.array([x, y])) < depth - 0.02
+                painter.setPen(QPen(QColor(*mark.colour), 2) if hidden else QPen(QColor("#101216"), 1.5))
+                painter.setBrush(QColor(*mark.colour[:3], 0 if hidden else 255))
+                painter.drawEllipse(QPointF(x, y), 5.5, 5.5)
+
+    @staticmethod
+    def _paint_bones(painter: QPainter, joints: Floats) -> None:
+        points = [QPointF(x, y) for x, y, _ in joints.tolist()]
+        painter.setPen(QPen(QColor(ACCENT), 2.5))
+        for point, parent in zip(points[1:], load_body().parents[1:], strict=True):
+            painter.drawLine(points[parent], point)
+        painter.setPen(QPen(QColor("#ffd23c"), 4.5, c=Qt.PenCapStyle.RoundCap))
+        painter.drawPoints(points)

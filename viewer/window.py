@@ -1,0 +1,186 @@
+"""The main window: it joins the session to the views, and takes photos by drop and paste."""
+
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+from PySide6.QtCore import QByteArray, QMimeData, QSettings, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon, QImage
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QToolButton, QVBoxLayout, QWidget
+
+from manikin import resources
+from manikin.core.arrays import Bytes, Floats
+from manikin.core.avatar.locator import Locator
+from manikin.core.errors import NobodyFoundError, UnreadableFileError, explain
+from manikin.core.formats import project
+from manikin.core.jobs.worker import NetworkChoice
+from manikin.core.progress import Progress
+from manikin.widgets.controls import caption
+from manikin.widgets.notices import MessageBar, ProgressStrip
+from manikin.widgets.start_screen import StartScreen
+from manikin.widgets.theme import THEMES, apply_theme
+
+from .actions import install_actions
+from .files import Files, pixels_of
+from .session import Photo, Session
+from .workbench import Workbench
+
+_ABOUT = """<h3>Manikin</h3><p>A textured, rigged 3D avatar from one photo, made on this computer.</p>
+<p>It implements Texformer (Xu and Loy, 2021) and UltraPose (Yan et al., 2021), on Anny's body and DINOv2's
+features. Apache-2.0; see CREDITS.md.</p>"""
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, networks: NetworkChoice, settings: QSettings) -> None:
+        super().__init__(acceptDrops=True, windowTitle="Manikin", windowIcon=QIcon(str(resources.ICON)))
+        self.settings, self.session = settings, Session(networks)
+        self.files = Files(self)
+        self.start_screen, self.workbench, self.message = StartScreen(), Workbench(), MessageBar()
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.start_screen)
+        self.pages.addWidget(self.workbench)
+        self.setCentralWidget(central := QWidget())
+        layout = QVBoxLayout(central)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.message)
+        layout.addWidget(self.pages, stretch=1)
+
+        toolbar = self.addToolBar("Toolbar")
+        toolbar.setMovable(False)
+        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        toolbar.toggleViewAction().setVisible(False)
+        self.commands = install_actions(self, self.files.recent_menu, toolbar)
+        cancel = QToolButton(autoRaise=True, toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        cancel.setDefaultAction(self.commands["cancel"])
+        self.status, self.progress = caption(), ProgressStrip(cancel)
+        self.statusBar().addWidget(self.status, stretch=1)
+        self.statusBar().addPermanentWidget(self.progress)
+        self.statusBar().setMinimumHeight(cancel.sizeHint().height() + 6)
+        self._connect()
+        self._restore()
+        self._update_actions()
+
+    def open(self, source: Path | Bytes) -> None:
+        if self.files.may_discard():
+            self.message.hide()
+            self.session.open(source)
+
+    def paste(self) -> None:
+        if not self._open_offered(QGuiApplication.clipboard().mimeData()):
+            self.message.show_message("The clipboard holds no picture. Copy a picture, or a photo's file, and paste again.")
+
+    def choose_box(self, box: Floats) -> None:
+        self.commands["draw_box"].setChecked(False)
+        self.update_drawing()
+        if self.files.may_discard():
+            self.message.hide()
+            self.session.choose_box(box)
+
+    def next_person(self) -> None:
+        if self.session.avatar and len(people := self.session.avatar.sightings[0].people):
+            current = np.flatnonzero((people == self.session.avatar.sightings[0].box).all(axis=1))
+            self.choose_box(people[(current[0] + 1) % len(people) if len(current) else 0])
+
+    def retry(self) -> None:
+        self.message.hide()
+        self.session.retry()
+
+    def cancel(self) -> None:
+        self.session.cancel()
+        self.workbench.photo.show_avatar(self.session.avatar)  # puts a dragged keypoint back
+        if self.session.photo and not self.session.avatar:
+            self.message.show_message("Cancelled.", can_retry=True)
+
+    def update_drawing(self) -> None:
+        self.workbench.photo.set_drawing(self.commands["draw_box"].isChecked())
+
+    def update_theme(self) -> None:
+        apply_theme(THEMES["dark" if self.commands["dark"].isChecked() else "light"])
+
+    def show_about(self) -> None:
+        QMessageBox.about(self, "About Manikin", _ABOUT)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasImage():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if not self._open_offered(event.mimeData()):
+            self.message.show_message("That is a link, and Manikin fetches nothing. Save the photo, then drop its file.")
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.files.may_discard():
+            event.ignore()
+            return
+        self.settings.setValue("geometry", self.saveGeometry())
+        self.settings.setValue("splitter", self.workbench.splitter.saveState())
+        self.settings.setValue("dark", self.commands["dark"].isChecked())
+        self.session.close()
+
+    def _connect(self) -> None:
+        self.start_screen.open_requested.connect(self.commands["open"].trigger)
+        self.start_screen.sample_requested.connect(self.commands["sample"].trigger)
+        self.message.retry_requested.connect(self.retry)
+        self.workbench.person_chosen.connect(self.choose_box)
+        self.workbench.photo.box_drawn.connect(self.choose_box)
+        self.workbench.photo.keypoint_moved.connect(self.session.move_keypoint)
+        self.session.photo_changed.connect(self._show_photo)
+        self.session.avatar_changed.connect(self._show_avatar)
+        self.session.progressed.connect(self._show_progress)
+        self.session.failed.connect(self._show_failure)
+        self.session.saved.connect(self._show_saved)
+
+    def _restore(self) -> None:
+        self.resize(1280, 690)
+        self.restoreGeometry(cast(QByteArray, self.settings.value("geometry", QByteArray())))
+        self.workbench.splitter.restoreState(cast(QByteArray, self.settings.value("splitter", QByteArray())))
+        usual = QGuiApplication.styleHints().colorScheme() != Qt.ColorScheme.Light
+        self.commands["dark"].setChecked(bool(self.settings.value("dark", usual, bool)))
+        self.update_theme()
+
+    def _open_offered(self, offer: QMimeData) -> bool:
+        if files := [url.toLocalFile() for url in offer.urls() if url.isLocalFile()]:
+            self.open(Path(files[0]))
+        elif offer.hasImage() and not (image := QImage(offer.imageData())).isNull():
+            self.open(pixels_of(image))
+        else:
+            return False
+        return True
+
+    def _update_actions(self) -> None:
+        session = self.session
+        has = {"": True, "photo": session.photo is not None, "avatar": session.avatar is not None, "work": session.busy}
+        for action in self.commands.values():
+            action.setEnabled(has[action.data()])
+
+    def _show_photo(self, photo: Photo) -> None:
+        self.pages.setCurrentWidget(self.workbench)
+        self.workbench.photo.show_photo(photo.preview, (photo.pixels.shape[1], photo.pixels.shape[0]))
+        # Qt reads "[*]" in a title as the place for its mark of unsaved changes, unless it is doubled.
+        self.setWindowTitle(f"{photo.file.name.replace('[*]', '[*][*]') if photo.file else 'Pasted picture'} - Manikin")
+        if photo.file and photo.file != resources.SAMPLE_PICTURE:
+            self.files.remember(photo.file)
+
+    def _show_avatar(self, locator: Locator | None) -> None:
+        self.workbench.show_avatar(locator)
+        self._update_actions()
+        self.status.clear()
+        if locator:
+            count = len(locator.avatar.sightings[0].people)
+            others = f" {count} people found: click another to choose them." if count > 1 else ""
+            self.status.setText(f" Made in {sum(locator.avatar.seconds.values()):.1f} s.{others}")
+
+    def _show_progress(self, progress: Progress | None) -> None:
+        self.progress.show_progress(progress)
+        self._update_actions()
+
+    def _show_failure(self, error: Exception) -> None:
+        nobody = isinstance(error, NobodyFoundError)
+        advice = " If someone was missed, draw a box round them with Edit > Draw Box." if nobody and not self.session.avatar else ""
+        self.status.clear()
+        self.message.show_message(explain(error) + advice, not (nobody or isinstance(error, UnreadableFileError | OSError)))
+
+    def _show_saved(self, path: Path) -> None:
+        self.status.setText(f" Saved {path}")
+        if path.suffix.lower() == project.SUFFIX:
+            self.files.remember(path)

@@ -1,0 +1,168 @@
+"""The three views, linked: one point of the surface marked in each, and the attention behind it."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
+
+from manikin.core.arrays import Bytes, Floats
+from manikin.core.avatar.colours import heat, stacked
+from manikin.core.avatar.layers import LAYERS
+from manikin.core.avatar.locator import Locator, SurfacePoint
+from manikin.core.avatar.trace import TextureTrace
+from manikin.core.body.anatomy import PARTS
+from manikin.widgets.attention_bar import AttentionBar
+from manikin.widgets.photo_panel import PhotoPanel
+from manikin.widgets.picture_view import Mark
+from manikin.widgets.texture_panel import TexturePanel
+from manikin.widgets.theme import PIN_COLOURS
+
+from .avatar_panel import AvatarPanel
+
+_FLOW_COLOUR = (80, 255, 220)
+_SAME_PLACE = 0.025  # metres; a click this near a pin removes it
+_INVITATION = "Point at the avatar or the texture to see where the network looked; click to pin."
+
+
+class Workbench(QWidget):
+    person_chosen = Signal(object)  # their box
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.photo, self.avatar, self.texture = PhotoPanel(), AvatarPanel(), TexturePanel()
+        self.attention = AttentionBar()
+        self.splitter = QSplitter(childrenCollapsible=False)
+        for panel in (self.photo, self.avatar, self.texture):
+            self.splitter.addWidget(panel)
+        self.splitter.setSizes([1000] * 3)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 0, 4, 2)
+        layout.addWidget(self.splitter, stretch=1)
+        layout.addWidget(self.attention)
+
+        self.locator: Locator | None = None
+        self.point: SurfacePoint | None = None
+        self.pins: dict[tuple[int, ...], SurfacePoint] = {}  # by colour, oldest first
+        self._photo_pixel: Floats | None = None  # set while the user points at the photo
+
+        self.photo.view.pointed.connect(self._point_in_photo)
+        self.photo.view.chosen.connect(self._choose_in_photo)
+        for view, find in ((self.avatar.view, self._in_scene), (self.texture.view, Locator.at_texel)):
+            view.pointed.connect(lambda place, find=find: self._point_at(self._found(find, place)))
+            view.chosen.connect(lambda place, find=find: self._pin(self._found(find, place)))
+        self.avatar.pose_changed.connect(self._refresh)
+        self.attention.changed.connect(self._refresh)
+        self.texture.layer_choice.currentTextChanged.connect(self._show_layer)
+        self.texture.on_body.toggled.connect(self._show_layer)
+
+    def show_avatar(self, locator: Locator | None) -> None:
+        self.locator, self.pins = locator, {}
+        self.photo.show_avatar(locator.avatar if locator else None)
+        self.avatar.show_avatar(locator)
+        if locator:
+            self.attention.offer(locator.avatar.trace)
+        self.attention.setEnabled(locator is not None)
+        self._show_layer()
+        self._point_at(None)
+
+    def clear_pins(self) -> None:
+        self.pins = {}
+        self._refresh()
+
+    def reset_views(self) -> None:
+        self.photo.view.go_home()
+        self.texture.view.go_home()
+        self.avatar.set_camera("front")
+
+    def _show_layer(self) -> None:
+        layer = LAYERS[self.texture.layer_choice.currentText()](self.locator.avatar) if self.locator else None
+        self.texture.show_layer(layer)
+        self.avatar.show_layer(layer if self.texture.on_body.isChecked() else None)
+
+    def _found(self, find: Callable[[Locator, Floats], SurfacePoint | None], place: Floats | None) -> SurfacePoint | None:
+        return find(self.locator, place) if self.locator and place is not None else None
+
+    def _in_scene(self, locator: Locator, pixel: Floats) -> SurfacePoint | None:
+        return locator.in_view(self.avatar.view.camera, self.avatar.pose, pixel)
+
+    def _point_in_photo(self, pixel: Floats | None) -> None:
+        self._point_at(self._found(Locator.at_pixel, pixel), pixel)
+
+    def _point_at(self, point: SurfacePoint | None, photo_pixel: Floats | None = None) -> None:
+        self.point, self._photo_pixel = point, photo_pixel
+        self._refresh()
+
+    def _choose_in_photo(self, pixel: Floats) -> None:
+        if point := self._found(Locator.at_pixel, pixel):
+            self._pin(point)
+        elif self.locator and (box := self.locator.avatar.sightings[0].other_person_at(pixel)) is not None:
+            self.person_chosen.emit(box)
+
+    def _pin(self, point: SurfacePoint | None) -> None:
+        if not (point and self.locator):
+            return
+        rest = self.locator.surfaces["rest"]
+        near = [c for c, pin in self.pins.items() if np.linalg.norm(pin.position(rest) - point.position(rest)) < _SAME_PLACE]
+        if near:
+            del self.pins[near[0]]
+        else:
+            colour = next((c for c in PIN_COLOURS if c not in self.pins), None) or next(iter(self.pins))
+            self.pins.pop(colour, None)
+            self.pins[colour] = point
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self._show_marks()
+        self._show_attention()
+
+    def _show_marks(self) -> None:
+        points = self.pins | ({(255, 255, 255): self.point} if self.point else {})
+        in_photo, in_scene = [Mark(point.pixel, colour) for colour, point in points.items()], []
+        if self.locator:
+            surface = self.locator.surfaces[self.avatar.pose]
+            in_scene = [Mark(point.position(surface), colour) for colour, point in points.items()]
+            if self._looking_from_texel and self.point:
+                in_photo.append(Mark(self.locator.avatar.trace.flow_source(self.point.texel), _FLOW_COLOUR, "x"))
+        self.photo.view.show_marks(in_photo)
+        self.avatar.view.show_marks(in_scene)
+        self.texture.view.show_marks([Mark(np.array(point.texel), colour) for colour, point in points.items()])
+        self.texture.readout.setText(_describe(self.point) if self.point else "")
+
+    @property
+    def _looking_from_texel(self) -> bool:
+        return self.attention.shown.isChecked() and self.point is not None and self._photo_pixel is None
+
+    def _show_attention(self) -> None:
+        if not (self.locator and self.attention.shown.isChecked()):
+            self.photo.attention.cover(None)
+            self.texture.attention.cover(None)
+            self.texture.show_cell(None)
+            self.attention.explanation.clear()
+            return
+        trace, which = self.locator.avatar.trace, (self.attention.level, self.attention.head)
+        level = trace.levels[self.attention.level]
+        signed, readers = not level.softmax, None
+        maps: list[Bytes] = [heat(trace.attention(pin.texel, *which), signed, c) for c, pin in self.pins.items()]
+        explanation = _INVITATION
+        if self._looking_from_texel and self.point:
+            maps.append(heat(trace.attention(self.point.texel, *which), signed))
+            explanation = _explain(self.point, trace)
+        elif self.point and self._photo_pixel is not None:
+            readers = heat(trace.readers(self._photo_pixel, *which), signed)
+            explanation = "The texture shows which texels draw on this place in the photo."
+        self.photo.attention.cover(stacked(maps) if maps else None, trace.crop.rectangle)
+        self.texture.attention.cover(readers)
+        self.texture.show_cell(level.cell(self.point.texel) if self.point else None, level.size)
+        self.attention.explanation.setText(("Red adds, blue subtracts. " if signed else "") + explanation)
+
+
+def _describe(point: SurfacePoint) -> str:
+    return f"u {point.texel[0]:.3f}   v {point.texel[1]:.3f}   {PARTS[point.part] if point.part else 'skirt'}"
+
+
+def _explain(point: SurfacePoint, trace: TextureTrace) -> str:
+    source = "The camera did not see this texel well: its colour is the network's."
+    if point.observed > 0.02:
+        source = f"The photo's detail replaced {point.observed:.0%} of the network's colour here."
+    return f"{source} The cross is the flow's source (fusion mask {trace.mask[trace.levels[0].cell(point.texel)]:.2f})."

@@ -1,0 +1,126 @@
+"""The photo, with the people in it, an overlay of what the networks found, and attention."""
+
+import numpy as np
+import pyqtgraph as pg
+from pyqtgraph.GraphicsScene.mouseEvents import MouseDragEvent
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtWidgets import QGraphicsRectItem, QSlider, QWidget
+
+from manikin.core.arrays import Bytes, Floats
+from manikin.core.avatar.document import SHOWN, Avatar
+from manikin.core.avatar.overlays import OVERLAYS
+from manikin.core.body.anatomy import KEYPOINTS, PARTS
+
+from .controls import caption, chooser, lay_out_panel
+from .legend import PartLegend
+from .picture_view import PictureView
+from .theme import ACCENT
+
+_DRAGGABLE = 17  # COCO's keypoints
+_SMALLEST_BOX = 8  # screen pixels; anything less is a slip of the hand
+
+
+class _DrawingBox(pg.ViewBox):  # type: ignore[misc]
+    """While `drawing`, or with Shift held, a drag draws a rectangle instead of panning."""
+
+    dragged = Signal(QRectF, bool)  # and whether the drag has ended
+
+    def __init__(self) -> None:
+        super().__init__(enableMenu=False)
+        self.drawing = False
+
+    def mouseDragEvent(self, event: MouseDragEvent, axis: int | None = None) -> None:
+        if self.drawing or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            event.accept()
+            rectangle = QRectF(self.mapToView(event.buttonDownPos()), self.mapToView(event.pos()))
+            self.dragged.emit(rectangle.normalized(), event.isFinish())
+        else:
+            super().mouseDragEvent(event, axis)
+
+
+class PhotoPanel(QWidget):
+    box_drawn = Signal(object)  # x, y, w, h
+    keypoint_moved = Signal(str, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.view = PictureView("Photo", _DrawingBox())
+        self.overlay, self.attention = self.view.add_layer(), self.view.add_layer()
+        self.overlay_choice = chooser(OVERLAYS, "What to lay over the photo")
+        self.opacity = QSlider(Qt.Orientation.Horizontal, toolTip="Overlay opacity", maximum=100, value=70)
+        self.opacity.setAccessibleName(self.opacity.toolTip())
+        self.opacity.setFixedWidth(80)
+        self.legend, self.readout = PartLegend(), caption()
+        self.outlines: list[QGraphicsRectItem] = []
+        self.handles = [self._add_handle(name) for name in KEYPOINTS[:_DRAGGABLE]]
+        self._rubber_band = self.view.add_outline(ACCENT, 2, Qt.PenStyle.DashLine)
+        self._avatar: Avatar | None = None
+        lay_out_panel(self, "Photo", [self.overlay_choice, self.opacity], self.view, self.legend, self.readout)
+
+        self.overlay_choice.currentTextChanged.connect(self._show_overlay)
+        self.opacity.valueChanged.connect(self._show_opacity)
+        self.view.pointed.connect(self._read_out)
+        self.view.box.dragged.connect(self._drag_box)
+        self._show_opacity()
+        self.show_avatar(None)
+
+    def show_photo(self, preview: Bytes, size: tuple[int, int]) -> None:
+        """`preview` may be smaller than the photo, whose `size` sets the units."""
+        self.view.picture.cover(preview, (0, 0, *size))
+        self.view.set_home(*size)
+
+    def show_avatar(self, avatar: Avatar | None) -> None:
+        self._avatar = avatar
+        while self.outlines:
+            self.view.box.removeItem(self.outlines.pop())
+        if avatar:
+            sighting = avatar.sightings[0]
+            others = [box for box in sighting.people if not np.array_equal(box, sighting.box)]
+            for box in (*others, sighting.box):
+                chosen = box is sighting.box
+                self.outlines.append(self.view.add_outline(ACCENT if chosen else "#ffffff", 2 if chosen else 1))
+                self.outlines[-1].setRect(*box)
+            for handle, point in zip(self.handles, sighting.keypoints.points, strict=False):
+                handle.setPos(*np.clip(point, 0, sighting.camera.size))
+        self._show_overlay()
+
+    def set_drawing(self, drawing: bool) -> None:
+        self.view.box.drawing = drawing
+        self.view.viewport().setCursor(Qt.CursorShape.CrossCursor if drawing else Qt.CursorShape.ArrowCursor)
+
+    def _add_handle(self, name: str) -> pg.TargetItem:
+        handle = pg.TargetItem(size=11, symbol="o", pen="#101216", hoverPen="w", hoverBrush=ACCENT)
+        handle.setToolTip(f"{name.replace('_', ' ').capitalize()}: drag to correct")
+        handle.setZValue(60)
+        handle.sigPositionChangeFinished.connect(lambda moved: self.keypoint_moved.emit(name, tuple(moved.pos())))
+        self.view.box.addItem(handle)
+        return handle
+
+    def _show_overlay(self) -> None:
+        name, avatar = self.overlay_choice.currentText(), self._avatar
+        self.legend.setVisible(avatar is not None and name in ("Parts", "Hidden parts"))
+        for number, handle in enumerate(self.handles):
+            handle.setVisible(avatar is not None and name == "Keypoints")
+            if avatar:
+                handle.setBrush("#ffd23c" if avatar.sightings[0].keypoints.confidence[number] > SHOWN else "#808080")
+        if avatar:
+            self.overlay.cover(OVERLAYS[name](avatar), avatar.sightings[0].dense_pose.crop.rectangle)
+        else:
+            self.overlay.cover(None)
+
+    def _show_opacity(self) -> None:
+        self.overlay.setOpacity(self.opacity.value() / 100)
+
+    def _read_out(self, pixel: Floats | None) -> None:
+        if pixel is None or self._avatar is None:
+            self.readout.clear()
+            return
+        part, u, v = self._avatar.sightings[0].dense_pose.at(pixel)
+        found = f"{part} {PARTS[part]}   U {u:.2f}   V {v:.2f}" if part else PARTS[0]
+        self.readout.setText(f"{pixel[0]:.0f}, {pixel[1]:.0f}   {found}")
+
+    def _drag_box(self, rectangle: QRectF, finished: bool) -> None:
+        self._rubber_band.setRect(rectangle)
+        self._rubber_band.setVisible(not finished)
+        if finished and min(rectangle.width(), rectangle.height()) > _SMALLEST_BOX * self.view.box.viewPixelSize()[0]:
+            self.box_drawn.emit(rectangle.getRect())

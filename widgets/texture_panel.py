@@ -1,0 +1,38 @@
+"""The texture in its UV layout, or one of the layers from which it was made."""
+
+from PySide6.QtCore import QRectF
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from manikin.core.arrays import Bytes
+from manikin.core.avatar.layers import LAYERS
+
+from .controls import caption, chooser, lay_out_panel
+from .picture_view import PictureView
+
+
+class TexturePanel(QWidget):
+    """Places in its view are u and v."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.view = PictureView("Texture")
+        self.attention = self.view.add_layer()
+        self.attention.smooth = False
+        self.cell = self.view.add_outline("#ffffff", 1.5)
+        self.layer_choice = chooser(LAYERS, "Which layer of the texture to show")
+        self.on_body = QCheckBox("On body", toolTip="Put this layer on the 3D avatar")
+        self.readout = caption()
+        lay_out_panel(self, "Texture", [self.layer_choice, self.on_body], self.view, self.readout)
+        self.view.set_home(1, 1)
+        self.show_cell(None)
+
+    def show_layer(self, picture: Bytes | None) -> None:
+        # Texformer's own layers are coarse, and their texels should show as they are.
+        self.view.picture.smooth = picture is not None and picture.shape[0] > 256
+        self.view.picture.cover(picture)
+
+    def show_cell(self, cell: tuple[int, int] | None, size: int = 1) -> None:
+        """Outline a row and column of a grid of `size` a side."""
+        self.cell.setVisible(cell is not None)
+        if cell:
+            self.cell.setRect(QRectF(cell[1] / size, cell[0] / size, 1 / size, 1 / size))
