@@ -20,7 +20,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--boxes", type=Path, metavar="FILE", help='JSON such as {"photo.jpg": [x, y, w, h]}')
     parser.add_argument("--person", type=whole_number(0), default=0, metavar="N", help="take people[N] of result.json")
     parser.add_argument("--texture-size", type=int, choices=(512, 1024, 2048), default=1024)
-    parser.add_argument("--overwrite", action="store_true", help="replace earlier results instead of numbering new ones")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace earlier results instead of numbering new ones"
+    )
     add_network_options(parser)
 
     parser = add_command(commands, "render", "draw a project's avatar, unlit, to a PNG file", _render)
@@ -29,7 +31,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--texture", type=Path, metavar="PNG", help="draw with this texture instead")
     parser.add_argument("--view", choices=("photo", "front", "left", "back", "right"), default="photo")
     parser.add_argument("--pose", choices=("photo", "rest"), default="photo")
-    parser.add_argument("--height", type=whole_number(16, 8192), default=1024, help="in pixels, except for the photo's view")
+    parser.add_argument(
+        "--height", type=whole_number(16, 8192), default=1024, help="in pixels, except for the photo's view"
+    )
 
 
 def _avatar(options: argparse.Namespace) -> int:
@@ -46,7 +50,9 @@ def _avatar(options: argparse.Namespace) -> int:
         if options.boxes and box is None:
             complain(ManikinError(f"{options.boxes} has no box for it, so its people are searched for."), photo)
         try:
-            avatar = core.make_avatar(photo, box=box, person=options.person, texture_size=options.texture_size, networks=networks)
+            avatar = core.make_avatar(
+                photo, box=box, person=options.person, texture_size=options.texture_size, networks=networks
+            )
             core.write_results(avatar, folder)
             tqdm.write(str(folder))
         except (ManikinError, OSError) as error:
@@ -59,7 +65,9 @@ def _folder_for(photo: Path, output: Path, taken: set[str], overwrite: bool) -> 
     """`output/<stem>`, or `<stem>-2` and so on where that belongs to another photo or an earlier run."""
     stem = photo.stem.rstrip(".") or "photo"
     names = (stem if number == 1 else f"{stem}-{number}" for number in itertools.count(1))
-    name = next(n for n in names if n.casefold() not in taken and (overwrite or not (output / n / "avatar.manikin").exists()))
+    name = next(
+        n for n in names if n.casefold() not in taken and (overwrite or not (output / n / "avatar.manikin").exists())
+    )
     taken.add(name.casefold())
     return output / name
 

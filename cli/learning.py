@@ -18,6 +18,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")
     parser.add_argument("--seed", type=whole_number(0), default=0, metavar="S")
     parser.add_argument("--assets", type=Path, metavar="DIR", help="clothes, hair, skins, poses and backgrounds")
+    parser.add_argument("--crowds", action="store_true", help="draw group photos")
     parser.add_argument("--processes", type=whole_number(1, 256), default=os.cpu_count() or 1, metavar="N")
 
     parser = add_command(commands, "train", "train a network on generated pictures", _train)
@@ -35,7 +36,9 @@ def add_commands(commands: Commands) -> None:
 
 def _generate(options: argparse.Namespace) -> int:
     with progress_bar() as report:
-        core.generate(options.output, options.count, options.seed, options.assets, options.processes, report)
+        core.generate(
+            options.output, options.count, options.seed, options.assets, options.processes, options.crowds, report
+        )
     return 0
 
 

@@ -38,7 +38,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _window_parser(commands: list[str]) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("manikin", usage=f"manikin [PHOTO | PROJECT]\n       manikin {{{','.join(commands)}}} ...")
+    parser = argparse.ArgumentParser(
+        "manikin", usage=f"manikin [PHOTO | PROJECT]\n       manikin {{{','.join(commands)}}} ..."
+    )
     parser.add_argument("file", nargs="?", type=Path, help="a photo or a project to open")
     add_network_options(parser)
     parser.set_defaults(run=_open_window)

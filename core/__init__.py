@@ -36,10 +36,28 @@ _HOMES = {
     "synth.dataset": ("generate",),
 }
 __all__ = [
-    "Avatar", "BackboneUnavailableError", "Locator", "ManikinError", "Networks", "NobodyFoundError", "TrainingConfig",
-    "UnreadableFileError", "export_glb", "generate", "load_project", "make_avatar", "measure", "move_keypoints", "read_photo",
-    "render_avatar", "resume", "save_project", "surface_of", "train", "write_results",
-]  # fmt: skip
+    "Avatar",
+    "BackboneUnavailableError",
+    "Locator",
+    "ManikinError",
+    "Networks",
+    "NobodyFoundError",
+    "TrainingConfig",
+    "UnreadableFileError",
+    "export_glb",
+    "generate",
+    "load_project",
+    "make_avatar",
+    "measure",
+    "move_keypoints",
+    "read_photo",
+    "render_avatar",
+    "resume",
+    "save_project",
+    "surface_of",
+    "train",
+    "write_results",
+]
 
 
 def __getattr__(name: str) -> Any:

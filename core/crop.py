@@ -44,7 +44,9 @@ class Crop:
     def box_in_tokens(self, box: Floats) -> Floats:
         return np.concatenate([self.to_tokens(box[:2]), box[2:] / self.token])
 
-    def cut(self, photo: Array, cells: int = PATCH, outside: tuple[int, ...] = OUTSIDE, flags: int = cv2.INTER_CUBIC) -> Array:
+    def cut(
+        self, photo: Array, cells: int = PATCH, outside: tuple[int, ...] = OUTSIDE, flags: int = cv2.INTER_CUBIC
+    ) -> Array:
         """The crop's picture at `cells` pixels a token, without aliasing however large the photo."""
         size = np.array(self.grid[::-1])
         limit = np.array(photo.shape[1::-1])
@@ -61,7 +63,10 @@ class Crop:
 
     def on_photo(self, photo: Array, cells: int) -> Bools:
         """Which of the pixels that `cut` gives lie inside the photo."""
-        x, y = (start + (np.arange(count * cells) + 0.5) * self.token / cells for start, count in zip(self.corner, self.grid[::-1], strict=True))
+        x, y = (
+            start + (np.arange(count * cells) + 0.5) * self.token / cells
+            for start, count in zip(self.corner, self.grid[::-1], strict=True)
+        )
         return ((y > 0) & (y < photo.shape[0]))[:, None] & (x > 0) & (x < photo.shape[1])
 
     def camera(self, photo_camera: Camera, cells: int) -> Camera:

@@ -122,7 +122,14 @@ def warm_up(*, networks: Networks, report: Report = ignore) -> None:
 
 
 def _build(
-    photo: Bytes, box: Floats, people: Floats, keypoints: Keypoints, dense: DensePose, texture_size: int, networks: Networks, stage: "Stages"
+    photo: Bytes,
+    box: Floats,
+    people: Floats,
+    keypoints: Keypoints,
+    dense: DensePose,
+    texture_size: int,
+    networks: Networks,
+    stage: "Stages",
 ) -> Avatar:
     with stage("fit"):
         figure, camera = fit_body(keypoints, dense, (photo.shape[1], photo.shape[0]))

@@ -74,7 +74,10 @@ def _tubes(centres, trunk, joint):
         leg = trunk & (sign * centres[:, 0] > 0) & ((centres - hip) @ (sign * 0.55, -1, 0) > 0.035)
         leg &= centres[:, 1] < hip[1] + 0.03
         torso &= ~arm & ~leg
-        for limb, chosen, (top, middle, end) in (("arm", arm, (shoulder, elbow, wrist)), ("leg", leg, (hip, knee, ankle))):
+        for limb, chosen, (top, middle, end) in (
+            ("arm", arm, (shoulder, elbow, wrist)),
+            ("leg", leg, (hip, knee, ankle)),
+        ):
             lower = (centres - middle) @ (end - top) > 0
             for name, own, start, stop in (("upper", ~lower, top, middle), ("lower", lower, middle, end)):
                 up = unit(start - stop)

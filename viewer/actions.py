@@ -41,7 +41,14 @@ MENUS: dict[str, list[Action | None]] = {
         Action("save", "&Save Project…", lambda w: w.files.save_project(), "Ctrl+S", "content-save-outline", "avatar"),
         Action("export", "&Export GLB…", lambda w: w.files.export_glb(), "Ctrl+E", "export-variant", "avatar"),
         Action("texture", "Save &Texture…", lambda w: w.files.save_texture(), "", "texture-box", "avatar"),
-        Action("screenshot", "Save S&creenshot…", lambda w: w.files.save_screenshot(), "Ctrl+Shift+S", "monitor-screenshot", "avatar"),
+        Action(
+            "screenshot",
+            "Save S&creenshot…",
+            lambda w: w.files.save_screenshot(),
+            "Ctrl+Shift+S",
+            "monitor-screenshot",
+            "avatar",
+        ),
         Action("turntable", "Save T&urntable…", lambda w: w.files.save_turntable(), "Ctrl+T", "rotate-360", "avatar"),
         None,
         Action("backbone", "&Backbone Folder…", lambda w: w.files.ask_for_backbone()),
@@ -66,13 +73,28 @@ MENUS: dict[str, list[Action | None]] = {
         Action("look", "Next &Look", lambda w: _next(w.workbench.avatar.look_choice), "L", needs="avatar"),
         Action("pose", "Other Pos&e", lambda w: _next(w.workbench.avatar.pose_choice), "P", needs="avatar"),
         Action("layer", "Next &Texture Layer", lambda w: _next(w.workbench.texture.layer_choice), "T", needs="avatar"),
-        Action("attention", "Show or Hide &Attention", lambda w: w.workbench.attention.shown.toggle(), "A", needs="avatar"),
+        Action(
+            "attention", "Show or Hide &Attention", lambda w: w.workbench.attention.shown.toggle(), "A", needs="avatar"
+        ),
         None,
         Action("dark", "&Dark Theme", lambda w: w.update_theme(), "Ctrl+D", "theme-light-dark", checkable=True),
     ],
     "&Help": [Action("about", "&About Manikin", lambda w: w.show_about(), "F1", "information-outline")],
 }
-TOOLBAR = ("open", "save", "export", None, "next_person", "draw_box", "clear_pins", None, "front", "left", "back", "photo")
+TOOLBAR = (
+    "open",
+    "save",
+    "export",
+    None,
+    "next_person",
+    "draw_box",
+    "clear_pins",
+    None,
+    "front",
+    "left",
+    "back",
+    "photo",
+)
 
 
 def install_actions(window: "MainWindow", recent: QMenu, toolbar: QToolBar) -> dict[str, QAction]:

@@ -1,7 +1,5 @@
 """The 3D avatar, with the choice of its look, pose and camera."""
 
-from typing import cast
-
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
@@ -42,7 +40,7 @@ class AvatarPanel(QWidget):
 
     @property
     def pose(self) -> PoseName:
-        return cast(PoseName, ("photo", "rest")[self.pose_choice.currentIndex()])
+        return "rest" if self.pose_choice.currentIndex() else "photo"
 
     def show_avatar(self, locator: Locator | None) -> None:
         self._locator, self._layer = locator, None
@@ -86,7 +84,9 @@ class AvatarPanel(QWidget):
             return
         surface, look = self._locator.surfaces[self.pose], self.look_choice.currentText()
         if look == "Textured":
-            scene = Scene(surface, self._locator.avatar.texture if self._layer is None else self._layer, _TEXTURED_SHADING)
+            scene = Scene(
+                surface, self._locator.avatar.texture if self._layer is None else self._layer, _TEXTURED_SHADING
+            )
         elif look == "Wireframe":
             scene = Scene(surface, layers.wireframe(surface.uv), 1)
         else:

@@ -4,7 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QGuiApplication, QImage, QOffscreenSurface, QOpenGLContext, QPainter, QPaintEvent, QPalette
+from PySide6.QtGui import (
+    QColor,
+    QGuiApplication,
+    QImage,
+    QOffscreenSurface,
+    QOpenGLContext,
+    QPainter,
+    QPaintEvent,
+    QPalette,
+)
 from PySide6.QtWidgets import QWidget
 from vispy import app, gloo
 
@@ -14,7 +23,7 @@ from manikin.core.avatar.pictures import KEY_LIGHT, draw
 from manikin.core.avatar.surface import Surface
 from manikin.core.render.orbit import Orbit
 
-_FLOOR = np.float32([(-1.5, -1.5), (1.5, -1.5), (-1.5, 1.5), (1.5, 1.5)])
+_FLOOR = np.array([(-1.5, -1.5), (1.5, -1.5), (-1.5, 1.5), (1.5, 1.5)], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +83,11 @@ class OpenGLCanvas:
         if scene and not (old and old.surface is scene.surface):
             surface = scene.surface
             original, uv, faces = surface.split_at_seams
-            for name, values in (("a_position", surface.vertices[original]), ("a_normal", surface.normals[original]), ("a_uv", uv)):
+            for name, values in (
+                ("a_position", surface.vertices[original]),
+                ("a_normal", surface.normals[original]),
+                ("a_uv", uv),
+            ):
                 self._body[name] = gloo.VertexBuffer(np.ascontiguousarray(values, np.float32))
             self._faces.set_data(faces)
             self._floor["u_feet"] = surface.vertices[surface.vertices[:, 1] < 0.2][:, ::2].mean(axis=0)
@@ -97,7 +110,10 @@ class OpenGLCanvas:
         projection[2, 3], projection[3, 2] = 2 * near * far / (near - far), -1
         for program in (self._floor, self._body):
             program["u_view"], program["u_projection"] = view.T, projection.T
-        self._floor["u_background"], self._floor["u_ink"] = background, _rgb(palette.color(QPalette.ColorRole.WindowText))
+        self._floor["u_background"], self._floor["u_ink"] = (
+            background,
+            _rgb(palette.color(QPalette.ColorRole.WindowText)),
+        )
         self._body["u_shading"] = self._scene.shading
         gloo.set_state(depth_test=False, blend=False, cull_face=False)  # the floor never hides the avatar
         self._floor.draw("triangle_strip")

@@ -74,7 +74,9 @@ class Files:
 
     def may_discard(self) -> bool:
         """Ask, if there is anything of the user's to lose."""
-        return not self._session.has_unsaved_corrections or self._confirm("Discard the keypoints that you corrected? They are not saved in a project.")
+        return not self._session.has_unsaved_corrections or self._confirm(
+            "Discard the keypoints that you corrected? They are not saved in a project."
+        )
 
     def _confirm(self, question: str) -> bool:
         box = QMessageBox(QMessageBox.Icon.Question, "Manikin", question, parent=self._window)

@@ -27,7 +27,10 @@ class SceneView(QWidget):
     resized = Signal()
 
     def __init__(self) -> None:
-        super().__init__(mouseTracking=True, accessibleName="3D avatar", focusPolicy=Qt.FocusPolicy.StrongFocus)
+        super().__init__()
+        self.setMouseTracking(True)
+        self.setAccessibleName("3D avatar")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(260, 200)
         self.canvas = OpenGLCanvas() if opengl_works() else SoftwareCanvas()
         self.annotations = _Annotations(self)
@@ -70,7 +73,10 @@ class SceneView(QWidget):
             self._drag(step.x(), step.y(), pan=shifted or event.buttons() != Qt.MouseButton.LeftButton)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (event.position() - self._pressed).manhattanLength() < _CLICK_SLOP:
+        if (
+            event.button() == Qt.MouseButton.LeftButton
+            and (event.position() - self._pressed).manhattanLength() < _CLICK_SLOP
+        ):
             self.chosen.emit(np.array(event.position().toTuple()))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -127,7 +133,7 @@ class _Annotations(QWidget):
                 x, y, depth = camera.project(mark.place).tolist()
                 hidden = scene.surface.depth_at(camera, np.array([x, y])) < depth - 0.02
                 painter.setPen(QPen(QColor(*mark.colour), 2) if hidden else QPen(QColor("#101216"), 1.5))
-                painter.setBrush(QColor(*mark.colour[:3], 0 if hidden else 255))
+                painter.setBrush(Qt.BrushStyle.NoBrush if hidden else QColor(*mark.colour))
                 painter.drawEllipse(QPointF(x, y), 5.5, 5.5)
 
     @staticmethod

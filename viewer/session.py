@@ -67,7 +67,11 @@ class Session(QObject):
     @property
     def has_unsaved_corrections(self) -> bool:
         avatar = self.avatar
-        return avatar is not None and avatar is not self._saved_avatar and bool(avatar.sightings[0].keypoints.corrected.any())
+        return (
+            avatar is not None
+            and avatar is not self._saved_avatar
+            and bool(avatar.sightings[0].keypoints.corrected.any())
+        )
 
     def warm_up(self) -> None:
         self._warm_up_ticket = self._begin("Starting the networks")
@@ -104,7 +108,9 @@ class Session(QObject):
     def write(self, path: Path, writer: Callable[[Path], None]) -> None:
         """Write a file in the background, and announce `saved` or `failed`."""
         kept = self.avatar if path.suffix.lower() == project.SUFFIX else None
-        self._writer.submit(writer, path).add_done_callback(lambda done: self._written.emit(done.exception() or path, kept))
+        self._writer.submit(writer, path).add_done_callback(
+            lambda done: self._written.emit(done.exception() or path, kept)
+        )
 
     def close(self) -> None:
         self._ticket += 1

@@ -32,10 +32,14 @@ features. Apache-2.0; see CREDITS.md.</p>"""
 
 class MainWindow(QMainWindow):
     def __init__(self, networks: NetworkChoice, settings: QSettings) -> None:
-        super().__init__(acceptDrops=True, windowTitle="Manikin", windowIcon=QIcon(str(resources.ICON)))
+        super().__init__()
+        self.setAcceptDrops(True)
+        self.setWindowTitle("Manikin")
+        self.setWindowIcon(QIcon(str(resources.ICON)))
         self.settings, self.session = settings, Session(networks)
-        self.files = Files(self)
-        self.start_screen, self.workbench, self.message = StartScreen(), Workbench(), MessageBar()
+        self.files: Files = Files(self)
+        self.workbench: Workbench = Workbench()
+        self.start_screen, self.message = StartScreen(), MessageBar()
         self.pages = QStackedWidget()
         self.pages.addWidget(self.start_screen)
         self.pages.addWidget(self.workbench)
@@ -67,7 +71,9 @@ class MainWindow(QMainWindow):
 
     def paste(self) -> None:
         if not self._open_offered(QGuiApplication.clipboard().mimeData()):
-            self.message.show_message("The clipboard holds no picture. Copy a picture, or a photo's file, and paste again.")
+            self.message.show_message(
+                "The clipboard holds no picture. Copy a picture, or a photo's file, and paste again."
+            )
 
     def choose_box(self, box: Floats) -> None:
         self.commands["draw_box"].setChecked(False)
@@ -106,7 +112,9 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         if not self._open_offered(event.mimeData()):
-            self.message.show_message("That is a link, and Manikin fetches nothing. Save the photo, then drop its file.")
+            self.message.show_message(
+                "That is a link, and Manikin fetches nothing. Save the photo, then drop its file."
+            )
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.files.may_discard():
@@ -176,9 +184,15 @@ class MainWindow(QMainWindow):
 
     def _show_failure(self, error: Exception) -> None:
         nobody = isinstance(error, NobodyFoundError)
-        advice = " If someone was missed, draw a box round them with Edit > Draw Box." if nobody and not self.session.avatar else ""
+        advice = (
+            " If someone was missed, draw a box round them with Edit > Draw Box."
+            if nobody and not self.session.avatar
+            else ""
+        )
         self.status.clear()
-        self.message.show_message(explain(error) + advice, not (nobody or isinstance(error, UnreadableFileError | OSError)))
+        self.message.show_message(
+            explain(error) + advice, not (nobody or isinstance(error, UnreadableFileError | OSError))
+        )
 
     def _show_saved(self, path: Path) -> None:
         self.status.setText(f" Saved {path}")

@@ -80,7 +80,9 @@ class Workbench(QWidget):
         self.texture.show_layer(layer)
         self.avatar.show_layer(layer if self.texture.on_body.isChecked() else None)
 
-    def _found(self, find: Callable[[Locator, Floats], SurfacePoint | None], place: Floats | None) -> SurfacePoint | None:
+    def _found(
+        self, find: Callable[[Locator, Floats], SurfacePoint | None], place: Floats | None
+    ) -> SurfacePoint | None:
         return find(self.locator, place) if self.locator and place is not None else None
 
     def _in_scene(self, locator: Locator, pixel: Floats) -> SurfacePoint | None:
@@ -103,7 +105,9 @@ class Workbench(QWidget):
         if not (point and self.locator):
             return
         rest = self.locator.surfaces["rest"]
-        near = [c for c, pin in self.pins.items() if np.linalg.norm(pin.position(rest) - point.position(rest)) < _SAME_PLACE]
+        near = [
+            c for c, pin in self.pins.items() if np.linalg.norm(pin.position(rest) - point.position(rest)) < _SAME_PLACE
+        ]
         if near:
             del self.pins[near[0]]
         else:

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from manikin.core.avatar.trace import SOFTMAX_LEVEL, TextureTrace
 
-from .controls import caption, chooser, row
+from .controls import caption, chooser, described, row
 
 
 class AttentionBar(QWidget):
@@ -13,7 +13,8 @@ class AttentionBar(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.shown = QCheckBox("Attention", checked=True, toolTip="Show where Texformer looked for the point under the cursor")
+        self.shown = described(QCheckBox("Attention"), "Show the attention for the point under the cursor")
+        self.shown.setChecked(True)
         self.level_choice, self.head_choice = chooser((), "Attention level"), chooser((), "Attention head")
         self.explanation = caption()
         layout = row(self.shown, self.level_choice, self.head_choice)
@@ -36,7 +37,10 @@ class AttentionBar(QWidget):
     def offer(self, trace: TextureTrace) -> None:
         """List the trace's levels and heads, keeping the user's choice where it still exists."""
         kinds = {True: "softmax", False: "low-rank, signed"}
-        levels = [f"Level {n}: {x.size} \N{MULTIPLICATION SIGN} {x.size}, {kinds[x.softmax]}" for n, x in enumerate(trace.levels)]
+        levels = [
+            f"Level {n}: {x.size} \N{MULTIPLICATION SIGN} {x.size}, {kinds[x.softmax]}"
+            for n, x in enumerate(trace.levels)
+        ]
         heads = ["Mean of heads", *(f"Head {n}" for n in range(len(trace.levels[0].queries)))]
         for choice, options, usual in ((self.level_choice, levels, SOFTMAX_LEVEL), (self.head_choice, heads, 0)):
             if [choice.itemText(n) for n in range(choice.count())] != options:

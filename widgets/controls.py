@@ -1,10 +1,13 @@
 """Small controls that the panels share."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
+
+_Control = TypeVar("_Control", bound=QWidget)
 
 
 def plain_label(text: str = "", faint: bool = False) -> QLabel:
@@ -23,8 +26,15 @@ def caption(text: str = "") -> QLabel:
     return label
 
 
+def described(control: _Control, purpose: str) -> _Control:
+    """The control with a tooltip, which screen readers get as its name."""
+    control.setToolTip(purpose)
+    control.setAccessibleName(purpose)
+    return control
+
+
 def chooser(options: Iterable[str], purpose: str) -> QComboBox:
-    box = QComboBox(toolTip=purpose, accessibleName=purpose, maxVisibleItems=20)
+    box = described(QComboBox(maxVisibleItems=20), purpose)
     box.addItems(list(options))
     return box
 

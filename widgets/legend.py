@@ -13,7 +13,8 @@ class PartLegend(QWidget):
     """One entry a limb, with a swatch for each of its halves."""
 
     def __init__(self) -> None:
-        super().__init__(toolTip="Light is the front or right half; dark is the back or left half")
+        super().__init__()
+        self.setToolTip("Light is the front or right half; dark is the back or left half")
         self.entries: dict[str, list[int]] = {}
         for part in sorted(range(1, len(PARTS)), key=lambda p: (COARSE_OF_PART[p], -int(PART_COLOURS[p].max()))):
             self.entries.setdefault(PARTS[part].split(",")[0].capitalize(), []).append(part)

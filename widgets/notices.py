@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QToolButton, QW
 
 from manikin.core.progress import Progress
 
-from .controls import plain_label, row
+from .controls import described, plain_label, row
 from .theme import icon
 
 
@@ -13,13 +13,15 @@ class MessageBar(QFrame):
     retry_requested = Signal()
 
     def __init__(self) -> None:
-        super().__init__(objectName="message")
+        super().__init__()
+        self.setObjectName("message")
         self.setStyleSheet("#message { background: rgba(230, 150, 30, 55); border-left: 4px solid #e6961e; }")
         self.label = plain_label()
         self.label.setWordWrap(True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.retry = QPushButton("Try Again")
-        close = QToolButton(toolTip="Dismiss", autoRaise=True, icon=icon("close"))
+        close = described(QToolButton(autoRaise=True), "Dismiss")
+        close.setIcon(icon("close"))
         layout = row(self.label, self.retry, close)
         layout.setStretch(0, 1)
         self.setLayout(layout)

@@ -11,7 +11,7 @@ from manikin.core.avatar.document import SHOWN, Avatar
 from manikin.core.avatar.overlays import OVERLAYS
 from manikin.core.body.anatomy import KEYPOINTS, PARTS
 
-from .controls import caption, chooser, lay_out_panel
+from .controls import caption, chooser, described, lay_out_panel
 from .legend import PartLegend
 from .picture_view import PictureView
 from .theme import ACCENT
@@ -47,8 +47,9 @@ class PhotoPanel(QWidget):
         self.view = PictureView("Photo", _DrawingBox())
         self.overlay, self.attention = self.view.add_layer(), self.view.add_layer()
         self.overlay_choice = chooser(OVERLAYS, "What to lay over the photo")
-        self.opacity = QSlider(Qt.Orientation.Horizontal, toolTip="Overlay opacity", maximum=100, value=70)
-        self.opacity.setAccessibleName(self.opacity.toolTip())
+        self.opacity = described(QSlider(Qt.Orientation.Horizontal), "Overlay opacity")
+        self.opacity.setRange(0, 100)
+        self.opacity.setValue(70)
         self.opacity.setFixedWidth(80)
         self.legend, self.readout = PartLegend(), caption()
         self.outlines: list[QGraphicsRectItem] = []

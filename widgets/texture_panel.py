@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from manikin.core.arrays import Bytes
 from manikin.core.avatar.layers import LAYERS
 
-from .controls import caption, chooser, lay_out_panel
+from .controls import caption, chooser, described, lay_out_panel
 from .picture_view import PictureView
 
 
@@ -20,7 +20,7 @@ class TexturePanel(QWidget):
         self.attention.smooth = False
         self.cell = self.view.add_outline("#ffffff", 1.5)
         self.layer_choice = chooser(LAYERS, "Which layer of the texture to show")
-        self.on_body = QCheckBox("On body", toolTip="Put this layer on the 3D avatar")
+        self.on_body = described(QCheckBox("On body"), "Put this layer on the 3D avatar")
         self.readout = caption()
         lay_out_panel(self, "Texture", [self.layer_choice, self.on_body], self.view, self.readout)
         self.view.set_home(1, 1)

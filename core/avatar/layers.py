@@ -45,7 +45,9 @@ def clay() -> Bytes:
 
 
 def parts() -> Bytes:
-    colours = np.vstack([PART_COLOURS[load_body().part], np.tile(np.uint8(SKIRT_COLOUR), (len(skirt.faces()), 1))])
+    colours = np.vstack(
+        [PART_COLOURS[load_body().part], np.tile(np.array(SKIRT_COLOUR, np.uint8), (len(skirt.faces()), 1))]
+    )
     return colours.take(texels(512).face, axis=0)
 
 

@@ -30,7 +30,10 @@ class SurfacePoint:
 class Locator:
     def __init__(self, avatar: Avatar) -> None:
         self.avatar = avatar
-        self.surfaces: dict[PoseName, Surface] = {"photo": surface_of(avatar.figure), "rest": surface_of(avatar.figure, "rest")}
+        self.surfaces: dict[PoseName, Surface] = {
+            "photo": surface_of(avatar.figure),
+            "rest": surface_of(avatar.figure, "rest"),
+        }
         self._posed, self._camera = self.surfaces["photo"], avatar.sightings[0].camera
         corners = self._posed.uv.reshape(-1, 2)
         self._layout = np.column_stack([corners, np.ones(len(corners))]).astype(np.float32)

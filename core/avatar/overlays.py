@@ -50,7 +50,7 @@ def _contours(avatar: Avatar) -> Bytes:
     crossed = cv2.morphologyEx(bands, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0
     # U and V jump where parts meet, which would draw every line at once.
     at_border = cv2.morphologyEx(_enlarged(dense.part), cv2.MORPH_GRADIENT, np.ones((_ZOOM + 2,) * 2, np.uint8)) > 0
-    colours = np.where(crossed[..., :1], np.uint8([255, 220, 60]), np.uint8(_ACCENT))
+    colours = np.where(crossed[..., :1], (255, 220, 60), _ACCENT)
     return with_alpha(colours, crossed.any(axis=2) & ~at_border & _visible(dense))
 
 

@@ -46,21 +46,31 @@ def draw(surface: Surface, texture: Bytes, camera: Camera, shading: float = 0) -
     light = 1 + shading * 0.55 * (surface.normals @ (KEY_LIGHT @ camera.rotation) - 0.8)
     for start in range(top, bottom if right > left else top, _TILE):
         tile = picture[start : min(start + _TILE, bottom), left:right]
-        raster = Raster((tile.shape[1], tile.shape[0])).draw(points - np.float32([left, start, 0]), surface.faces)
+        raster = Raster((tile.shape[1], tile.shape[0])).draw(
+            points - np.array([left, start, 0], np.float32), surface.faces
+        )
         colours = sample(texture, raster.interpolate(surface.uv * texture.shape[1::-1]))
         if shading:
-            colours = cv2.multiply(colours, cv2.merge([raster.interpolate(light[surface.faces, None])] * 3), dtype=cv2.CV_8U)
+            colours = cv2.multiply(
+                colours, cv2.merge([raster.interpolate(light[surface.faces, None])] * 3), dtype=cv2.CV_8U
+            )
         tile[:] = cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), (raster.face >= 0).view(np.uint8))
     return picture
 
 
-def save_turntable(surface: Surface, texture: Bytes, shading: float, background: tuple[int, int, int], path: Path) -> None:
+def save_turntable(
+    surface: Surface, texture: Bytes, shading: float, background: tuple[int, int, int], path: Path
+) -> None:
     """One full turn, as an animated GIF or WebP by the path's suffix."""
     width, height = _TURNTABLE_SIZE
-    orbit = max((Orbit.framing(surface.vertices, width / height, yaw, 6) for yaw in (0, 45, 90, 135)), key=lambda o: o.span)
+    orbit = max(
+        (Orbit.framing(surface.vertices, width / height, yaw, 6) for yaw in (0, 45, 90, 135)), key=lambda o: o.span
+    )
     frames = []
     for yaw in np.linspace(0, -360, _TURNTABLE_FRAMES, endpoint=False):
-        drawn = Image.fromarray(draw(surface, texture, replace(orbit, yaw=yaw).camera((2 * width, 2 * height)), shading))
+        drawn = Image.fromarray(
+            draw(surface, texture, replace(orbit, yaw=yaw).camera((2 * width, 2 * height)), shading)
+        )
         frames.append(Image.alpha_composite(Image.new("RGBA", drawn.size, background), drawn).convert("RGB").reduce(2))
     with replacing(path) as temporary:
         frames[0].save(temporary, save_all=True, append_images=frames[1:], duration=80, loop=0)

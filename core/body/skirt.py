@@ -37,7 +37,7 @@ class Skirt:
         """(F, 3, 2) in the body's texture; a short skirt uses only the start of each island."""
         ring, segment = np.divmod(faces(), SEGMENTS)
         half = SEGMENTS // 2
-        back = (segment > half).any(axis=1)
+        back = segment.max(axis=1) > half
         across = np.where(back[:, None], (segment - half) % SEGMENTS, segment) / half
         island = np.array(ISLANDS)[back.astype(int), None]
         return (island[..., :2] + np.stack([self.levels()[ring], across], axis=-1) * island[..., 2:]).astype(np.float32)

@@ -23,7 +23,7 @@ _STEPS = 10
 _DEPTH_ERROR, _DENSE_DEPTH_ERROR = 0.07, 0.25  # metres
 _BUILD_SPREAD = (0.08, 0.05, 0.08, 0.1)
 # Clothes hide girths, so the photo may say little about them; lengths it shows well.
-_MODIFIER_SPREAD = {"length": 0.3, "width": 0.3, "size": 0.35, "girth": 0.1, "face": 0.3}
+_MODIFIER_SPREAD = {"length": 0.4, "width": 0.3, "size": 0.35, "girth": 0.1, "face": 0.3}
 _STAND_OFF = {Material.HAIR: 0.012, Material.TOP: 0.012, Material.TROUSERS: 0.008}  # metres, on average
 _FOCAL = 1.5  # times the photo's longer side: a lens of about 50 mm
 _DISTANCES = (1.4, 9.0)  # metres; the range that the generator draws
@@ -98,7 +98,9 @@ def _first_placement(keypoints: Keypoints, rotations: Floats) -> tuple[float, Fl
     weights = keypoints.confidence**2 + 1e-6
     model, found = (posed - joints[0])[:, :2] * (1, -1), keypoints.points
     centres = [np.average(points, 0, weights) for points in (model, found)]
-    sizes = [np.sqrt(weights @ ((points - c) ** 2).sum(axis=1)) for points, c in zip((model, found), centres, strict=True)]
+    sizes = [
+        np.sqrt(weights @ ((points - c) ** 2).sum(axis=1)) for points, c in zip((model, found), centres, strict=True)
+    ]
     scale = max(float(sizes[1] / sizes[0]), 1.0)
     return scale, centres[1] - scale * centres[0]
 

@@ -33,6 +33,7 @@ _THICKNESS = {
 }
 _MARCH = np.arange(-0.03, 0.14, 0.004)  # metres along a vertex's outward direction
 _ROUNDS = 2
+_PRIOR_VERTICES, _UNSEEN_SHARE = 10, 0.75
 _PULL_TO_USUAL, _STIFFNESS, _PULL_TO_OUTLINE = 0.012, 2.0, 3.0
 
 
@@ -40,7 +41,8 @@ def fit_clothing(figure: Figure, materials: Bytes, dense: DensePose, photo_camer
     """The figure with its outer surface. `materials` is Texformer's map of what covers each texel."""
     body = load_body()
     shares = _material_shares(materials)
-    usual, least, most = (shares @ np.array(list(_THICKNESS.values()))).T * _freedom()
+    table = np.array(list(_THICKNESS.values()))
+    usual, least, most = (shares @ table).T * _freedom()
     shod = shares[np.isin(body.vertex_part, anatomy.FEET), Material.SKIN].mean() < 0.7
     base = body.draped + body.shod * shod + _tucked_ears(shares[:, Material.HAIR])
     transforms = skeleton.bone_transforms(body.rest(figure.shape)[1], figure.pose)
@@ -50,10 +52,16 @@ def fit_clothing(figure: Figure, materials: Bytes, dense: DensePose, photo_camer
         return replace(figure, offsets=(base + body.outward * thickness[:, None]).astype(np.float32))
 
     thickness = usual
-    figure = replace(figure, skirt=fit_skirt(dense, photo_camera, surface_of(dressed(usual)).vertices, transforms[0, :, :3]))
+    figure = replace(
+        figure, skirt=fit_skirt(dense, photo_camera, surface_of(dressed(usual)).vertices, transforms[0, :, :3])
+    )
     for _ in range(_ROUNDS):
         rim, gap = _gaps_to_outline(dressed(thickness), outward, dense, photo_camera)
-        thickness = _spread(rim, np.clip(thickness[rim] + gap, least[rim], most[rim]), usual).clip(least, most)
+        wanted = np.clip(thickness[rim] + gap, least[rim], most[rim])
+        # A coat or a head of hair that is thick at the outline is thick behind, too.
+        typical = (shares[rim].T @ wanted + _PRIOR_VERTICES * table[:, 0]) / (shares[rim].sum(axis=0) + _PRIOR_VERTICES)
+        usual = shares @ (_UNSEEN_SHARE * typical.clip(0) * (table[:, 0] > 0)) * _freedom()
+        thickness = _spread(rim, wanted, usual).clip(least, most)
     return dressed(thickness)
 
 
@@ -126,7 +134,7 @@ def _spread(rim: Ints, wanted: Floats, usual: Floats) -> Floats:
 def _freedom() -> Floats:
     """1 where the surface may move, falling to 0 on the face and hands."""
     body = load_body()
-    x, y, z = body.mean_vertices.T
+    _, y, z = body.mean_vertices.T
     on_head = np.isin(body.vertex_part, anatomy.HEAD)
     face = on_head * smoothstep(0.065, 0.11, z) * smoothstep(1.665, 1.625, y) * smoothstep(1.44, 1.48, y)
     freedom = (1 - face) * ~np.isin(body.vertex_part, anatomy.HANDS)

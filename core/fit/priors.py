@@ -40,7 +40,8 @@ class PosePrior:
         left = unit(np.cross(up, np.cross(guess[0, :, 0], up)))
         front = np.cross(left, up)
         sitting = any(
-            seen[f"{word}_hip"] and _direction(guess, LEG, side, 0) @ up > -0.55 for word, side in (("left", "L"), ("right", "R"))
+            seen[f"{word}_hip"] and _direction(guess, LEG, side, 0) @ up > -0.55
+            for word, side in (("left", "L"), ("right", "R"))
         )
         for (side, sign), word in zip(SIDES, ("left", "right"), strict=True):
             arm, leg = ([PLACE[f"{bone}.{side}"] for bone in limb] for limb in (ARM, LEG))
@@ -79,7 +80,10 @@ class PosePrior:
         for side, _ in SIDES:
             for limb in (ARM, LEG):
                 first, second = (PLACE[f"{bone}.{side}"] for bone in limb[:2])
-                upper, lower = (rotations[bone] @ frame for bone, frame in zip((first, second), rest_frames(limb, side), strict=True))
+                upper, lower = (
+                    rotations[bone] @ frame
+                    for bone, frame in zip((first, second), rest_frames(limb, side), strict=True)
+                )
                 axes = {first: -cross_matrices(upper[:, 1]), second: cross_matrices(lower[:, 1])}
                 add(upper[:, 1] - lower[:, 1], axes, _HINGE_PLAY)
                 bend = np.arctan2(np.cross(upper[:, 0], lower[:, 0]) @ upper[:, 1], upper[:, 0] @ lower[:, 0])
@@ -92,8 +96,14 @@ class PosePrior:
                 spine = rotations[bone, :, 1]
                 add(np.array([spine @ towards]), {bone: np.cross(spine, towards)}, 2 * _STANDING_SWAY)
             legs = {PLACE[f"{LEG[k]}.{side}"]: _direction(rotations, LEG, side, k) for side, _ in SIDES for k in (0, 1)}
+            for bone, along in legs.items():
+                add(np.array([along @ towards]), {bone: np.cross(along, towards)}, 2 * _STANDING_SWAY)
             lean = sum(legs.values()) @ towards / 4
-            add(np.array([lean]), {bone: np.cross(along, towards) / 4 for bone, along in legs.items()}, _STANDING_SWAY / 2)
+            add(
+                np.array([lean]),
+                {bone: np.cross(along, towards) / 4 for bone, along in legs.items()},
+                _STANDING_SWAY / 2,
+            )
         return np.concatenate(values), np.concatenate(slopes)
 
 

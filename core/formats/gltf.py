@@ -58,7 +58,12 @@ def export_glb(avatar: Avatar, path: str | PathLike[str]) -> None:
         weights = np.vstack([weights, skirt.skin_weights(avatar.figure.skirt.vertices(body.mean_vertices, np.eye(3)))])
     bones, weights = strongest_bones(weights)
     original, uv, faces = surface.split_at_seams
-    per_vertex = {"POSITION": surface.vertices, "NORMAL": surface.normals, "JOINTS_0": bones * (weights > 0), "WEIGHTS_0": weights}
+    per_vertex = {
+        "POSITION": surface.vertices,
+        "NORMAL": surface.normals,
+        "JOINTS_0": bones * (weights > 0),
+        "WEIGHTS_0": weights,
+    }
     attributes = {name: values[original] for name, values in per_vertex.items()} | {"TEXCOORD_0": uv}
     primitive = {
         "attributes": {name: buffer.accessor(values, target=_VERTEX_DATA) for name, values in attributes.items()},
@@ -81,7 +86,9 @@ def export_glb(avatar: Avatar, path: str | PathLike[str]) -> None:
         "scenes": [{"nodes": [0, len(nodes)]}],
         "nodes": [*nodes, {"name": "Avatar", "mesh": 0, "skin": 0}],
         "meshes": [{"name": "Avatar", "primitives": [primitive]}],
-        "skins": [{"joints": list(range(len(nodes))), "inverseBindMatrices": buffer.accessor(inverse_binds.reshape(-1, 16))}],
+        "skins": [
+            {"joints": list(range(len(nodes))), "inverseBindMatrices": buffer.accessor(inverse_binds.reshape(-1, 16))}
+        ],
         "materials": [{"name": "Avatar", "pbrMetallicRoughness": material, "doubleSided": True}],
         "textures": [{"source": 0, "sampler": 0}],
         "samplers": [{"magFilter": _LINEAR, "wrapS": _CLAMP, "wrapT": _CLAMP}],
@@ -92,5 +99,10 @@ def export_glb(avatar: Avatar, path: str | PathLike[str]) -> None:
     }
     text = json.dumps(document).encode()
     text += b" " * (-len(text) % 4)
-    chunks = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(buffer.content), b"BIN") + buffer.content
+    chunks = (
+        struct.pack("<I4s", len(text), b"JSON")
+        + text
+        + struct.pack("<I4s", len(buffer.content), b"BIN")
+        + buffer.content
+    )
     write_bytes(Path(path), struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks)

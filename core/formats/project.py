@@ -27,6 +27,7 @@ from .photo import decode, encode_jpeg, encode_png
 SUFFIX = ".manikin"
 VERSION = 1
 MAX_BYTES = 500_000_000  # unpacked
+_DENSE_MAPS = {"visibility": (), "material": (), "part": (), "uv": (2,), "depth": ()}
 _TRACE_MAPS = {"rgb": (3,), "flow": (2,), "sampled": (3,), "mask": ()}
 _KEYPOINT_SHAPES = {
     **dict.fromkeys(("confidence", "in_frame", "error", "corrected", "depth"), (len(KEYPOINTS),)),
@@ -61,7 +62,7 @@ def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
     pictures = {"texture.png": encode_png(avatar.texture), "observed.png": encode_png(avatar.observed)}
     for number, sighting in enumerate(avatar.sightings):
         pictures[f"photos/{number}/photo.jpg"] = encode_jpeg(sighting.photo, 95)
-        for name in ("visibility", "material", "part", "uv", "depth"):
+        for name in _DENSE_MAPS:
             arrays[f"photos/{number}/{name}"] = getattr(sighting.dense_pose, name)
     with replacing(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         archive.writestr("project.json", json.dumps(description))
@@ -92,7 +93,10 @@ def _describe(sighting: Sighting) -> dict[str, Any]:
     return {
         **{name: getattr(sighting, name).tolist() for name in ("box", "people")},
         "keypoints": {name: getattr(sighting.keypoints, name).tolist() for name in _KEYPOINT_SHAPES},
-        "camera": {"focal": camera.focal, **{n: getattr(camera, n).tolist() for n in ("rotation", "translation", "centre")}},
+        "camera": {
+            "focal": camera.focal,
+            **{n: getattr(camera, n).tolist() for n in ("rotation", "translation", "centre")},
+        },
         "crop": _describe_crop(sighting.dense_pose.crop),
     }
 
@@ -112,7 +116,9 @@ def _trace(archive: zipfile.ZipFile, description: dict[str, Any]) -> TextureTrac
     size, levels = description["size"], []
     for number, level in enumerate(description["levels"]):
         queries, keys = (_array(archive, f"trace/{number}/{name}", tuple(level[name])) for name in ("queries", "keys"))
-        if not (queries.ndim == keys.ndim == 4 and queries.shape[::3] == keys.shape[::3] and queries.size and keys.size):
+        if not (
+            queries.ndim == keys.ndim == 4 and queries.shape[::3] == keys.shape[::3] and queries.size and keys.size
+        ):
             raise ValueError("its attention is not of a known kind")
         levels.append(AttentionLevel(queries, keys, bool(level["softmax"])))
     maps = {name: _array(archive, f"trace/{name}", (size, size, *rest)) for name, rest in _TRACE_MAPS.items()}
@@ -126,13 +132,17 @@ def _avatar(archive: zipfile.ZipFile, description: dict[str, Any]) -> Avatar:
         pose=_array(archive, "pose", (len(body.parents), 3)),
         position=_numbers(description["position"], 3),
         offsets=_array(archive, "offsets", (body.vertex_count, 3)),
-        skirt=Skirt(float(_numbers(skirt["hem"]).clip(0, 1)), _numbers(skirt["ease"], LEVELS, SEGMENTS)) if skirt else None,
+        skirt=Skirt(float(_numbers(skirt["hem"]).clip(0, 1)), _numbers(skirt["ease"], LEVELS, SEGMENTS))
+        if skirt
+        else None,
     )
     texture, observed = (decode(archive.read(name)) for name in ("texture.png", "observed.png"))
     sightings = tuple(_sighting(archive, f"photos/{n}", photo) for n, photo in enumerate(description["photos"]))
     if texture.shape != (*observed.shape, 3) or not sightings:
         raise ValueError("its pictures do not belong together")
-    return Avatar(figure, texture, observed, _trace(archive, description["trace"]), sightings, dict(description["seconds"]))
+    return Avatar(
+        figure, texture, observed, _trace(archive, description["trace"]), sightings, dict(description["seconds"])
+    )
 
 
 def _sighting(archive: zipfile.ZipFile, folder: str, description: dict[str, Any]) -> Sighting:
@@ -140,9 +150,7 @@ def _sighting(archive: zipfile.ZipFile, folder: str, description: dict[str, Any]
     size = (crop.grid[0] * LABEL_CELLS, crop.grid[1] * LABEL_CELLS)
     dense = DensePose(
         crop,
-        *(_array(archive, f"{folder}/{name}", size) for name in ("visibility", "material", "part")),
-        uv=_array(archive, f"{folder}/uv", (*size, 2)),
-        depth=_array(archive, f"{folder}/depth", size),
+        **{name: _array(archive, f"{folder}/{name}", (*size, *rest)) for name, rest in _DENSE_MAPS.items()},
     )
     if photo.shape[2:] != (3,) or dense.part.max() >= len(PARTS) or dense.material.max() >= len(Material):
         raise ValueError("its photo or dense pose is not of a known kind")

@@ -14,7 +14,11 @@ _MOMENTUM, _BETAS, _WEIGHT_DECAY = 0.93, (0.9, 0.98), 0.05
 class Optimiser:
     def __init__(self, network: nn.Module) -> None:
         self._parameters = dict(network.named_parameters())
-        self.state = {f"{moment}.{name}": torch.zeros_like(p) for name, p in self._parameters.items() for moment in ("mean", "square")}
+        self.state = {
+            f"{moment}.{name}": torch.zeros_like(p)
+            for name, p in self._parameters.items()
+            for moment in ("mean", "square")
+        }
 
     @torch.no_grad()
     def step(self, number: int, rate: float) -> None:

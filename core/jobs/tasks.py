@@ -62,19 +62,25 @@ def _keypoints(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
 
 
 def _dense_pose(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-    channels, points, part, uv, depth = map(batch.stack, zip(*(_dense_pose_sample(e, batch.chance) for e in batch.examples), strict=True))
+    channels, points, part, uv, depth = map(
+        batch.stack, zip(*(_dense_pose_sample(e, batch.chance) for e in batch.examples), strict=True)
+    )
     logits, surface = network(batch.features, _jittered_boxes(batch), channels, points)
     return dense_pose_losses(logits, surface, batch.field("material").long(), part.long(), uv, depth)
 
 
 def _texture(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-    person, weights, matches = map(batch.stack, zip(*(_texture_sample(e, batch.chance) for e in batch.examples), strict=True))
+    person, weights, matches = map(
+        batch.stack, zip(*(_texture_sample(e, batch.chance) for e in batch.examples), strict=True)
+    )
     truth = batch.field("texture").permute(0, 3, 1, 2).contiguous()
     return texture_losses(network(person), truth[:, :3] / 127.5 - 1, truth[:, 3].long(), weights, matches)
 
 
 def _jittered_boxes(batch: Batch) -> Tensor:
-    return batch.stack(example.box + batch.chance.normal(0, 0.015, 4) * np.tile(example.box[2:], 2) for example in batch.examples)
+    return batch.stack(
+        example.box + batch.chance.normal(0, 0.015, 4) * np.tile(example.box[2:], 2) for example in batch.examples
+    )
 
 
 def _small_picture(example: Example) -> Array:

@@ -54,8 +54,11 @@ class PoseEstimator:
         size = np.array(photo.shape[1::-1], float)
         whole = np.array([0, 0, *size])
         look = self.look(photo, whole, Crop.around(whole, SCENE_GRIDS, 1))
-        boxes, scores = merge_votes(*(output[0] for output in self._people(look.features)), PERSON_SCORE)
-        low, high = (np.clip(look.crop.to_photo(corner), 0, size) for corner in (boxes[:, :2], boxes[:, :2] + boxes[:, 2:]))
+        logits, votes = self._people(look.features)
+        boxes, scores = merge_votes(logits[0], votes[0], PERSON_SCORE)
+        low, high = (
+            np.clip(look.crop.to_photo(corner), 0, size) for corner in (boxes[:, :2], boxes[:, :2] + boxes[:, 2:])
+        )
         off_centre = np.linalg.norm((low + high) / size - 1, axis=1)
         prominence = np.sqrt((high - low).prod(axis=1)) * scores * (1 - 0.4 * off_centre)
         order = np.argsort(-prominence)

@@ -32,7 +32,9 @@ def _has_body(dense: DensePose) -> bool:
     return bool((dense.visibility > 0.5).mean() > 0.02)
 
 
-def confirm_person(estimator: PoseEstimator, photo: Bytes, people: Floats, person: int) -> tuple[Floats, Keypoints, DensePose]:
+def confirm_person(
+    estimator: PoseEstimator, photo: Bytes, people: Floats, person: int
+) -> tuple[Floats, Keypoints, DensePose]:
     """Look closely at a person found: drop boxes that hold nobody, and tighten the chosen one to its mask."""
     for _ in range(_CANDIDATES):
         if not 0 <= person < len(people):

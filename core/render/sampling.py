@@ -20,7 +20,7 @@ def nearest_known(known: Bools) -> Ints:
     _, labels = cv2.distanceTransformWithLabels(
         (~known).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
-    return np.flatnonzero(known)[labels - 1]
+    return np.flatnonzero(known)[np.asarray(labels, np.intp) - 1]
 
 
 def pad(picture: Array, known: Bools) -> Array:

@@ -26,14 +26,18 @@ class Places:
         self.points: Floats = np.concatenate([mean_maps(TEXTURE_SIZE)[0][inside], body.mean_vertices])
         self.x, self.y, self.z = (np.ascontiguousarray(column) for column in self.points.T)
         self.side = abs(self.x)
-        part = np.concatenate([np.where(layout.on_skirt, 0, body.part.take(layout.face, mode="clip"))[inside], body.vertex_part])
+        part = np.concatenate(
+            [np.where(layout.on_skirt, 0, body.part.take(layout.face, mode="clip"))[inside], body.vertex_part]
+        )
         self.skirt = part == 0
         self.level = skirt.level_at(self.y)
         self.head, self.torso, self.arms, self.hands, self.legs, self.feet = (
             np.isin(part, group)
             for group in (anatomy.HEAD, anatomy.TORSO, anatomy.ARMS, anatomy.HANDS, anatomy.LEGS, anatomy.FEET)
         )
-        on_eye = (body.faces[:, 0] >= body.vertex_count - EYE_VERTICES).take(layout.face, mode="clip") & ~layout.on_skirt
+        on_eye = (body.faces[:, 0] >= body.vertex_count - EYE_VERTICES).take(
+            layout.face, mode="clip"
+        ) & ~layout.on_skirt
         self.eyes = np.concatenate([on_eye[inside], np.zeros(body.vertex_count, bool)])
         self.front = self.z > 0.03
         shoulder, wrist = body.mean_joint("upperarm01.L"), body.mean_joint("wrist.L")

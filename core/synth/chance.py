@@ -19,7 +19,7 @@ class Chance(np.random.Generator):
         return self.random() < probability
 
     def pick(self, options: Sequence[_Option]) -> _Option:
-        return options[self.integers(len(options))]
+        return options[int(self.integers(len(options)))]
 
     def weighted(self, weights: Mapping[_Option, float]) -> _Option:
         shares = np.array(list(weights.values()), float)

@@ -15,15 +15,23 @@ from .scenes import draw_example
 
 GROUP = 16  # pictures that share a cast, each of whom is the subject of two and a bystander in others
 _CAST = 8
-_SCENES = 3  # the last pictures of each group are whole photos
+_CROPS, _CROPS_IN_CROWDS = 13, 8  # of each group; the rest are whole photos
 
 
-def generate(folder: Path, count: int, seed: int = 0, assets: Path | None = None, processes: int = 1, report: Report = ignore) -> None:
-    """Draw those of the seed's first `count` pictures that the folder lacks."""
+def generate(
+    folder: Path,
+    count: int,
+    seed: int = 0,
+    assets: Path | None = None,
+    processes: int = 1,
+    crowds: bool = False,
+    report: Report = ignore,
+) -> None:
+    """Draw those of the seed's first `count` pictures that the folder lacks. `crowds` makes them group photos."""
     for kind in ("people", "scenes"):
         (folder / kind).mkdir(parents=True, exist_ok=True)
     groups = [range(start, min(start + GROUP, count)) for start in range(0, count, GROUP)]
-    draw = partial(_draw_group, folder, seed, assets)
+    draw = partial(_draw_group, folder, seed, assets, crowds)
     with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), cv2.setNumThreads, (1,)) as pool:
         for done in (pool.map if processes > 1 else map)(draw, groups):
             report(Progress("Drawing pictures", done / count))
@@ -39,8 +47,9 @@ def _assets(folder: Path | None) -> Assets:
     return load_assets(folder)
 
 
-def _draw_group(folder: Path, seed: int, asset_folder: Path | None, numbers: range) -> int:
-    paths = {n: folder / ("scenes" if n % GROUP >= GROUP - _SCENES else "people") / f"{seed}-{n:07d}.npz" for n in numbers}
+def _draw_group(folder: Path, seed: int, asset_folder: Path | None, crowds: bool, numbers: range) -> int:
+    crops, series = (_CROPS_IN_CROWDS, f"{seed}-crowd") if crowds else (_CROPS, str(seed))
+    paths = {n: folder / ("people" if n % GROUP < crops else "scenes") / f"{series}-{n:07d}.npz" for n in numbers}
     missing = {number: path for number, path in paths.items() if not path.exists()}
     if missing:
         assets = _assets(asset_folder)
@@ -48,5 +57,7 @@ def _draw_group(folder: Path, seed: int, asset_folder: Path | None, numbers: ran
         for number, path in missing.items():
             subject = cast[number % _CAST]
             others = [person for person in cast if person is not subject]
-            draw_example(Chance(seed, number, 0), assets, subject, others, path.parent.name == "scenes").save(path)
+            draw_example(Chance(seed, number, 0), assets, subject, others, path.parent.name == "scenes", crowds).save(
+                path
+            )
     return numbers.stop

@@ -10,7 +10,9 @@ from .canvas import TEXTURE_SIZE, Canvas, places
 from .chance import Chance
 from .fabrics import cloth_colour
 
-_SKIN_TONES = np.array([(0.96, 0.8, 0.72), (0.88, 0.68, 0.56), (0.76, 0.55, 0.4), (0.52, 0.34, 0.24), (0.26, 0.17, 0.13)])
+_SKIN_TONES = np.array(
+    [(0.96, 0.8, 0.72), (0.88, 0.68, 0.56), (0.76, 0.55, 0.4), (0.52, 0.34, 0.24), (0.26, 0.17, 0.13)]
+)
 _HAIR_COLOURS = {
     (0.07, 0.06, 0.06): 30,
     (0.18, 0.12, 0.09): 26,
@@ -63,7 +65,10 @@ def paint_face(chance: Chance, canvas: Canvas, hair: Floats, masculinity: float)
     tint(oval((0.033, 1.617), 0.023, chance.uniform(0.0025, 0.005), arch) * chance.uniform(0.5, 1), hair * 0.7)
     tint(oval(_EYE, 0.018, 0.008) * chance.uniform(0.2, 0.75), hair * 0.3)
     tint(at.eyes[face] * 1.0, np.full(3, chance.uniform(0.55, 0.85)))
-    tint(at.eyes[face] * oval(_EYE, 0.0065, 0.0065), chance.pick(((0.12, 0.07, 0.04),) * 3 + ((0.2, 0.3, 0.38),)) * np.ones(3))
+    tint(
+        at.eyes[face] * oval(_EYE, 0.0065, 0.0065),
+        chance.pick(((0.12, 0.07, 0.04),) * 3 + ((0.2, 0.3, 0.38),)) * np.ones(3),
+    )
     if chance.happens(0.14):  # sunglasses
         lenses = oval((0.033, 1.594), 0.029, chance.uniform(0.016, 0.025))
         tint(lenses + (abs(y - 1.604) < 0.003) * (z > 0.06), chance.uniform(0.02, 0.14, 3))

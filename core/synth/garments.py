@@ -53,7 +53,7 @@ def load_garment(path: Path, kind: str) -> Garment:
         kind = "bottom" if heights.max() < 1.2 else "top" if heights.min() > CROTCH else "suit"
         spans_legs = opaque & (abs(positions[..., 0]) < 0.01) & (positions[..., 1] < CROTCH + 0.05)
         if (spans_legs & (abs(positions[..., 2] - 0.02) > 0.1)).sum() > 10 and kind != "top":
-            hem = float(min(skirt.level_at(heights.min()), 1))
+            hem = min(float(skirt.level_at(heights.min())), 1.0)
         parts = _CLOTHED
 
     candidates = np.flatnonzero(np.isin(body.vertex_part, parts))

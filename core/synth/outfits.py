@@ -51,7 +51,9 @@ def paint_top(chance: Chance, assets: Assets, canvas: Canvas) -> Fabric:
     detail = chance.weighted({"none": 5, "print": 2, "buttons": 1.5, "tie": 0.8, "sleeves": 0.6, "number": 0.4})
     if detail in ("print", "number"):
         panel = (at.side < chance.uniform(0.04, 0.11)) & (abs(at.y - 1.25) < chance.uniform(0.03, 0.1))
-        blots = np.sin(at.x * chance.uniform(60, 200) + 3 * np.sin(at.y * chance.uniform(40, 150))) > chance.uniform(-1, 0.3)
+        blots = np.sin(at.x * chance.uniform(60, 200) + 3 * np.sin(at.y * chance.uniform(40, 150))) > chance.uniform(
+            -1, 0.3
+        )
         canvas.paint((chest if detail == "print" else at.torso) & panel & blots, Fabric(chance, assets, 0.3))
     elif detail == "buttons":
         canvas.paint(chest & (np.hypot(at.x, at.y % 0.08 - 0.04) < 0.008), cloth_colour(chance))

@@ -49,7 +49,9 @@ class Person:
         outer, bare = (skin(v, body.skin_bones, body.skin_weights, transforms) for v in (self.outer, self.bare))
         meshes = [Mesh(outer, body.faces, body.uv, self.texture)]
         if self.skirt:
-            meshes.append(Mesh(self.skirt.vertices(outer, transforms[0, :, :3]), skirt.faces(), self.skirt.uv(), self.texture))
+            meshes.append(
+                Mesh(self.skirt.vertices(outer, transforms[0, :, :3]), skirt.faces(), self.skirt.uv(), self.texture)
+            )
         for worn in self.worn:
             vertices = skin(worn.vertices, worn.garment.bones, worn.garment.weights, transforms)
             meshes.append(Mesh(vertices, worn.garment.faces, worn.garment.uv, worn.texture))
@@ -154,7 +156,9 @@ def _dye(chance: Chance, assets: Assets, garment: Garment, hair: Floats) -> Byte
     original, points = garment.texture.reshape(-1, 4), garment.positions.reshape(-1, 3)
     lower = (points[:, 1] < WAIST) & (abs(points[:, 0]) < 0.33) & (garment.kind != "top") | (garment.kind == "bottom")
     material = np.where(lower, Material.SKIRT if garment.hem else Material.TROUSERS, Material.TOP)
-    if other := {"shoes": Material.SHOE, "hair": Material.HAIR, "hats": Material.HAIR, "glasses": Material.SKIN}.get(garment.kind):
+    if other := {"shoes": Material.SHOE, "hair": Material.HAIR, "hats": Material.HAIR, "glasses": Material.SKIN}.get(
+        garment.kind
+    ):
         material[:] = other
     dyed = np.column_stack([original[:, :3], material * original[:, 3]]).astype(np.uint8)
     grey = original[:, :3].mean(axis=1, dtype=np.float32) + 12
@@ -168,7 +172,7 @@ def _dye(chance: Chance, assets: Assets, garment: Garment, hair: Floats) -> Byte
 
 
 def _print_on_body(texture: Bytes, garment: Garment, dyed: Bytes) -> None:
-    cover = cv2.resize(garment.cover, (TEXTURE_SIZE, TEXTURE_SIZE), interpolation=cv2.INTER_NEAREST)
+    cover: Ints = cv2.resize(garment.cover, (TEXTURE_SIZE, TEXTURE_SIZE), interpolation=cv2.INTER_NEAREST)
     hidden = cover >= 0
     if garment.kind in ("hair", "hats"):
         hidden &= ~_face_texels()

@@ -45,7 +45,9 @@ def draw_pose(chance: Chance, clips: list[Floats]) -> tuple[Floats, bool]:
         style = chance.weighted(weights)
         for side, sign in SIDES:
             _arm(chance, world, side, sign, style)
-            style = style if chance.happens(0.85 if style in ("crossed", "clasped") else 0.4) else chance.weighted(weights)
+            style = (
+                style if chance.happens(0.85 if style in ("crossed", "clasped") else 0.4) else chance.weighted(weights)
+            )
     for side, sign in SIDES:
         _shoulder_and_wrist(chance, world, side, sign)
     if chance.happens(0.5):
@@ -72,8 +74,15 @@ def _legs(chance: Chance, world: Floats, kind: str) -> None:
     if kind == "stand":
         apart = chance.pick((-2.5, -1.5, 0, 2, 6))
         angles = chance.normal((1, apart, 8, 5), (2.5, 1.5, 7, 2.5), (2, 4))
-        free_leg = {"level": (0, 0, 0, 0), "eased": (12, 2, 10, 18), "crossed": (13, -13, 8, 12), "back": (-2, -5, 5, 30)}
-        angles[0] += np.multiply(free_leg[chance.weighted({"level": 5, "eased": 3, "crossed": 1.5, "back": 1})], chance.uniform(0.6, 1.3))
+        free_leg = {
+            "level": (0, 0, 0, 0),
+            "eased": (12, 2, 10, 18),
+            "crossed": (13, -13, 8, 12),
+            "back": (-2, -5, 5, 30),
+        }
+        angles[0] += np.multiply(
+            free_leg[chance.weighted({"level": 5, "eased": 3, "crossed": 1.5, "back": 1})], chance.uniform(0.6, 1.3)
+        )
     elif kind == "walk":
         stride = chance.uniform(0.2, 1.3)
         angles = chance.normal(((24 * stride, -1, 5, 10), (-13 * stride, -1, 5, 28)), (4, 2, 5, 9))

@@ -29,7 +29,9 @@ def lump(chance: Chance, assets: Assets, centre: Floats, half_size: Floats, rota
 def belongings(chance: Chance, assets: Assets, keypoints: Floats, seated: bool) -> list[Mesh]:
     """What someone with these keypoints carries or sits on."""
     side = chance.pick(("left", "right"))
-    hand, hip, other_hip = (keypoints[KEYPOINTS.index(name)] for name in (f"{side}_index_knuckle", "left_hip", "right_hip"))
+    hand, hip, other_hip = (
+        keypoints[KEYPOINTS.index(name)] for name in (f"{side}_index_knuckle", "left_hip", "right_hip")
+    )
     hips, across = (hip + other_hip) / 2, hip - other_hip
     facing = turn(y=np.degrees(np.arctan2(-across[2], across[0])))
     things = []
@@ -40,12 +42,16 @@ def belongings(chance: Chance, assets: Assets, keypoints: Floats, seated: bool) 
     if chance.happens(0.3):
         size = chance.uniform((0.08, 0.07, 0.03), (0.22, 0.19, 0.09))
         hanging = chance.happens(0.6)
-        centre = hand - (0, size[1] + 0.06, 0) if hanging else hips + facing @ (chance.sign() * 0.23, 0, chance.normal(0.04, 0.07))
+        centre = (
+            hand - (0, size[1] + 0.06, 0)
+            if hanging
+            else hips + facing @ (chance.sign() * 0.23, 0, chance.normal(0.04, 0.07))
+        )
         add(centre, size, facing @ turn(y=chance.normal(50, 40), z=chance.normal(0, 8)))
         add(centre + np.array([0, size[1] + 0.05, 0]), (0.012, 0.1, 0.012), facing)
     if chance.happens(0.25):
-        size = chance.pick(((0.04, 0.07, 0.02), (0.13, 0.09, 0.02), (0.015, 0.45, 0.015), (0.1, 0.1, 0.1)))
-        add(hand + chance.normal(0, 0.03, 3), size, matrices(chance.normal(0, 1, 3)))
+        held = chance.pick(((0.04, 0.07, 0.02), (0.13, 0.09, 0.02), (0.015, 0.45, 0.015), (0.1, 0.1, 0.1)))
+        add(hand + chance.normal(0, 0.03, 3), held, matrices(chance.normal(0, 1, 3)))
     if seated and chance.happens(0.9):
         width = chance.pick((0.25, chance.uniform(0.3, 1)))
         add(hips - (0, 0.14 + (depth := chance.pick((0.03, 0.22))), 0), (width, depth, 0.25), facing)
@@ -57,7 +63,13 @@ def belongings(chance: Chance, assets: Assets, keypoints: Floats, seated: bool) 
 def clutter(chance: Chance, assets: Assets, place: Floats, scale: float) -> list[Mesh]:
     """A heap of shapes round `place`."""
     return [
-        lump(chance, assets, place + chance.normal(0, 0.2 * scale, 3), scale * np.exp(chance.uniform(-4, -0.8, 3)), matrices(chance.normal(0, chance.pick((0.03, 1)), 3)))
+        lump(
+            chance,
+            assets,
+            place + chance.normal(0, 0.2 * scale, 3),
+            scale * np.exp(chance.uniform(-4, -0.8, 3)),
+            matrices(chance.normal(0, chance.pick((0.03, 1)), 3)),
+        )
         for _ in range(chance.integers(1, 5))
     ]
 

@@ -1,5 +1,6 @@
 """Staging one picture: a subject, a camera, bystanders and things in the way."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -50,24 +51,27 @@ class _Shot:
         return ((y < self.frame[1]) | (y > self.frame[3]))[:, None] | (x < self.frame[0]) | (x > self.frame[2])
 
 
-def draw_example(chance: Chance, assets: Assets, subject: Person, others: list[Person], whole_scene: bool) -> Example:
+def draw_example(
+    chance: Chance, assets: Assets, subject: Person, others: list[Person], whole_scene: bool, crowded: bool
+) -> Example:
     """A crop round the subject, or with `whole_scene` an uncropped photo, which may have nobody in it."""
     facing = chance.weighted({chance.normal(0, 22): 5, chance.normal(0, 65): 3.2, chance.uniform(-180, 180): 1.8})
     figure = _place(chance, assets, subject, facing, np.zeros(3))
-    shot = _frame(chance, figure, whole_scene)
+    shot = _frame(chance, figure, whole_scene, crowded)
     stage = Stage(shot.camera_at(LABEL_CELLS * _SUPERSAMPLING))
-    empty = whole_scene and chance.happens(0.25)
+    empty = whole_scene and not crowded and chance.happens(0.25)
     if not empty:
         stage.add(figure.meshes, owner=1)
-    face, barycentric, depth = (a[_LABELS].copy() for a in (stage.raster.face, stage.raster.barycentric, stage.raster.depth))
+    face, barycentric, depth = (
+        a[_LABELS].copy() for a in (stage.raster.face, stage.raster.barycentric, stage.raster.depth)
+    )
 
     stage.add(figure.belongings + _obstacles(chance, assets, figure, shot, whole_scene))
-    crowd = 0 if empty else chance.pick((0, 0, 1, 1, 2, 3, 5, 8) if whole_scene else (0, 0, 0, 0, 1, 1, 2, 3))
-    for owner in range(2, 2 + crowd):
-        near = chance.happens(0.55)
-        aside = chance.sign() * (chance.uniform(0.35, 0.75) * (1 + owner // 4) if near else chance.uniform(0.2, 3))
-        place = np.array([aside, 0, chance.normal(-0.2, 0.35) if near else -chance.log_uniform(0.8, 9)])
-        bystander = _place(chance, assets, chance.pick(others), facing + chance.normal(0, chance.pick((25, 120))), place)
+    places = _rows(chance, shot.camera) if crowded else () if empty else _passers_by(chance, whole_scene)
+    for owner, place in enumerate(places, start=2):
+        bystander = _place(
+            chance, assets, chance.pick(others), facing + chance.normal(0, chance.pick((25, 120))), place
+        )
         stage.add(bystander.meshes, owner)
         stage.add(bystander.belongings)
 
@@ -95,13 +99,34 @@ def draw_example(chance: Chance, assets: Assets, subject: Person, others: list[P
         chart_uv=to_bytes(interpolate(face, barycentric, chart_uv)),
         depth=(np.clip(100 * (depth - hips), -127, 127) * (face >= 0)).round().astype(np.int8),
         box=shot.box.astype(np.float32),
-        keypoints=keypoints - np.float32([0, 0, hips]),
-        in_frame=((keypoints[:, :2] > np.maximum(shot.frame[:2], 0)) & (keypoints[:, :2] < corner)).all(axis=1),
+        keypoints=keypoints - np.array([0, 0, hips], np.float32),
+        in_frame=np.minimum(keypoints[:, :2] - np.maximum(shot.frame[:2], 0), corner - keypoints[:, :2]).min(axis=1)
+        > 0,
         rotations=(shot.camera.rotation @ np.concatenate([figure.rotations, np.eye(3)[None]])).astype(np.float32),
         shape=subject.shape.astype(np.float32),
         texture=_true_texture(subject.texture, stage.surface[_LABELS][owners == 1], lit[_LABELS][owners == 1], grade),
         hem=np.array(subject.hem, np.float32),
     )
+
+
+def _passers_by(chance: Chance, whole_scene: bool) -> Iterator[Floats]:
+    for number in range(chance.pick((0, 0, 1, 1, 2, 3, 5, 8) if whole_scene else (0, 0, 0, 0, 1, 1, 2, 3))):
+        near = chance.happens(0.55)
+        aside = chance.sign() * (
+            chance.uniform(0.35, 0.75) * (1 + (number + 2) // 4) if near else chance.uniform(0.2, 3)
+        )
+        yield np.array([aside, 0, chance.normal(-0.2, 0.35) if near else -chance.log_uniform(0.8, 9)])
+
+
+def _rows(chance: Chance, camera: Camera) -> Iterator[Floats]:
+    """Places in a group photo: shoulder to shoulder with the subject, each row looking over the one in front."""
+    spacing, rise = chance.uniform(0.38, 0.6), chance.uniform(0.1, 0.55)
+    for row in range(-chance.pick((0, 0, 1)), chance.pick((1, 2, 3))):
+        for column in range(-4, 5):
+            place = chance.normal((spacing * (column + row % 2 / 2), rise * row, -0.45 * row), (0.06, 0.04, 0.1))
+            across = camera.project(place + np.array([0, 1, 0]))[0] / camera.size[0]
+            if (row or column) and -0.15 < across < 1.15 and chance.happens(0.8):
+                yield place
 
 
 def _place(chance: Chance, assets: Assets, person: Person, facing: float, place: Floats) -> _Figure:
@@ -113,7 +138,7 @@ def _place(chance: Chance, assets: Assets, person: Person, facing: float, place:
     return _Figure([mesh.moved(np.eye(3), shift) for mesh in meshes], belongings, keypoints + shift, rotations)
 
 
-def _frame(chance: Chance, figure: _Figure, whole_scene: bool) -> _Shot:
+def _frame(chance: Chance, figure: _Figure, whole_scene: bool, crowded: bool) -> _Shot:
     kind = chance.weighted({"whole": 58, "upper": 31, "head": 0 if whole_scene else 11})
     vertices = np.concatenate([mesh.vertices[::3] for mesh in figure.meshes])
     head, middle = figure.keypoints[FACE_KEYPOINTS].mean(axis=0), (vertices.min(axis=0) + vertices.max(axis=0)) / 2
@@ -145,9 +170,18 @@ def _frame(chance: Chance, figure: _Figure, whole_scene: bool) -> _Shot:
     crop = Crop.around(box)
     if whole_scene:
         shape = np.array(chance.pick(((4, 3), (3, 2), (16, 9), (3, 4), (2, 3), (1, 1))))
-        size = shape * (box[2:] / shape).max() * chance.pick((chance.uniform(1, 1.4), chance.log_uniform(1, 5)))
-        corner = box[:2] - (size - box[2:]) * np.array([chance.beta(2, 2), 1 if kind == "upper" and not table else chance.beta(2, 2)])
-        frame, crop = np.concatenate([corner, corner + size]), Crop.around(np.concatenate([corner, size]), SCENE_GRIDS, 1)
+        size = (
+            shape
+            * (box[2:] / shape).max()
+            * chance.pick((chance.uniform(1, 1.4), chance.log_uniform(1, 2.5 if crowded else 5)))
+        )
+        corner = box[:2] - (size - box[2:]) * np.array(
+            [chance.beta(2, 2), 1 if kind == "upper" and not table else chance.beta(2, 2)]
+        )
+        frame, crop = (
+            np.concatenate([corner, corner + size]),
+            Crop.around(np.concatenate([corner, size]), SCENE_GRIDS, 1),
+        )
     in_tokens = camera.window(crop.corner, 1 / crop.token, (crop.grid[1], crop.grid[0]))
     return _Shot(in_tokens, crop.box_in_tokens(box), crop.to_tokens(frame.reshape(2, 2)).ravel(), table)
 
@@ -157,12 +191,16 @@ def _obstacles(chance: Chance, assets: Assets, figure: _Figure, shot: _Shot, who
     distance = float(np.median(camera.project(figure.keypoints)[:, 2]))
 
     def at(token: Floats, depth: float) -> Floats:
-        return (np.array([*(token - camera.centre) * (1, -1) / camera.focal, -1]) * depth - camera.translation) @ camera.rotation
+        return (
+            np.array([*(token - camera.centre) * (1, -1) / camera.focal, -1]) * depth - camera.translation
+        ) @ camera.rotation
 
     things = []
     if shot.table:
         edge = at(shot.box[:2] + shot.box[2:] * (chance.uniform(0.3, 0.7), 1), distance - 0.55)
-        things.append(props.lump(chance, assets, edge - (0, 0.6, 0), np.array([chance.uniform(0.5, 1.2), 0.6, 0.12]), np.eye(3)))
+        things.append(
+            props.lump(chance, assets, edge - (0, 0.6, 0), np.array([chance.uniform(0.5, 1.2), 0.6, 0.12]), np.eye(3))
+        )
     if chance.happens(0.2):
         place = at(shot.box[:2] + shot.box[2:] * chance.uniform((-0.1, 0.4), (1.1, 1.1)), distance - 0.55)
         things += props.clutter(chance, assets, place, 0.35 * shot.box[3] * distance / camera.focal)
@@ -180,7 +218,7 @@ def _composite(chance: Chance, lit: Bytes, backdrop: Bytes, in_focus: Bools) -> 
     if chance.happens(0.3):
         sharp = cv2.resize(in_focus.astype(np.float32), size, interpolation=cv2.INTER_AREA)
         sigma, soft = chance.uniform(0.8, 3), 1 - sharp
-        blurred = cv2.GaussianBlur(picture * soft[..., None], (0, 0), sigma)
+        blurred: Floats = cv2.GaussianBlur(picture * soft[..., None], (0, 0), sigma)
         blurred /= cv2.GaussianBlur(soft, (0, 0), sigma)[..., None] + 1e-4
         picture = cv2.blendLinear(picture, blurred.astype(np.uint8), sharp, soft)
     return picture

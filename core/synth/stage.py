@@ -35,7 +35,9 @@ class Light:
         behind_camera = camera.rotation[2]
         key = unit(chance.normal(0, 0.8, 3) * (1, 0, 1) + (0, chance.uniform(0.2, 1.4), 0) + 0.6 * behind_camera)
         hard = chance.uniform(0.1, 0.8)
-        strengths = np.array([1.25 * hard, chance.uniform(0, 0.4), 1.05 - hard, (1.05 - hard) * chance.uniform(0.3, 0.8)])
+        strengths = np.array(
+            [1.25 * hard, chance.uniform(0, 0.4), 1.05 - hard, (1.05 - hard) * chance.uniform(0.3, 0.8)]
+        )
         warmth = chance.normal(0, 0.09, (4, 1)) * (1, 0, -1)
         directions = np.stack([key, unit(behind_camera + chance.normal(0, 0.7, 3))])
         return cls(directions, strengths[:, None] * (1 + warmth), chance.uniform(0, 0.2) ** 1.3)
@@ -68,7 +70,13 @@ class Stage:
         right = unit(np.cross((0.01, 1, 0), forward))
         rotation = np.stack([right, np.cross(forward, right), forward])
         middle = casters[0].vertices.mean(axis=0) if casters else np.zeros(3)
-        sun = Camera(rotation, -rotation @ middle - (0, 0, 30), 11.0 * _SHADOW_SIZE, np.full(2, _SHADOW_SIZE / 2), (_SHADOW_SIZE,) * 2)
+        sun = Camera(
+            rotation,
+            -rotation @ middle - (0, 0, 30),
+            11.0 * _SHADOW_SIZE,
+            np.full(2, _SHADOW_SIZE / 2),
+            (_SHADOW_SIZE,) * 2,
+        )
         shadow = Raster(sun.size)
         for mesh in casters:
             shadow.draw(sun.project(mesh.vertices), mesh.faces, mesh.uv, mesh.texture)
@@ -104,7 +112,9 @@ def _surface(
                 upper = texture[top, left, k] * (1 - s) + texture[top, right, k] * s
                 lower = texture[bottom, left, k] * (1 - s) + texture[bottom, right, k] * s
                 surface[y, x, k] = upper * (1 - t) + lower * t
-                normal[y, x, k] = a * normals[faces[f, 0], k] + b * normals[faces[f, 1], k] + c * normals[faces[f, 2], k]
+                normal[y, x, k] = (
+                    a * normals[faces[f, 0], k] + b * normals[faces[f, 1], k] + c * normals[faces[f, 2], k]
+                )
             surface[y, x, 3] = max(texture[int(v) % rows, int(u) % columns, 3], 1)
             owners[y, x] = owner
 

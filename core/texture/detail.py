@@ -48,7 +48,7 @@ def _pixels_per_metre(camera: Camera, surface: Surface) -> float:
 
 
 def _trust_in_photo(figure: Figure, shown: Surface, whole: Surface, sighting: Sighting) -> Floats:
-    """From 0 to 1 for each texel: it faces the camera, nothing hides it, and its pixel shows that part of the person."""
+    """From 0 to 1 for each texel: it faces the camera unhidden, and its pixel shows that part of the person."""
     body, dense, layout = load_body(), sighting.dense_pose, texels(_WEIGHT_SIZE)
     camera = dense.crop.camera(sighting.camera, 2 * LABEL_CELLS)
     centimetre = _pixels_per_metre(camera, shown) / 100

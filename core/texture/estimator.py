@@ -27,10 +27,16 @@ class TextureEstimator:
         person = cut_out(dense.crop.cut(photo, LABEL_CELLS), material, rest_positions(dense.part, dense.uv))
         output = self._network(torch.from_numpy(person.channels)[None].to(self._network.query.device))
         materials = functional.interpolate(output.material[:, 1:], scale_factor=2, mode="bilinear")[0].argmax(dim=0) + 1
-        crop = Crop(dense.crop.to_photo(person.crop.corner / LABEL_CELLS), person.crop.token * dense.crop.token / LABEL_CELLS, person.crop.grid)
+        crop = Crop(
+            dense.crop.to_photo(person.crop.corner / LABEL_CELLS),
+            person.crop.token * dense.crop.token / LABEL_CELLS,
+            person.crop.grid,
+        )
         rgb, flow, sampled = (_picture(maps / 2 + 0.5) for maps in (output.rgb, output.flow, output.sampled))
         levels = tuple(_level(number, *operands) for number, operands in enumerate(output.attention))
-        return TextureTrace(crop, rgb, flow, sampled, _picture(output.mask)[..., 0], levels), materials.byte().cpu().numpy()
+        return TextureTrace(
+            crop, rgb, flow, sampled, _picture(output.mask)[..., 0], levels
+        ), materials.byte().cpu().numpy()
 
 
 def _picture(maps: Tensor) -> Floats:

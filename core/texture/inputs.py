@@ -38,5 +38,14 @@ def cut_out(picture: Bytes, material: Ints, positions: Floats) -> CutOut:
     crop = Crop.around(np.array([left, top, max(width, 8), max(height, 8)], float), (INPUT_GRID,), 1.04)
     one_hot = np.eye(len(Material), dtype=np.float32)[:, 1:].take(material, axis=0)
     covered = visible[..., None].astype(np.float32)
-    layers = ((picture * np.float32(2 / 255) - 1) * covered, (positions - BODY_CENTRE) * covered, *np.dsplit(one_hot, 2))
-    return CutOut(crop, np.dstack([crop.cut(np.ascontiguousarray(layer), INPUT_CELLS, (0, 0, 0), cv2.INTER_LINEAR) for layer in layers]))
+    layers = (
+        (picture * np.float32(2 / 255) - 1) * covered,
+        (positions - BODY_CENTRE) * covered,
+        *np.dsplit(one_hot, 2),
+    )
+    return CutOut(
+        crop,
+        np.dstack(
+            [crop.cut(np.ascontiguousarray(layer), INPUT_CELLS, (0, 0, 0), cv2.INTER_LINEAR) for layer in layers]
+        ),
+    )

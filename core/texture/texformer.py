@@ -41,7 +41,9 @@ class UNet(nn.Module):
     def __init__(self, inputs: int) -> None:
         super().__init__()
         full, half, quarter = WIDTHS
-        self.down = nn.ModuleList([nn.Conv2d(inputs, full, 1), convolution(full, half, 2), convolution(half, quarter, 2)])
+        self.down = nn.ModuleList(
+            [nn.Conv2d(inputs, full, 1), convolution(full, half, 2), convolution(half, quarter, 2)]
+        )
         self.bottom = convolution(quarter, quarter)
         self.up = nn.ModuleList([nn.ConvTranspose2d(half, full, 2, 2), nn.ConvTranspose2d(quarter, half, 2, 2)])
 
@@ -59,7 +61,11 @@ class Unit(nn.Module):
 
     def __init__(self, width: int, value_width: int) -> None:
         super().__init__()
-        self.query, self.key, self.value = nn.Linear(width, width), nn.Linear(width, width), nn.Linear(width, value_width)
+        self.query, self.key, self.value = (
+            nn.Linear(width, width),
+            nn.Linear(width, width),
+            nn.Linear(width, value_width),
+        )
         self.encoding = nn.Linear(4 * _OCTAVES, width, bias=False)
         self.mlp = nn.Sequential(nn.Linear(width, width), nn.ReLU(inplace=True), nn.Linear(width, width))
 
@@ -152,11 +158,15 @@ class Texformer(nn.Module):
         coordinates = _coordinates(person.permute(0, 3, 1, 2)).expand(len(person), -1, -1, -1)
         values = self.value_cnn(torch.cat([person, coordinates], dim=-1).permute(0, 3, 1, 2))
         person, query = person.permute(0, 3, 1, 2), self.query.permute(0, 2, 3, 1)
-        queries = self.query_cnn(torch.cat([query, sinusoids(query[..., :3], _OCTAVES + 2)], dim=-1).permute(0, 3, 1, 2))
+        queries = self.query_cnn(
+            torch.cat([query, sinusoids(query[..., :3], _OCTAVES + 2)], dim=-1).permute(0, 3, 1, 2)
+        )
         keys = self.key_cnn(person)
 
         positions = _tokens(self.query[:, :3, 2::4, 2::4])[:, None]
-        fused, carried, operands = self.units[2](queries[2], keys[2], values[2], positions, functional.avg_pool2d(person, 4))
+        fused, carried, operands = self.units[2](
+            queries[2], keys[2], values[2], positions, functional.avg_pool2d(person, 4)
+        )
         attention = [operands]
         fused = fused + queries[2]
         fused = fused + self.context(fused)
@@ -173,13 +183,20 @@ class Texformer(nn.Module):
         rgb, flow = ((choice.softmax(dim=1)[:, :, None] * carried).sum(dim=1) + change / 10).split([3, 2], dim=1)
         mask = (mask - 1).sigmoid()
         covered = torch.cat([person[:, RGB], person[:, MATERIALS].sum(dim=1, keepdim=True)], dim=1)
-        colour, coverage = functional.grid_sample(covered, flow.permute(0, 2, 3, 1), align_corners=False).split(3, dim=1)
+        colour, coverage = functional.grid_sample(covered, flow.permute(0, 2, 3, 1), align_corners=False).split(
+            3, dim=1
+        )
         # The colours were multiplied by their coverage, so a flow that leaves the person falls back on the RGB map.
-        texture, sampled = mask * colour + (1 - mask * coverage) * rgb, colour.detach() / coverage.detach().clamp(min=1e-6)
+        texture, sampled = (
+            mask * colour + (1 - mask * coverage) * rgb,
+            colour.detach() / coverage.detach().clamp(min=1e-6),
+        )
         return TextureOutput(texture, rgb, flow, sampled, mask * coverage, material, attention)
 
 
-def texture_losses(output: TextureOutput, truth: Tensor, material: Tensor, weights: Tensor, matches: Tensor) -> dict[str, Tensor]:
+def texture_losses(
+    output: TextureOutput, truth: Tensor, material: Tensor, weights: Tensor, matches: Tensor
+) -> dict[str, Tensor]:
     """`matches` is (batch, N, 5): a visible pixel's texel u, v, its x, y in the picture, and 1 if it is real."""
     weights = weights / weights.sum()
     flow = functional.grid_sample(output.flow, matches[:, None, :, :2], align_corners=False)[:, :, 0].mT
