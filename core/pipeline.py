@@ -139,7 +139,7 @@ def _build(
         figure = fit_clothing(figure, materials, dense, camera)
     with stage("detail"):
         sighting = Sighting(photo, box, people, keypoints, dense, camera)
-        texture, observed = add_detail(trace.fused, figure, sighting, texture_size)
+        texture, observed = add_detail(trace.fused, materials, figure, sighting, texture_size)
     return Avatar(figure, texture, observed, trace, (sighting,), stage.seconds)
 
 

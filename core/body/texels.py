@@ -51,9 +51,14 @@ def mean_surface() -> tuple[Floats, Floats]:
 
 
 @cache
+def full_layout() -> Floats:
+    """The UVs (F, 3, 2) of the body and a skirt to the ankles."""
+    return np.concatenate([load_body().uv, skirt.plain_skirt().uv()])
+
+
+@cache
 def texels(size: int) -> Texels:
-    """The texels of the body and a skirt to the ankles."""
-    return Texels.of(np.concatenate([load_body().uv, skirt.plain_skirt().uv()]), size)
+    return Texels.of(full_layout(), size)
 
 
 @cache

@@ -29,7 +29,7 @@ _THICKNESS = {
     Material.TOP: (0.008, -0.01, 0.08),
     Material.TROUSERS: (0.005, -0.012, 0.06),
     Material.SKIRT: (0.003, -0.012, 0.04),
-    Material.SHOE: (0.003, -0.006, 0.02),
+    Material.SHOE: (0, -0.008, 0.006),
 }
 _MARCH = np.arange(-0.03, 0.14, 0.004)  # metres along a vertex's outward direction
 _ROUNDS = 2

@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import tokenize
 import zipfile
 import zlib
 from os import PathLike
@@ -34,7 +35,7 @@ _KEYPOINT_SHAPES = {
     **{"points": (len(KEYPOINTS), 2), "rotations": (len(POSED_BONES), 3, 3), "up": (3,), "build": (len(BUILD),)},
 }
 _DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError),
     *(ValueError, LookupError, TypeError, ArithmeticError, SyntaxError, Image.DecompressionBombError),
 )
 

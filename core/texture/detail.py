@@ -17,12 +17,16 @@ from ..crop import LABEL_CELLS
 from ..render.camera import Camera
 from ..render.raster import Raster
 from ..render.sampling import sample
+from .enlarging import enlarge
+from .weave import weave
 
 _WEIGHT_SIZE = 512
 _TEXELS_PER_METRE = 0.75  # times the texture's size; between the body's density and the face's
 
 
-def add_detail(inferred: Floats, figure: Figure, sighting: Sighting, size: int) -> tuple[Bytes, Bytes]:
+def add_detail(
+    inferred: Floats, materials: Bytes, figure: Figure, sighting: Sighting, size: int
+) -> tuple[Bytes, Bytes]:
     """The final texture (size, size, 3), and how much of each texel came from the photo."""
     shown = surface_of(figure)
     # The texture's layout is that of a skirt to the ankles, whatever the hem.
@@ -30,7 +34,8 @@ def add_detail(inferred: Floats, figure: Figure, sighting: Sighting, size: int) 
     weight = _trust_in_photo(figure, shown, whole, sighting)
 
     crop, photo_camera = sighting.dense_pose.crop, sighting.camera
-    density = _TEXELS_PER_METRE * size / _pixels_per_metre(photo_camera, shown)
+    scale = _pixels_per_metre(photo_camera, shown)
+    density = _TEXELS_PER_METRE * size / scale
     cells = max(round(crop.token * min(density, 1)), 1)
     pixels = texels(size).spread(crop.camera(photo_camera, cells).project(whole.vertices)[all_faces(), :2])
     if density < 1:
@@ -39,8 +44,9 @@ def add_detail(inferred: Floats, figure: Figure, sighting: Sighting, size: int) 
         seen = sample(sighting.photo, crop.to_photo(pixels / cells), cv2.INTER_CUBIC)
 
     weight = cv2.resize(weight, (size, size))
-    base = cv2.resize(to_bytes(inferred), (size, size), interpolation=cv2.INTER_CUBIC)
-    return cv2.blendLinear(seen, base, weight, 1 - weight), to_bytes(weight)
+    observed = to_bytes(weight)
+    base = weave(enlarge(inferred, size), materials, 255 - observed, sighting, scale)
+    return cv2.blendLinear(seen, base, weight, 1 - weight), observed
 
 
 def _pixels_per_metre(camera: Camera, surface: Surface) -> float:

@@ -18,14 +18,14 @@ from .texformer import Texformer
 
 class TextureEstimator:
     def __init__(self, weights: Path, device: torch.device) -> None:
-        self._network = for_inference(Texformer(), weights / "texture.safetensors", device)
+        self.network = for_inference(Texformer(), weights / "texture.safetensors", device)
 
     def infer(self, photo: Bytes, dense: DensePose) -> tuple[TextureTrace, Bytes]:
         """Texformer's work, and its (256, 256) map of the Material that covers each texel."""
         # Pixels at the mask's edge are part background, so only the surest count.
         material = dense.material * (dense.visibility > min(0.85, 0.9 * dense.visibility.max()))
         person = cut_out(dense.crop.cut(photo, LABEL_CELLS), material, rest_positions(dense.part, dense.uv))
-        output = self._network(torch.from_numpy(person.channels)[None].to(self._network.query.device))
+        output = self.network(torch.from_numpy(person.channels)[None].to(self.network.query.device))
         materials = functional.interpolate(output.material[:, 1:], scale_factor=2, mode="bilinear")[0].argmax(dim=0) + 1
         crop = Crop(
             dense.crop.to_photo(person.crop.corner / LABEL_CELLS),

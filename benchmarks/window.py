@@ -1,0 +1,80 @@
+"""How quickly the real window answers: python benchmarks/window.py [PHOTO]"""
+
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+
+def report(name, seconds):
+    print(f"{name:44} median {1000 * statistics.median(seconds):5.0f} ms, slowest {1000 * max(seconds):5.0f} ms")
+
+
+def main(settings):
+    launched = time.perf_counter()
+    import numpy as np
+    from PySide6.QtCore import QSettings
+    from PySide6.QtWidgets import QApplication
+
+    from manikin import resources
+    from manikin.core.jobs.worker import NetworkChoice
+    from manikin.viewer.window import MainWindow
+
+    application = QApplication([])
+    application.setStyle("Fusion")
+    window = MainWindow(NetworkChoice(), QSettings(settings, QSettings.Format.IniFormat))
+    window.show()
+    application.processEvents()
+    report("launch to start screen", [time.perf_counter() - launched])
+
+    def until_idle(name, start):
+        ticks = [time.perf_counter()]
+        start()
+        while window.session.busy:
+            time.sleep(0.002)
+            application.processEvents()
+            ticks.append(time.perf_counter())
+        report(name, [ticks[-1] - ticks[0]])
+        report("  pauses of the window meanwhile", np.diff(ticks))
+
+    def painted(name, act, inputs):
+        """Until every widget that the action changed has been drawn again."""
+        seconds = []
+        for each in inputs:
+            time.sleep(0.03)
+            started = time.perf_counter()
+            act(each)
+            for _ in range(3):  # a scene's change, its view's update and the paint each take one pass
+                application.processEvents()
+            seconds.append(time.perf_counter() - started)
+        report(name, seconds)
+
+    photo = Path(sys.argv[1]) if sys.argv[1:] else resources.SAMPLE_PICTURE
+    until_idle("networks ready", window.session.warm_up)
+    until_idle("first photo to avatar", lambda: window.open(photo))
+    until_idle("next photo to avatar", lambda: window.open(photo))
+
+    bench, view = window.workbench, window.workbench.avatar.view
+    points = [p for texel in np.random.default_rng(0).random((100, 2)) if (p := bench.locator.at_texel(texel))]
+    on_screen = [view.camera.project(point.position(view.scene.surface))[:2] for point in points]
+    for level in (0, 1, 2):
+        bench.attention.level_choice.setCurrentIndex(level)
+        painted(
+            f"hover the texture, level {level}", bench.texture.view.pointed.emit, [np.array(p.texel) for p in points]
+        )
+    painted("hover the avatar", view.pointed.emit, on_screen)
+    painted("hover the photo", bench.photo.view.pointed.emit, [point.pixel for point in points])
+    painted("orbit", lambda _: view.set_orbit(view.orbit.turned(6, 0)), range(40))
+    for name, choice in (
+        ("overlay", bench.photo.overlay_choice),
+        ("look", bench.avatar.look_choice),
+        ("layer", bench.texture.layer_choice),
+    ):
+        painted(f"change the {name}", choice.setCurrentIndex, range(choice.count() - 1, -1, -1))
+    window.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(f"{folder}/settings.ini")

@@ -1,0 +1,40 @@
+"""Enlarging Texformer's small texture without showing its UV seams."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from ..arrays import Bytes, Floats, Ints, to_bytes
+from ..body import anatomy
+from ..body.model import load_body
+from ..body.texels import all_faces, full_layout, texels
+from ..render.sampling import nearest_known, sample
+from .inputs import TEXTURE_SIZE
+
+_MIDDLE = 4 * TEXTURE_SIZE  # fine enough that no two islands share a texel
+
+
+def enlarge(colours: Floats, size: int) -> Bytes:
+    """(128, 128, 3) from 0 to 1, as (size, size, 3) bytes."""
+    sources, places = _islands_apart()
+    large = sample(colours.reshape(-1, 3).take(sources, axis=0), places, cv2.INTER_CUBIC)
+    # The two sides of a seam are predicted apart, so each corner is pulled to its vertex's mean colour.
+    faces = all_faces()
+    corners = sample(large, full_layout().reshape(-1, 2) * _MIDDLE)
+    totals = np.column_stack([np.bincount(faces.ravel(), channel) for channel in corners.T])
+    means = totals / np.maximum(np.bincount(faces.ravel()), 1)[:, None]
+    large += texels(_MIDDLE).spread(means[faces] - corners.reshape(-1, 3, 3))
+    return cv2.resize(to_bytes(large), (size, size))
+
+
+@cache
+def _islands_apart() -> tuple[Ints, Floats]:
+    """A stack of copies of the small texture, each holding one group of islands, and where each texel reads it."""
+    layout, part = texels(_MIDDLE), load_body().part
+    of_face = np.select([np.isin(part, parts) for parts in (anatomy.HEAD, anatomy.HANDS, anatomy.FEET)], (1, 2, 3))
+    group = np.where(layout.on_skirt, 4, of_face.take(layout.face, mode="clip"))
+    blocks = group.reshape(TEXTURE_SIZE, 4, TEXTURE_SIZE, 4)
+    sources = np.vstack([nearest_known((blocks == number).mean(axis=(1, 3)) == 1) for number in range(5)])
+    x, y = np.meshgrid(*[np.clip((np.arange(_MIDDLE) + 0.5) / 4, 1.5, TEXTURE_SIZE - 1.5)] * 2)
+    return sources, np.dstack([x, y + TEXTURE_SIZE * group]).astype(np.float32)

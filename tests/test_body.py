@@ -1,0 +1,89 @@
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from manikin.core.body import anatomy, skeleton, skirt
+from manikin.core.body.charts import rest_positions
+from manikin.core.body.measurements import measure
+from manikin.core.body.model import load_body
+from manikin.core.body.texels import full_layout
+from manikin.core.render.raster import Raster
+from manikin.core.synth.chance import Chance
+from manikin.core.synth.poses import draw_pose
+
+body = load_body()
+
+
+@pytest.fixture(scope="module")
+def bakery():
+    sys.path.append(str(Path(__file__).parents[1] / "packaging"))
+    import bake_body
+
+    return bake_body, bake_body.load_anny()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_shaped_and_posed_body_is_within_a_millimetre_of_anny(bakery, seed):
+    bake, anny = bakery
+    chance = Chance(seed)
+    shape = chance.uniform(0, 1, len(body.average_shape))
+    changes = {"local_changes_kwargs": {}, "facial_actions": {}}
+    shape[body.modifier("face_width")] = 0  # shares one of Anny's targets with head_size
+    for amounts, table in zip(changes.values(), (bake.MODIFIERS, bake.EXPRESSIONS), strict=True):
+        for name, targets in table.items():
+            amounts |= {target: amounts.get(target, 0) + float(shape[body.modifier(name)]) for target in targets}
+    vertices, joints = body.rest(shape)
+    transforms = skeleton.bone_transforms(joints, skeleton.pose_from_world(draw_pose(chance, [])[0]))
+    ours = skeleton.skin(vertices, body.skin_bones, body.skin_weights, transforms)
+
+    to_ours = np.array([[1, 0, 0, 0], [0, 0, 1, bake.FLOOR], [0, -1, 0, 0], [0, 0, 0, 1.0]])
+    square = np.concatenate([transforms, np.tile([[[0, 0, 0, 1.0]]], (len(transforms), 1, 1))], axis=1)
+    arguments = {"phenotype_kwargs": bake.phenotype(shape[:4]), **changes}
+    bones = torch.from_numpy(np.linalg.inv(to_ours) @ square @ to_ours) @ anny(**arguments)["rest_bone_poses"]
+    theirs = anny(bones, pose_parameterization="world", **arguments)["vertices"][0, bake.KEPT_VERTICES]
+    assert np.linalg.norm(ours - bake.to_our_frame(theirs), axis=1).max() < 0.001
+
+
+@pytest.mark.parametrize("part", range(1, 25))
+def test_each_chart_lies_where_its_name_says_and_inverts(part):
+    corners, uv = body.mean_vertices[body.faces[body.part == part]], body.chart_uv[body.part == part]
+    name, centres = anatomy.PARTS[part], corners.mean(axis=1)
+    if "left" in name or "right" in name:
+        assert (centres[:, 0].mean() > 0) == ("left" in name)
+    if "front" in name or "back" in name:
+        assert (body.mean_normals[body.faces[body.part == part], 2].mean() > 0) == ("front" in name)
+    found = rest_positions(np.full(len(uv), part), uv.mean(axis=1))
+    assert np.median(np.linalg.norm(found - centres, axis=1)) < 0.006
+
+
+def test_uv_islands_do_not_overlap():
+    uv = full_layout()
+    first, last = Raster.of_layout(uv, 512).face, Raster.of_layout(uv[::-1], 512).face
+    assert uv.min() >= 0 and uv.max() <= 1
+    assert ((first != len(uv) - 1 - last) & (first >= 0)).mean() < 0.001
+
+
+@given(st.integers(0, 10**6))
+def test_skirt_encloses_the_legs_in_any_pose(seed):
+    world = draw_pose(Chance(seed), [])[0]
+    transforms = skeleton.bone_transforms(body.mean[body.vertex_count :], skeleton.pose_from_world(world))
+    posed = skeleton.skin(body.mean_vertices, body.skin_bones, body.skin_weights, transforms)
+    centres, directions, _, _ = skirt.rings(posed, world[0])
+    cloth = skirt.plain_skirt().vertices(posed, world[0]).reshape(skirt.LEVELS, -1, 3)
+    reach = [(directions @ (points - centres[:, None]).mT).max(axis=2) for points in (cloth, posed[body.skirt_rings])]
+    assert (reach[0] > reach[1] - 0.012).all()
+
+
+def test_measurements_are_human_and_follow_the_shape():
+    usual = measure(body.average_shape)
+    assert len(usual) == 16
+    assert 52 < usual["head_girth"] < 60 and 65 < usual["waist_girth"] < 90 and 35 < usual["thigh_length"] < 48
+    for name in set(usual) & set(body.shape_names):
+        shape = body.average_shape
+        shape[body.modifier(name)] = 1
+        assert measure(shape)[name] > usual[name] + 1, name

@@ -1,0 +1,108 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from manikin import core
+from manikin.core.body.anatomy import KEYPOINTS
+from manikin.core.body.model import load_body
+from manikin.core.body.texels import mean_maps
+from manikin.core.crop import LABEL_CELLS, PATCH
+from manikin.core.synth.dataset import example_paths
+from manikin.core.synth.example import Example
+
+
+def overlap(first, second):
+    return (first & second).sum() / (first | second).sum()
+
+
+def test_shipped_networks_find_generated_people(networks, pictures):
+    misses, overlaps, parts = [], [], []
+    for example in map(Example.load, example_paths(pictures, "people")[:13]):
+        with torch.inference_mode():
+            look = networks.pose.look(example.picture, example.box.astype(float) * PATCH)
+            keypoints = networks.pose.find_keypoints(look)
+            dense = networks.pose.find_dense_pose(look, keypoints)
+        misses += [*np.linalg.norm(keypoints.points / PATCH - example.keypoints[:, :2], axis=1)[example.in_frame]]
+        assert dense.part.shape == (example.grid[0] * LABEL_CELLS, example.grid[1] * LABEL_CELLS)
+        overlaps.append(overlap(dense.visibility > 0.5, example.owner == 1))
+        parts.append((dense.part == example.part)[example.owner == 1].mean())
+    assert np.median(misses) < 0.4 and np.mean(overlaps) > 0.85 and np.mean(parts) > 0.75
+
+
+def test_the_avatar_matches_its_photo(avatar, sample):
+    drawn = core.render_avatar(avatar)
+    covered = drawn[..., 3] > 0
+    assert overlap(covered, avatar.sightings[0].mask() > 0) > 0.88
+    assert np.median(abs(drawn[covered, :3].astype(int) - sample[covered])) <= 3
+
+
+def test_a_walking_person_stands_upright_on_the_floor(avatar):
+    surface, body = core.surface_of(avatar.figure), load_body()
+    line = surface.joints[body.bone("neck01")] - surface.joints[[body.bone("foot.L"), body.bone("foot.R")]].mean(axis=0)
+    assert np.degrees(np.arccos(line[1] / np.linalg.norm(line))) < 5
+    assert abs(surface.vertices[:, 1].min()) < 0.02
+
+
+def test_the_unseen_back_continues_the_clothes_and_hair(avatar):
+    positions, normals = mean_maps(len(avatar.texture))
+    x, y, _ = np.moveaxis(positions, -1, 0)
+    behind, in_front = normals[..., 2] < -0.6, normals[..., 2] > 0.6
+    shirt, hair = (abs(y - 1.25) < 0.07) & (abs(x) < 0.12), y > 1.69
+    assert avatar.observed[shirt & behind].max() == 0 and avatar.observed[shirt & in_front].mean() > 240
+    for back, front in ((shirt & behind, shirt & in_front), ((y > 1.6) & behind, hair & (avatar.observed > 128))):
+        assert abs(np.median(avatar.texture[back], axis=0) - np.median(avatar.texture[front], axis=0)).max() < 30
+
+
+def test_no_background_reaches_the_texture(networks, sample):
+    wall = abs(sample.astype(int) - sample[:, :1]).max(axis=2) < 12
+    on_magenta = np.where(wall[..., None] & (np.arange(len(sample)) < 480)[:, None, None], (255, 0, 255), sample)
+    red, green, blue = np.moveaxis(core.make_avatar(on_magenta.astype(np.uint8), networks=networks).texture, -1, 0)
+    assert ((red > 170) & (blue > 170) & (green < 90)).mean() < 0.001
+
+
+def test_the_larger_of_two_people_comes_first(networks, pair_photo):
+    first, second = (core.make_avatar(pair_photo, person=n, networks=networks).sightings[0] for n in (0, 1))
+    assert len(first.people) == 2 and first.box[0] < 800 < second.box[0]
+    assert not first.mask()[:, 800:].any() and not second.mask()[:, :800].any()
+    with pytest.raises(core.NobodyFoundError, match="no person number 2"):
+        core.make_avatar(pair_photo, person=2, networks=networks)
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 3), (3, 2000, 3), (300, 400, 3)])
+def test_noise_holds_nobody(networks, shape):
+    with pytest.raises(core.NobodyFoundError):
+        core.make_avatar(np.random.default_rng(0).integers(0, 256, shape, np.uint8), networks=networks)
+
+
+@pytest.mark.parametrize("box", [(0, 0, 0, 0), (5000, 0, 50, 50), (0, 0, np.nan, 50), (1, 2, 3)])
+def test_an_impossible_box_is_refused(networks, sample, box):
+    with pytest.raises(core.ManikinError, match="within this photo"):
+        core.make_avatar(sample, box=box, networks=networks)
+
+
+def test_a_moved_keypoint_pulls_the_body_and_reruns_only_later_stages(networks, avatar):
+    wrist, body = KEYPOINTS.index("left_wrist"), load_body()
+    target = avatar.sightings[0].keypoints.points[wrist] + (50, -25)
+    moved = core.move_keypoints(avatar, {"left_wrist": target}, networks=networks)
+    joint = body.keypoint_weights[wrist] @ core.surface_of(moved.figure).vertices[: body.vertex_count]
+    assert np.linalg.norm(moved.sightings[0].camera.project(joint)[:2] - target) < 15
+    assert not {"people", "pose", "face"} & set(moved.seconds)
+
+
+def test_the_window_and_the_api_import_no_torch():
+    code = "import sys, manikin.core, manikin.viewer.application; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("photos", "least"), [("street", {"mask_iou": 0.9, "fit_iou": 0.85}), ("everyday", {"keypoint_oks": 0.7})]
+)
+def test_real_photos_score_well(shared, photos, least):
+    command = [sys.executable, shared / "score", shared / "photos" / photos, "--limit", "16"]
+    output = subprocess.check_output([*command, "--command", f"'{sys.executable}' -m manikin.cli"], text=True)
+    scores = json.loads(output.splitlines()[-1])
+    assert scores["failed"] == 0 and all(scores[name] >= value for name, value in least.items()), scores

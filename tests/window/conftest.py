@@ -1,0 +1,97 @@
+import multiprocessing
+
+import pytest
+from PySide6.QtCore import QEvent, QPointF, QSettings, Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from manikin.core.jobs.worker import NetworkChoice
+from manikin.viewer.window import MainWindow
+
+
+class User:
+    """Drives the real window with real events."""
+
+    def __init__(self, qtbot, monkeypatch, settings):
+        self.qtbot, self._monkeypatch, self._settings, self.window = qtbot, monkeypatch, settings, None
+
+    def launch(self):
+        self.quit()
+        self.window = MainWindow(NetworkChoice(), QSettings(str(self._settings), QSettings.Format.IniFormat))
+        self.bench = self.window.workbench
+        with self.qtbot.waitActive(self.window):
+            self.window.show()
+            self.window.activateWindow()
+        return self.window
+
+    def quit(self):
+        if self.window:
+            self.window.files.may_discard = lambda: True
+            self.window.close()
+            self.window.deleteLater()
+            self.window = None
+
+    def open(self, source):
+        self.window.open(source)
+        return self.wait()
+
+    def wait(self):
+        self.qtbot.waitUntil(lambda: not self.window.session.busy, timeout=180_000)
+        self.qtbot.wait(30)
+        return self.window.session.avatar
+
+    def press(self, key, modifiers=Qt.KeyboardModifier.NoModifier, widget=None):
+        self.qtbot.keyClick(widget or self.window, key, modifiers)
+
+    def answer_dialogs_with(self, path):
+        for name in ("getOpenFileName", "getSaveFileName"):
+            self._monkeypatch.setattr(QFileDialog, name, lambda *_: (str(path), ""))
+        self._monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(path))
+
+    def save(self, command, path):
+        self.answer_dialogs_with(path)
+        with self.qtbot.waitSignal(self.window.session.saved, timeout=120_000) as saved:
+            self.window.commands[command].trigger()
+        return saved.args[0]
+
+    def hover(self, view, place):
+        self._mouse(QEvent.Type.MouseMove, view, place, Qt.MouseButton.NoButton, Qt.MouseButton.NoButton)
+
+    def click(self, view, place):
+        self.drag(view, place, None)
+
+    def drag(self, view, start, end, button=Qt.MouseButton.LeftButton):
+        self.hover(view, start)
+        self._mouse(QEvent.Type.MouseButtonPress, view, start, button, button)
+        for share in () if end is None else (0.5, 1):
+            place = [a + share * (b - a) for a, b in zip(start, end, strict=True)]
+            self._mouse(QEvent.Type.MouseMove, view, place, Qt.MouseButton.NoButton, button)
+        self._mouse(
+            QEvent.Type.MouseButtonRelease, view, start if end is None else end, button, Qt.MouseButton.NoButton
+        )
+
+    def _mouse(self, kind, view, place, button, held):
+        """`place` is in the picture's units for a picture view, and in pixels for the 3D view."""
+        target, position = view, QPointF(*map(float, place))
+        if hasattr(view, "position_of"):
+            target, position = view.viewport(), view.position_of(place)
+        self.qtbot.wait(15)  # pyqtgraph drops mouse moves that come too fast
+        event = QMouseEvent(kind, position, target.mapToGlobal(position), button, held, Qt.KeyboardModifier.NoModifier)
+        QApplication.sendEvent(target, event)
+
+
+@pytest.fixture
+def user(qtbot, monkeypatch, tmp_path):
+    """Owns the window, and checks that closing it leaves no process behind."""
+    user = User(qtbot, monkeypatch, tmp_path / "settings.ini")
+    user.launch()
+    yield user
+    user.quit()
+    assert not multiprocessing.active_children()
+
+
+@pytest.fixture
+def bench(user, project):
+    """The workbench, with the sample's project reopened."""
+    user.open(project)
+    return user.bench

@@ -1,0 +1,117 @@
+import os
+import shutil
+import signal
+
+import numpy as np
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QGuiApplication, QImage
+
+from manikin import core, resources
+from manikin.core.pose.download import backbone_file
+
+CTRL = Qt.KeyboardModifier.ControlModifier
+
+
+def message(user):
+    return user.window.message.label.text() if user.window.message.isVisible() else ""
+
+
+def test_the_sample_becomes_an_avatar_with_progress(user, avatar):
+    stages = []
+    user.window.session.progressed.connect(lambda progress: progress and stages.append(progress.stage))
+    user.qtbot.mouseClick(user.window.start_screen.sample_button, Qt.MouseButton.LeftButton)
+    assert user.window.progress.isVisible()
+    made = user.wait()
+    assert abs(made.texture.astype(int) - avatar.texture).mean() < 2
+    assert "Fitting the body" in stages and user.bench.isVisible() and not user.window.progress.isVisible()
+
+
+def test_menu_drop_and_paste_each_open_a_photo(user, pair_photo):
+    user.answer_dialogs_with(resources.SAMPLE_PICTURE)
+    user.press(Qt.Key.Key_O, CTRL)
+    assert user.wait().sightings[0].camera.size == (800, 1200)
+
+    offer = QMimeData()
+    offer.setUrls([QUrl.fromLocalFile(pair_photo)])
+    user.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, offer, Qt.MouseButton.LeftButton, CTRL))
+    assert user.wait().sightings[0].camera.size == (1400, 1200)
+
+    QGuiApplication.clipboard().setImage(QImage(str(resources.SAMPLE_PICTURE)).scaled(401, 601))
+    user.press(Qt.Key.Key_V, CTRL)
+    assert user.wait().sightings[0].camera.size == (401, 601)
+    QGuiApplication.clipboard().clear()
+
+
+def test_only_the_last_photo_opened_is_shown(user, pair_photo):
+    shown = []
+    user.window.session.avatar_changed.connect(lambda locator: locator and shown.append(locator.avatar))
+    with user.qtbot.waitSignal(user.window.session.photo_changed):
+        user.window.open(resources.SAMPLE_PICTURE)
+    assert [user.open(pair_photo)] == shown and shown[0].sightings[0].camera.size == (1400, 1200)
+
+
+def test_nobody_gets_advice_and_no_avatar(user, bench, empty_photo):
+    assert user.open(empty_photo) is None and bench.avatar.view.scene is None
+    assert "Nobody was found" in message(user) and "Draw Box" in message(user)
+    assert not user.window.commands["export"].isEnabled()
+
+
+def test_an_unreadable_file_is_named_as_text_and_loses_nothing(user, bench, tmp_path):
+    before, path = user.window.session.avatar, tmp_path / "<b>bold.jpg"
+    path.write_text("hello")
+    assert user.open(path) is before
+    assert "<b>bold.jpg: not a picture" in message(user)
+    assert user.window.message.label.textFormat() == Qt.TextFormat.PlainText
+
+
+def test_no_network_says_what_to_do_and_a_backbone_folder_recovers(user, offline):
+    assert user.open(resources.SAMPLE_PICTURE) is None
+    assert "Connect to the internet" in message(user) and user.window.message.retry.isVisible()
+    user.answer_dialogs_with(backbone_file().parent)
+    user.window.commands["backbone"].trigger()
+    assert user.wait() is not None and not message(user)
+
+
+def test_cancel_and_a_crash_both_leave_a_window_that_can_try_again(user):
+    session = user.window.session
+    user.window.open(resources.SAMPLE_PICTURE)
+    user.qtbot.waitUntil(lambda: session.worker.pid is not None)
+    first = session.worker.pid
+    user.press(Qt.Key.Key_Escape)
+    assert not session.busy and message(user) == "Cancelled."
+
+    user.window.message.retry.click()
+    user.qtbot.waitUntil(lambda: session.worker.pid != first)
+    os.kill(session.worker.pid, signal.SIGTERM)
+    assert user.wait() is None and "stopped unexpectedly" in message(user)
+    user.window.message.retry.click()
+    assert user.wait() is not None
+
+
+def test_saved_files_are_whole_and_a_failed_save_says_why(user, bench, avatar, tmp_path):
+    assert np.array_equal(core.load_project(user.save("save", tmp_path / "no suffix")).texture, avatar.texture)
+    assert np.array_equal(core.read_photo(user.save("texture", tmp_path / "t.png")), avatar.texture)
+    assert user.save("export", tmp_path / "a.glb").read_bytes()[:4] == b"glTF"
+    user.answer_dialogs_with(tmp_path / "gone" / "a.glb")
+    user.window.commands["export"].trigger()
+    user.qtbot.waitUntil(lambda: "a.glb: No such file" in message(user))
+
+
+def test_recent_files_layout_and_theme_are_remembered(user, project, tmp_path):
+    user.open(shutil.copy(project, tmp_path / "R&D.manikin"))
+    assert user.window.minimumSizeHint().width() <= 1280 and user.window.minimumSizeHint().height() <= 660
+    before = user.window.palette().window().color().lightness()
+    user.press(Qt.Key.Key_D, CTRL)
+    user.window.resize(1400, 800)
+    user.qtbot.wait(100)
+    lightness = user.window.palette().window().color().lightness()
+    assert abs(lightness - before) > 100
+    user.bench.splitter.setSizes([640, 420, 330])
+
+    window = user.launch()
+    recent = window.files.recent_menu.actions()[0]
+    assert recent.text() == "R&&D.manikin"
+    recent.trigger()
+    assert user.wait() is not None and window.windowTitle() == "R&D.manikin - Manikin"
+    assert window.width() == 1400 and window.palette().window().color().lightness() == lightness
+    assert user.bench.splitter.sizes()[0] > 600

@@ -1,0 +1,126 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from manikin import core
+from manikin.core.avatar.layers import LAYERS
+from manikin.core.avatar.overlays import OVERLAYS
+from manikin.core.avatar.pictures import draw
+from manikin.viewer import scene_view
+from manikin.viewer.avatar_panel import LOOKS
+from manikin.viewer.canvases import OpenGLCanvas
+from manikin.viewer.files import pixels_of
+
+
+def picture(widget):
+    return pixels_of(widget.grab().toImage()).astype(int)
+
+
+def scroll(widget, position):
+    modifier, phase = Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
+    event = QWheelEvent(position, position, QPoint(), QPoint(0, 240), Qt.MouseButton.NoButton, modifier, phase, False)
+    QApplication.sendEvent(widget, event)
+
+
+def assert_draws_the_avatar(view):
+    shown = picture(view)
+    expected = draw(view.scene.surface, view.scene.texture, view.orbit.camera(shown.shape[1::-1]), view.scene.shading)
+    covered = expected[..., 3] > 0
+    assert covered.mean() > 0.05 and abs(shown[covered] - expected[covered, :3]).mean() < 10
+
+
+def pictures_while_pressing(user, key, count, widget):
+    seen = set()
+    for _ in range(count):
+        seen.add(picture(widget).tobytes())
+        user.press(key)
+    return seen
+
+
+def test_opengl_draws_what_our_rasteriser_does_from_each_camera(user, bench):
+    view = bench.avatar.view
+    assert isinstance(view.canvas, OpenGLCanvas)
+    for key, yaw in (("1", 0), ("2", -90), ("3", 180)):
+        user.press(key)
+        assert view.orbit.yaw == yaw
+        assert_draws_the_avatar(view)
+    user.press("4")
+    assert view.camera.position == pytest.approx(bench.locator.avatar.sightings[0].camera.position, abs=1e-3)
+
+
+def test_without_opengl_it_says_so_and_still_shows_the_avatar(user, project, monkeypatch):
+    monkeypatch.setattr(scene_view, "opengl_works", lambda: False)
+    user.launch()
+    user.open(project)
+    assert "OpenGL does not work" in user.bench.avatar.hint.text()
+    assert_draws_the_avatar(user.bench.avatar.view)
+
+
+def test_drawing_and_pointing_hold_on_a_dense_screen():
+    tests = [f"{os.environ['PYTEST_CURRENT_TEST'].split('window/')[0]}window", "-k", "each_camera or marks_the_same"]
+    result = subprocess.run([sys.executable, "-m", "pytest", "-q", *tests], env=os.environ | {"QT_SCALE_FACTOR": "1.5"})
+    assert result.returncode == 0
+
+
+def test_mouse_and_keys_orbit_pan_and_zoom(user, bench):
+    view, start = bench.avatar.view, bench.avatar.view.orbit
+    user.drag(view, (100, 100), (200, 120))
+    assert view.orbit.yaw > start.yaw + 20 and view.orbit.pitch > start.pitch and not bench.pins
+    user.drag(view, (100, 100), (100, 150), Qt.MouseButton.RightButton)
+    assert view.orbit.target[1] > start.target[1]
+    scroll(view, QPointF(200, 200))
+    assert view.orbit.span < start.span
+    assert_draws_the_avatar(view)
+    user.press("0")
+    assert view.orbit == start
+    user.press(Qt.Key.Key_Left, widget=view)
+    user.press(Qt.Key.Key_Minus, widget=view)
+    assert view.orbit.yaw < 0 and view.orbit.span > start.span
+
+
+def test_each_look_and_pose_differs(user, bench):
+    assert len(pictures_while_pressing(user, "l", len(LOOKS), bench.avatar.view)) == len(LOOKS)
+    assert len(pictures_while_pressing(user, "p", 2, bench.avatar.view)) == 2
+
+
+def test_each_overlay_differs_and_fades(user, bench):
+    photo = bench.photo
+    assert len(pictures_while_pressing(user, "o", len(OVERLAYS), photo.view)) == len(OVERLAYS)
+    user.qtbot.wait(50)
+    plain = picture(photo.view)
+    photo.overlay_choice.setCurrentText("Mask")
+    user.press(Qt.Key.Key_Home, widget=photo.opacity)
+    assert np.array_equal(picture(photo.view), plain)
+    photo.overlay_choice.setCurrentText("Parts")
+    assert photo.legend.isVisible() and len(photo.legend.entries) == 14
+
+
+def test_the_photo_zooms_and_reads_out_part_u_and_v(user, bench, avatar):
+    view, chest = bench.photo.view, avatar.sightings[0].keypoints.points[[5, 6, 11, 12]].mean(axis=0)
+    height = view.box.viewRect().height()
+    scroll(view.viewport(), view.position_of(chest))
+    assert view.box.viewRect().height() < height
+    user.hover(view, chest)
+    _, u, v = avatar.sightings[0].dense_pose.at(chest)
+    assert bench.photo.readout.text().endswith(f"2 torso, front   U {u:.2f}   V {v:.2f}")
+
+
+def test_each_layer_shows_and_goes_on_the_body(user, bench, avatar):
+    assert len(pictures_while_pressing(user, "t", len(LAYERS), bench.texture.view)) == len(LAYERS)
+    bench.texture.layer_choice.setCurrentText("Fusion mask")
+    bench.texture.on_body.click()
+    assert np.array_equal(bench.avatar.view.scene.texture, LAYERS["Fusion mask"](avatar))
+    assert_draws_the_avatar(bench.avatar.view)
+
+
+def test_screenshot_and_turntable(user, bench, tmp_path):
+    assert np.array_equal(core.read_photo(user.save("screenshot", tmp_path / "a.png")), picture(bench.avatar.view))
+    with Image.open(user.save("turntable", tmp_path / "a.webp")) as animation:
+        assert animation.n_frames == 48
