@@ -7,6 +7,7 @@ import numpy as np
 
 from .arrays import Array, Bools, Floats
 from .render.camera import Camera
+from .render.sampling import shrink
 
 PATCH = 14  # pixels a side of one backbone token
 LABEL_CELLS = 8  # label and mask pixels a side of one token
@@ -56,7 +57,7 @@ class Crop:
         scale = cells / self.token
         if scale < 1:
             reduced = np.maximum(np.round((end - start) * scale), 1).astype(int)
-            region = cv2.resize(region, reduced.tolist(), interpolation=cv2.INTER_AREA)
+            region = shrink(region, reduced)
         stretch = (end - start) / np.array(region.shape[1::-1]) * scale
         matrix = _scaling(stretch, (start - self.corner) * scale)
         return cv2.warpAffine(region, matrix, (size * cells).tolist(), flags=flags, borderValue=outside)

@@ -21,7 +21,7 @@ from .errors import BackboneUnavailableError, ManikinError
 from .fit.body import fit_body, pixels_per_metre
 from .fit.clothing import fit_clothing
 from .formats.photo import read_photo
-from .pose.download import ADVICE, backbone_file
+from .pose.download import SOURCE, backbone_file
 from .pose.estimator import PoseEstimator
 from .pose.subject import confirm_person, estimate_in_box
 from .progress import Progress, Report, ignore
@@ -59,7 +59,7 @@ class Networks:
         try:
             self.pose = PoseEstimator(path, folder, chosen)
         except (SafetensorError, KeyError) as error:
-            raise BackboneUnavailableError(f"{path}: not DINOv2-small's weights, or damaged. {ADVICE}.") from error
+            raise BackboneUnavailableError(f"{path}: not DINOv2-small's weights, or damaged. Get {SOURCE}.") from error
         self.texture = TextureEstimator(folder, chosen)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import cv2
+import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
 
 from manikin.core.arrays import Bytes, Floats
@@ -17,6 +17,7 @@ from manikin.core.formats import project
 from manikin.core.formats.photo import read_photo
 from manikin.core.jobs.worker import NetworkChoice, Request, Worker
 from manikin.core.progress import Progress
+from manikin.core.render.sampling import shrink
 
 _PREVIEW_SIDE = 1800  # pixels; larger photos would make panning and hovering slow
 
@@ -36,8 +37,8 @@ class Photo:
             source = avatar.sightings[0].photo
         pixels = read_photo(source) if isinstance(source, Path) else source
         scale = min(_PREVIEW_SIDE / max(pixels.shape), 1)
-        size = [max(round(side * scale), 1) for side in pixels.shape[1::-1]]
-        return cls(pixels, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), file, avatar)
+        size = np.ceil(np.multiply(pixels.shape[1::-1], scale)).astype(int)
+        return cls(pixels, shrink(pixels, size), file, avatar)
 
 
 class Session(QObject):

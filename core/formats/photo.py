@@ -4,6 +4,7 @@ import io
 import warnings
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
@@ -55,9 +56,9 @@ def _in_srgb(image: Image.Image) -> Image.Image:
 
 def encode_png(picture: Bytes) -> bytes:
     """Grey (H, W), RGB or RGBA."""
-    buffer = io.BytesIO()
-    Image.fromarray(picture).save(buffer, "PNG", compress_level=1)
-    return buffer.getvalue()
+    if picture.ndim == 3:
+        picture = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR if picture.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
+    return cv2.imencode(".png", picture)[1].tobytes()  # twice as fast as Pillow
 
 
 def encode_jpeg(picture: Bytes, quality: int) -> bytes:

@@ -1,6 +1,7 @@
 """The process that runs the networks for a window, which thus never imports torch and outlives their crashes."""
 
 import multiprocessing
+import pickle
 import queue
 import signal
 import threading
@@ -8,11 +9,13 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ..errors import ManikinError
 from ..progress import Progress, Report, ignore
@@ -20,6 +23,7 @@ from ..progress import Progress, Report, ignore
 if TYPE_CHECKING:
     from ..pipeline import Networks
 
+_PIECE = 1 << 17  # bytes
 _CRASHED = "The networks stopped unexpectedly, perhaps for lack of memory. Close other programs and try again."
 
 
@@ -84,8 +88,8 @@ class Worker:
                     connection = self._start()
                 self._running = True
             try:
-                connection.send(request)
-                while isinstance(message := connection.recv(), Progress):
+                _send(connection, request)
+                while isinstance(message := _receive(connection), Progress):
                     self._listen(ticket, message)
             except (EOFError, OSError):
                 message = ManikinError(_CRASHED)
@@ -113,12 +117,32 @@ class Worker:
             self._process.join()
 
 
+def _send(connection: Connection, message: object) -> None:
+    """Arrays go beside the pickle and in pieces: copying a large photo in one go would stall the window."""
+    buffers: list[pickle.PickleBuffer] = []
+    pickled = pickle.dumps(message, 5, buffer_callback=buffers.append)
+    views = [buffer.raw() for buffer in buffers]
+    connection.send((pickled, [len(view) for view in views]))
+    for view in views:
+        for start in range(0, len(view), _PIECE):
+            connection.send_bytes(view[start : start + _PIECE])
+
+
+def _receive(connection: Connection) -> Any:
+    pickled, sizes = connection.recv()
+    buffers = [np.empty(size, np.uint8).data for size in sizes]
+    for buffer in buffers:
+        for start in range(0, len(buffer), _PIECE):
+            connection.recv_bytes_into(buffer, start)
+    return pickle.loads(pickled, buffers=buffers)
+
+
 def _serve(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    report = connection.send
+    report = partial(_send, connection)
     with suppress(EOFError, ConnectionError):  # the window has gone
         while True:
-            request = connection.recv()
+            request = _receive(connection)
             try:
                 networks = _networks(request.networks, report)
                 from .. import pipeline
@@ -129,7 +153,7 @@ def _serve(connection: Connection) -> None:
             except Exception as error:
                 traceback.print_exc()
                 answer = ManikinError(f"Manikin failed on this photo ({error!r}). Try another photo, or another box.")
-            connection.send(answer)
+            _send(connection, answer)
 
 
 @lru_cache(maxsize=1)

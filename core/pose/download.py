@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 from tqdm import tqdm
 
 from ..errors import BackboneUnavailableError
@@ -12,7 +12,7 @@ from ..progress import Progress, Report, ignore
 
 REPOSITORY, FILE = "facebook/dinov2-small", "model.safetensors"
 FOLDER_VARIABLE = "MANIKIN_BACKBONE"
-ADVICE = f"Get {FILE} from https://huggingface.co/{REPOSITORY}"
+SOURCE = f"{FILE} from https://huggingface.co/{REPOSITORY}"
 
 
 def backbone_file(folder: Path | None = None, report: Report = ignore) -> Path:
@@ -20,7 +20,7 @@ def backbone_file(folder: Path | None = None, report: Report = ignore) -> Path:
     if named := folder or os.environ.get(FOLDER_VARIABLE):
         path = Path(named).expanduser() / FILE
         if not path.is_file():
-            raise BackboneUnavailableError(f"{named}: this folder has no {FILE}. {ADVICE} and put it there.")
+            raise BackboneUnavailableError(f"{named}: this folder has no {FILE}. Get {SOURCE} and put it there.")
         return path
     if isinstance(cached := try_to_load_from_cache(REPOSITORY, FILE), str):
         return Path(cached)
@@ -30,10 +30,11 @@ def backbone_file(folder: Path | None = None, report: Report = ignore) -> Path:
             report(Progress("Downloading DINOv2 (88 MB, first use only)", self.n / (self.total or float("inf"))))
 
     try:
+        get_hf_file_metadata(hf_hub_url(REPOSITORY, FILE))  # offline, this fails at once; the download retries for 25 s
         return Path(hf_hub_download(REPOSITORY, FILE, tqdm_class=Bar))
     except Exception as error:  # the hub's transports share no base class
         raise BackboneUnavailableError(
             "Manikin could not download its DINOv2 backbone (88 MB, needed once). Connect to the internet and try "
-            f"again. To stay offline: {ADVICE} on another machine, and name its folder with File > Backbone Folder, "
+            f"again. To stay offline, get {SOURCE} on another machine, and name its folder with File > Backbone Folder, "
             f"--backbone or {FOLDER_VARIABLE}."
         ) from error

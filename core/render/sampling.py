@@ -15,6 +15,14 @@ def sample(picture: Array, points: Floats, flags: int = cv2.INTER_LINEAR) -> Arr
     return sample(picture, rows, flags).reshape(-1, *picture.shape[2:])[: len(points)]
 
 
+def shrink(picture: Array, size: Ints) -> Array:
+    """The picture reduced to `size` (width, height). Averaging 6 x 6 pixels for each is as good as averaging all."""
+    times = min(picture.shape[0] // int(size[1]), 3)
+    if times > 1:
+        picture = cv2.resize(picture, (size * times).tolist())
+    return cv2.resize(picture, size.tolist(), interpolation=cv2.INTER_AREA)
+
+
 def nearest_known(known: Bools) -> Ints:
     """For each pixel, the flat index of the nearest pixel where `known`."""
     _, labels = cv2.distanceTransformWithLabels(
