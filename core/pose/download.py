@@ -35,6 +35,6 @@ def backbone_file(folder: Path | None = None, report: Report = ignore) -> Path:
     except Exception as error:  # the hub's transports share no base class
         raise BackboneUnavailableError(
             "Manikin could not download its DINOv2 backbone (88 MB, needed once). Connect to the internet and try "
-            f"again. To stay offline, get {SOURCE} on another machine, and name its folder with File > Backbone Folder, "
-            f"--backbone or {FOLDER_VARIABLE}."
+            f"again. To stay offline, get {SOURCE} on another machine, and name its folder with "
+            f"File > Backbone Folder, --backbone or {FOLDER_VARIABLE}."
         ) from error
