@@ -15,7 +15,7 @@ from ..render.sampling import sample
 
 _ROWS = 4 * (LEVELS - 1) + 1
 _REACH = np.linspace(-0.6, 0.6, 161)  # metres to each side of the legs' middle
-_SHORTEST = 0.3  # the level of a hem just below the crotch; a shorter one is a top's
+_SHORTEST = 0.25  # the level of a hem just below the crotch; a shorter one is a top's
 _DEPTH_SHARE = 0.55  # how much of its extra width a skirt has from front to back
 
 
@@ -37,6 +37,8 @@ def fit_skirt(dense: DensePose, photo_camera: Camera, vertices: Floats, pelvis: 
     if last < _SHORTEST * _ROWS or on_skirt[first : last + 1].sum(axis=1).mean() < 12:
         return None
     cut_off = not (material[last + 3 :] > 0).any() and last < _ROWS - 6  # by the photo's edge
+    if cut_off and last < 0.4 * _ROWS:  # too little is seen to tell a skirt from a long top
+        return None
     hem = min(last / (_ROWS - 1) + (0.08 if cut_off else 0), 1.0)
 
     facing = np.einsum("lsi,li->ls", directions, sideways)

@@ -21,6 +21,7 @@ from ..render.raster import interpolate
 from ..render.sampling import sample
 from ..synth.chance import Chance
 from ..synth.example import Example
+from ..synth.garments import CROTCH, WAIST
 from ..texture.inputs import INPUT_GRID, TEXTURE_SIZE, cut_out
 from ..texture.texformer import Texformer, texture_losses
 
@@ -125,13 +126,20 @@ def _texture_sample(example: Example, chance: Chance) -> tuple[Array, ...]:
 
 
 def _texel_weights(example: Example) -> Floats:
-    layout = texels(TEXTURE_SIZE)
-    beyond_hem = layout.on_skirt & (skirt.level_at(mean_maps(TEXTURE_SIZE)[0][..., 1]) > example.hem - 0.01)
-    # The colour of trousers that the picture does not show at all cannot be learnt, only averaged.
-    in_view = np.bincount(example.material.ravel(), minlength=len(Material)) > 8
-    guessable = np.where(in_view, 1, 0.15)[example.texture[..., 3]]
-    on_head = np.isin(load_body().part, anatomy.HEAD).take(layout.face, mode="clip") & ~layout.on_skirt
-    return np.where(layout.on_island, 1, 0.2) * np.where(on_head, 0.6, 1) * guessable * ~beyond_hem
+    layout, height = texels(TEXTURE_SIZE), mean_maps(TEXTURE_SIZE)[0][..., 1]
+    part = np.where(layout.on_skirt, 0, load_body().part.take(layout.face, mode="clip"))
+    beyond_hem = layout.on_skirt & (skirt.level_at(height) > example.hem - 0.01)
+
+    # Below what the picture shows, only what continues, trousers and shoes are taught: nobody is guessed to be bare.
+    shown = (example.material > 0) & np.isin(example.part, anatomy.TORSO + anatomy.LEGS + anatomy.FEET)
+    heights = rest_positions(example.part[shown], example.chart_uv[shown] / 255)[:, 1]
+    lowest = np.quantile(heights, 0.01) if len(heights) else WAIST
+    on_legs = np.bincount(example.material[shown][heights < CROTCH], minlength=len(Material)) > 20
+    truth = example.texture[..., 3]
+    dressed = np.isin(truth, (Material.TROUSERS, Material.SHOE)) | on_legs[truth] & ~np.isin(part, anatomy.FEET)
+    below = (height < min(lowest - 0.05, WAIST)) & ~np.isin(part, anatomy.ARMS + anatomy.HANDS)
+    taught = np.where(below, 0.5 * dressed, np.where(np.isin(part, anatomy.HEAD), 0.6, 1))
+    return np.where(layout.on_island, 1, 0.2) * taught * ~beyond_hem
 
 
 TASKS = {

@@ -18,6 +18,7 @@ from ..render.camera import Camera
 from ..render.raster import Raster
 from ..render.sampling import sample
 from .enlarging import enlarge
+from .symmetry import mirror_face
 from .weave import weave
 
 _WEIGHT_SIZE = 512
@@ -46,6 +47,7 @@ def add_detail(
     weight = cv2.resize(weight, (size, size))
     observed = to_bytes(weight)
     base = weave(enlarge(inferred, size), materials, 255 - observed, sighting, scale)
+    base = mirror_face(base, seen, weight)
     return cv2.blendLinear(seen, base, weight, 1 - weight), observed
 
 
@@ -81,7 +83,7 @@ def _trust_in_photo(figure: Figure, shown: Surface, whole: Surface, sighting: Si
     found = sample(rest_positions(dense.part, dense.uv), pixels / 2, cv2.INTER_NEAREST)
     expected = mean_maps(_WEIGHT_SIZE)[0]
     apart = np.hypot(abs(found[..., 0]) - abs(expected[..., 0]), found[..., 1] - expected[..., 1])
-    agrees = cv2.blur(smoothstep(0.22, 0.15, apart), (3, 3))
+    agrees = cv2.blur(cv2.erode(smoothstep(0.22, 0.15, apart), np.ones((3, 3), np.uint8)), (3, 3))
     worn = ~layout.on_skirt | (figure.skirt is not None)
     return (smoothstep(0.12, 0.42, facing) * cv2.blur(unhidden, (3, 3)) * on_person * agrees * worn).astype(np.float32)
 

@@ -13,6 +13,7 @@ from ..render.sampling import nearest_known, sample
 from .inputs import TEXTURE_SIZE
 
 _MIDDLE = 4 * TEXTURE_SIZE  # fine enough that no two islands share a texel
+_BLEED = np.ones((5, 5), np.uint8)
 
 
 def enlarge(colours: Floats, size: int) -> Bytes:
@@ -35,6 +36,8 @@ def _islands_apart() -> tuple[Ints, Floats]:
     of_face = np.select([np.isin(part, parts) for parts in (anatomy.HEAD, anatomy.HANDS, anatomy.FEET)], (1, 2, 3))
     group = np.where(layout.on_skirt, 4, of_face.take(layout.face, mode="clip"))
     blocks = group.reshape(TEXTURE_SIZE, 4, TEXTURE_SIZE, 4)
-    sources = np.vstack([nearest_known((blocks == number).mean(axis=(1, 3)) == 1) for number in range(5)])
+    # The network's colours also bleed for a texel or two from one island into the next.
+    cores = (cv2.erode((blocks == number).all(axis=(1, 3)).astype(np.uint8), _BLEED) > 0 for number in range(5))
+    sources = np.vstack([nearest_known(core) for core in cores])
     x, y = np.meshgrid(*[np.clip((np.arange(_MIDDLE) + 0.5) / 4, 1.5, TEXTURE_SIZE - 1.5)] * 2)
     return sources, np.dstack([x, y + TEXTURE_SIZE * group]).astype(np.float32)

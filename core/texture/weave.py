@@ -28,6 +28,7 @@ _INDEX_SIZE = 256
 _MOST_CELLS = 40  # a token; more would show no more in the texture
 _COLOUR_TOLERANCE = 28.0  # of 255
 _HEIGHT_TOLERANCE = 0.12  # metres; a source at the patch's own height keeps stripes level
+_FARTHEST = 0.35  # metres up or down; further off it is another garment
 _FINE, _BOLD = 0.008, (25, 60)  # metres; and the contrasts between which a pattern becomes bold
 _ORDINARY = 0.35  # the quantile of contrast, among sources of a colour, that is wanted
 
@@ -84,10 +85,11 @@ def weave(base: Bytes, materials: Bytes, wanted: Bytes, sighting: Sighting, pixe
     unlike = np.linalg.norm(colours[:, None] - mean[y, x], axis=2) / _COLOUR_TOLERANCE + 99 * (
         patch_kind[:, None] != kind[y, x]
     )
+    higher = rest_positions(dense.part[y, x], dense.uv[y, x])[:, 1] - patches.centres[:, 1:2]
+    unlike += 99 * (abs(higher) > _FARTHEST)
     order = np.argsort(contrast[y, x])
     likeness = np.exp(-(unlike[:, order] ** 2 - unlike.min(axis=1, keepdims=True) ** 2) / 4).cumsum(axis=1)
     ordinary = contrast[y, x][order][(likeness < _ORDINARY * likeness[:, -1:]).sum(axis=1)]
-    higher = rest_positions(dense.part[y, x], dense.uv[y, x])[:, 1] - patches.centres[:, 1:2]
     cost = unlike + 4 * abs(np.log(contrast[y, x] / ordinary[:, None])) + np.minimum(abs(higher) / _HEIGHT_TOLERANCE, 2)
     source = (cost + np.random.default_rng(0).uniform(0, 0.3, cost.shape)).argmin(axis=1)
     strength = smoothstep(3.5, 2, unlike[np.arange(len(source)), source])
