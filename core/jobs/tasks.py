@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import cast
 
 import cv2
 import numpy as np
@@ -53,7 +54,10 @@ class Task:
 
 def _people(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
     scores, boxes = network(batch.features)
-    return people_losses(scores, boxes, batch.stack(box_targets(example.owner) for example in batch.examples))
+    targets = batch.stack(box_targets(example.owner) for example in batch.examples)
+    tokens, on_people = batch.features.flatten(0, 2)[::5], targets[..., 4].flatten()[::5] > 0
+    cast(PeopleNetwork, network).likeness.learn(tokens[on_people], tokens[~on_people])
+    return people_losses(scores, boxes, targets)
 
 
 def _keypoints(network: nn.Module, batch: Batch) -> dict[str, Tensor]:

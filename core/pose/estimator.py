@@ -64,6 +64,11 @@ class PoseEstimator:
         order = np.argsort(-prominence)
         return np.hstack([low, high - low])[order[prominence[order] > 0]]
 
+    def likeness(self, look: Look, dense: DensePose) -> float:
+        """How like a person is the thing that `dense` outlines."""
+        covered = cv2.resize(dense.visibility, look.crop.grid[::-1], interpolation=cv2.INTER_AREA) > 0.5
+        return self._people.likeness(look.features[0][torch.from_numpy(covered)])
+
     def find_keypoints(self, look: Look) -> Keypoints:
         output = self._keypoints(look.features, look.box_in_tokens)
         in_frame = _array(output.in_frame.sigmoid())

@@ -9,6 +9,7 @@ from ..arrays import Bytes, Floats
 from ..crop import LABEL_CELLS
 from ..layers import cell_centres
 from .encoder import Encoder
+from .likeness import Likeness
 
 _WIDTH = 128
 _SAME_PERSON = 0.45  # overlap above which two boxes are one person's
@@ -19,6 +20,7 @@ class PeopleNetwork(nn.Module):
         super().__init__()
         self.encoder = Encoder(_WIDTH, 4)
         self.box_head = nn.Linear(_WIDTH, 5)
+        self.likeness = Likeness()
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """For N tokens: score logits (batch, N), and boxes (batch, N, 4) as left, top, right, bottom in tokens."""

@@ -10,22 +10,24 @@ from ..errors import NobodyFoundError
 from .estimator import PoseEstimator
 
 _CONVINCING = 0.6  # the mean confidence of a real person's eight best keypoints
+_HUMAN = 0.58  # the likeness between that of real people and that of animals and objects
 _CANDIDATES = 3  # boxes to try before deciding that nobody is there
 _NOBODY = "Nobody was found in this photo. Choose one in which a person is large and clearly visible."
 
 
 def estimate_in_box(estimator: PoseEstimator, photo: Bytes, box: Floats) -> tuple[Keypoints, DensePose]:
     """The person in a box that the user gave, and who therefore needs to convince less."""
-    keypoints, dense = _estimate(estimator, photo, box)
+    keypoints, dense, _ = _estimate(estimator, photo, box)
     if not _has_body(dense):
         raise NobodyFoundError("Nobody was found in that box. Give one that fits closely round a person.")
     return keypoints, dense
 
 
-def _estimate(estimator: PoseEstimator, photo: Bytes, box: Floats) -> tuple[Keypoints, DensePose]:
+def _estimate(estimator: PoseEstimator, photo: Bytes, box: Floats) -> tuple[Keypoints, DensePose, float]:
     look = estimator.look(photo, box)
     keypoints = estimator.find_keypoints(look)
-    return keypoints, estimator.find_dense_pose(look, keypoints)
+    dense = estimator.find_dense_pose(look, keypoints)
+    return keypoints, dense, estimator.likeness(look, dense)
 
 
 def _has_body(dense: DensePose) -> bool:
@@ -39,12 +41,12 @@ def confirm_person(
     for _ in range(_CANDIDATES):
         if not 0 <= person < len(people):
             break
-        keypoints, dense = _estimate(estimator, photo, people[person])
-        if _has_body(dense) and np.sort(keypoints.confidence)[-8:].mean() > _CONVINCING:
+        keypoints, dense, likeness = _estimate(estimator, photo, people[person])
+        if _has_body(dense) and likeness > _HUMAN and np.sort(keypoints.confidence)[-8:].mean() > _CONVINCING:
             rectangle = np.array(cv2.boundingRect((dense.visibility > 0.5).view(np.uint8))) / LABEL_CELLS
             tight = np.concatenate([dense.crop.to_photo(rectangle[:2]), rectangle[2:] * dense.crop.token])
             if abs(tight - people[person]).max() > 0.05 * tight[2:].max():
-                keypoints, dense = _estimate(estimator, photo, tight)
+                keypoints, dense, _ = _estimate(estimator, photo, tight)
             if _has_body(dense):
                 return np.vstack([people[:person], tight, people[person + 1 :]]), keypoints, dense
         people = np.delete(people, person, axis=0)
