@@ -106,3 +106,19 @@ def test_real_photos_score_well(shared, photos, least):
     output = subprocess.check_output([*command, "--command", f"'{sys.executable}' -m manikin.cli"], text=True)
     scores = json.loads(output.splitlines()[-1])
     assert scores["failed"] == 0 and all(scores[name] >= value for name, value in least.items()), scores
+
+
+@pytest.mark.parametrize("name", ["pug.heic", "cat.hif", "flower.jpg", "arrow.heic"])
+def test_animals_and_objects_are_nobody(networks, shared, name):
+    with pytest.raises(core.NobodyFoundError):
+        core.make_avatar(next((shared / "formats").rglob(name)), networks=networks)
+
+
+def test_a_half_body_photo_gets_straight_legs_that_are_not_bare(networks, sample):
+    avatar, body = core.make_avatar(sample[:540], networks=networks), load_body()
+    joints = core.surface_of(avatar.figure).joints
+    assert joints[body.bone("root"), 1] > 0.8
+    x, y, z = np.moveaxis(mean_maps(len(avatar.texture))[0], -1, 0)
+    thighs, face = (abs(y - 0.6) < 0.05) & (abs(x) > 0.05), (abs(y - 1.55) < 0.02) & (z > 0.12)
+    assert not avatar.observed[thighs].any()
+    assert np.linalg.norm(np.median(avatar.texture[thighs], axis=0) - np.median(avatar.texture[face], axis=0)) > 25

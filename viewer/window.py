@@ -84,7 +84,7 @@ class MainWindow(QMainWindow):
 
     def next_person(self) -> None:
         if self.session.avatar and len(people := self.session.avatar.sightings[0].people):
-            current = np.flatnonzero((people == self.session.avatar.sightings[0].box).all(axis=1))
+            current = np.flatnonzero(~self.session.avatar.sightings[0].others)
             self.choose_box(people[(current[0] + 1) % len(people) if len(current) else 0])
 
     def retry(self) -> None:

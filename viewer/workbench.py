@@ -127,10 +127,10 @@ class Workbench(QWidget):
             surface = self.locator.surfaces[self.avatar.pose]
             in_scene = [Mark(point.position(surface), colour) for colour, point in points.items()]
             if self._looking_from_texel and self.point:
-                in_photo.append(Mark(self.locator.avatar.trace.flow_source(self.point.texel), _FLOW_COLOUR, "x"))
+                in_photo.append(Mark(self.locator.avatar.trace.flow_source(self.point.texel), _FLOW_COLOUR, "x", 18))
         self.photo.view.show_marks(in_photo)
         self.avatar.view.show_marks(in_scene)
-        self.texture.view.show_marks([Mark(np.array(point.texel), colour) for colour, point in points.items()])
+        self.texture.view.show_marks([Mark(np.array(point.texel), colour, size=8) for colour, point in points.items()])
         self.texture.readout.setText(_describe(self.point) if self.point else "")
 
     @property
@@ -166,7 +166,7 @@ def _describe(point: SurfacePoint) -> str:
 
 
 def _explain(point: SurfacePoint, trace: TextureTrace) -> str:
-    source = "The camera did not see this texel well: its colour is the network's."
+    source = "The camera did not see this texel well: the network inferred its colour."
     if point.observed > 0.02:
         source = f"The photo's detail replaced {point.observed:.0%} of the network's colour here."
-    return f"{source} The cross is the flow's source (fusion mask {trace.mask[trace.levels[0].cell(point.texel)]:.2f})."
+    return f"{source} Cross: flow source (fusion mask {trace.mask[trace.levels[0].cell(point.texel)]:.2f})."

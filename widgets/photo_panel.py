@@ -76,8 +76,7 @@ class PhotoPanel(QWidget):
             self.view.box.removeItem(self.outlines.pop())
         if avatar:
             sighting = avatar.sightings[0]
-            others = [box for box in sighting.people if not np.array_equal(box, sighting.box)]
-            for box in (*others, sighting.box):
+            for box in (*sighting.people[sighting.others], sighting.box):
                 chosen = box is sighting.box
                 self.outlines.append(self.view.add_outline(ACCENT if chosen else "#ffffff", 2 if chosen else 1))
                 self.outlines[-1].setRect(*box)

@@ -22,6 +22,7 @@ class Mark:
     place: Floats
     colour: tuple[int, ...] = (255, 255, 255)
     symbol: str = "o"
+    size: int = 12
 
 
 class Layer(pg.ImageItem):  # type: ignore[misc]
@@ -56,7 +57,7 @@ class PictureView(pg.GraphicsView):  # type: ignore[misc]
         self.setAccessibleName(name)
         self.setMinimumSize(220, 200)
         self.picture = self.add_layer()
-        self.marks = pg.ScatterPlotItem(size=12, pen=pg.mkPen("#101216", width=1.5))
+        self.marks = pg.ScatterPlotItem(pen=pg.mkPen("#101216", width=1.5))
         self.marks.setZValue(50)
         self.marks.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.box.addItem(self.marks)
@@ -80,7 +81,7 @@ class PictureView(pg.GraphicsView):  # type: ignore[misc]
         return outline
 
     def show_marks(self, marks: Sequence[Mark]) -> None:
-        self.marks.setData([{"pos": mark.place, "brush": mark.colour, "symbol": mark.symbol} for mark in marks])
+        self.marks.setData([{"pos": m.place, "brush": m.colour, "symbol": m.symbol, "size": m.size} for m in marks])
 
     def set_home(self, width: float, height: float) -> None:
         self._home, self._pointer = QRectF(0, 0, width, height), None

@@ -72,10 +72,15 @@ class Sighting:
     dense_pose: DensePose
     camera: Camera
 
+    @property
+    def others(self) -> Bools:
+        """Which of `people` are not the person in `box`."""
+        return abs(self.people - self.box).max(axis=1) > 0.01
+
     def other_person_at(self, pixel: Floats) -> Floats | None:
         """The box of someone else round a pixel; where several overlap, the one whose middle is nearest."""
         off_centre = abs(2 * (pixel - self.people[:, :2]) / self.people[:, 2:] - 1)
-        others = (off_centre < 1).all(axis=1) & (self.people != self.box).any(axis=1)
+        others = (off_centre < 1).all(axis=1) & self.others
         return self.people[others][np.linalg.norm(off_centre[others], axis=1).argmin()] if others.any() else None
 
     def mask(self) -> Bytes:

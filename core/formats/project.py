@@ -15,7 +15,7 @@ from PIL import Image
 
 from ..arrays import Array, Floats
 from ..avatar.document import Avatar, DensePose, Figure, Keypoints, Sighting
-from ..avatar.trace import AttentionLevel, TextureTrace
+from ..avatar.trace import SOFTMAX_LEVEL, AttentionLevel, TextureTrace
 from ..body.anatomy import KEYPOINTS, PARTS, POSED_BONES, Material
 from ..body.model import BUILD, load_body
 from ..body.skirt import LEVELS, SEGMENTS, Skirt
@@ -122,6 +122,8 @@ def _trace(archive: zipfile.ZipFile, description: dict[str, Any]) -> TextureTrac
         ):
             raise ValueError("its attention is not of a known kind")
         levels.append(AttentionLevel(queries, keys, bool(level["softmax"])))
+    if len(levels) != SOFTMAX_LEVEL + 1:
+        raise ValueError("its attention lacks a level")
     maps = {name: _array(archive, f"trace/{name}", (size, size, *rest)) for name, rest in _TRACE_MAPS.items()}
     return TextureTrace(_crop(description["crop"]), levels=tuple(levels), **maps)
 

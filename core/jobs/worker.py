@@ -71,6 +71,7 @@ class Worker:
             self._latest = 0
             if self._running and self._process:
                 self._process.kill()
+                self._running = False
 
     def close(self) -> None:
         self.cancel()
@@ -95,9 +96,9 @@ class Worker:
                 message = ManikinError(_CRASHED)
                 connection = None
             with self._lock:
-                self._running = False
-                if not self._latest:
+                if not self._running:
                     connection = None  # a cancel has killed the process, though it may not have died yet
+                self._running = False
             if ticket == self._latest:
                 self._listen(ticket, message)
         self._stop()
