@@ -57,13 +57,15 @@ def test_crowds_have_many_people(tmp_path):
 
 
 def test_assets_are_worn_and_a_bad_one_is_named_and_skipped(shared, tmp_path, caplog):
-    for name in ("mh_community/clothes/f_dress_01", "mh_system/hair/bob02", "mh_poses"):
+    for name in ("mh_community/clothes/f_dress_01", "mh_system/hair/bob02", "mh_system/shoes/shoes01", "mh_poses"):
         shutil.copytree(shared / "assets" / name, tmp_path / name, copy_function=shutil.copyfile)
     (tmp_path / "broken.bvh").write_text("HIERARCHY")
     assets = load_assets(tmp_path)
     assert "broken.bvh" in caplog.text and len(assets.clips) == 34
     assert assets.garments["suit"][0].hem > 0.3
+    x, y, _ = np.moveaxis(mean_maps(len(assets.garments["shoes"][0].cover))[0], -1, 0)
+    assert all((assets.garments["shoes"][0].cover[(y < 0.04) & (side * x > 0)] >= 0).mean() > 0.9 for side in (1, -1))
     people = [draw_person(Chance(seed), assets) for seed in range(12)]
-    assert {worn.garment.kind for person in people for worn in person.worn} == {"suit", "hair"}
+    assert {worn.garment.kind for person in people for worn in person.worn} == {"suit", "hair", "shoes"}
     for person in people:
         assert_clothed(person)

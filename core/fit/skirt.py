@@ -31,7 +31,7 @@ def fit_skirt(dense: DensePose, photo_camera: Camera, vertices: Floats, pelvis: 
     on_legs = np.isin(material, (Material.SKIN, Material.TROUSERS, Material.SHOE))
 
     # An open coat shows the legs between its tails, so a little skirt outweighs a lot of leg.
-    evidence = 2.5 * on_skirt.sum(axis=1) - on_legs.sum(axis=1)
+    evidence = 1.8 * on_skirt.sum(axis=1) - on_legs.sum(axis=1)
     first = int(_SHORTEST * _ROWS) - 4
     last = first + int(np.cumsum(evidence[first:]).argmax())
     if last < _SHORTEST * _ROWS or on_skirt[first : last + 1].sum(axis=1).mean() < 12:

@@ -13,7 +13,8 @@ from ..body.charts import label_by_nearest
 from ..body.model import load_body
 from ..body.skeleton import strongest_bones
 from ..body.texels import Texels, mean_maps, texels
-from ..formats.makehuman import read_mhclo
+from ..formats.makehuman import Clothes, read_mhclo
+from ..render.raster import interpolate
 from ..render.sampling import pad
 
 TEXTURE_SIZE = 256
@@ -65,7 +66,7 @@ def load_garment(path: Path, kind: str) -> Garment:
     weights = (follows @ body.skin_matrix).toarray()
     if hem:
         weights[heights < 0.92] = skirt.skin_weights(vertices[heights < 0.92])
-    cover = _cover(positions, np.flatnonzero(opaque), parts, hem)
+    cover = _cover(*_opaque_points(clothes, texture), parts, hem)
     return Garment(
         *(kind, hem, vertices, clothes.faces, clothes.uv, texture, positions, follows),
         *strongest_bones(weights),
@@ -74,11 +75,22 @@ def load_garment(path: Path, kind: str) -> Garment:
     )
 
 
-def _cover(positions: Floats, opaque: Ints, parts: tuple[int, ...], hem: float) -> Ints:
+def _opaque_points(clothes: Clothes, texture: Bytes) -> tuple[Floats, Ints]:
+    """Points all over the garment, and their texels. Left and right often share texels, so its faces are sampled."""
+    corners, chance = clothes.vertices[clothes.faces], np.random.default_rng(0)
+    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
+    face = np.repeat(np.arange(len(areas)), np.ceil(areas / 0.007**2).astype(int))
+    barycentric = chance.dirichlet(np.ones(3), len(face))[:, 1:]
+    column, row = (interpolate(face, barycentric, clothes.uv) * TEXTURE_SIZE).astype(int).T % TEXTURE_SIZE
+    opaque = texture[row, column, 3] > 0
+    return interpolate(face, barycentric, corners)[opaque], (row * TEXTURE_SIZE + column)[opaque]
+
+
+def _cover(cloth: Floats, opaque: Ints, parts: tuple[int, ...], hem: float) -> Ints:
     """March out from each body texel until the garment is met."""
     layout, (points, normals) = texels(TEXTURE_SIZE), mean_maps(TEXTURE_SIZE)
     under = np.isin(load_body().part.take(layout.face, mode="clip"), parts) & ~layout.on_skirt
-    tree = KDTree(positions.reshape(-1, 3)[opaque])
+    tree = KDTree(cloth)
     cover = np.full(under.shape, -1, np.int32)
     for height in (0.06, 0.045, 0.03, 0.018, 0.006):
         distance, found = tree.query((points + height * normals)[under], distance_upper_bound=0.012)
