@@ -20,7 +20,7 @@ from manikin.core.body.model import BUILD_STEPS
 from manikin.core.body.skeleton import strongest_bones
 
 KEPT_VERTICES = np.r_[0:13380, 14598:14742]  # MakeHuman's body and eyes
-BUILD_COMPONENTS = 22
+BUILD_COMPONENTS = 36
 YOUNG_ADULT = 2 / 3  # on Anny's age scale, where 1 is old
 STATURE = 0.39  # on Anny's height scale; gives 1.64 m to 1.78 m
 MOUTH_ISLAND = (0.38, 0.74)
@@ -247,7 +247,7 @@ def bake():
 
     weights = np.zeros((len(model.template_vertices), len(joints)))
     np.add.at(weights, (np.arange(len(weights))[:, None], model.vertex_bone_indices), model.vertex_bone_weights.numpy())
-    skin_bones, skin_weights = strongest_bones(weights[KEPT_VERTICES], 9)
+    skin_bones, skin_weights = strongest_bones(weights[KEPT_VERTICES], 12)
     charts = bake_charts(vertices, faces, uv, island, joint)
     vertex_part = np.zeros(len(vertices), int)
     vertex_part[faces] = charts["part"][:, None]

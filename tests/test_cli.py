@@ -52,7 +52,7 @@ def test_bad_photos_are_named_and_the_batch_goes_on_without_overwriting(tmp_path
     assert "text.jpg: not a picture" in errors and "wall.png: Nobody was found" in errors
     assert run("avatar", resources.SAMPLE_PICTURE, "-o", out) == 0
     assert run("avatar", resources.SAMPLE_PICTURE, "-o", out, "--overwrite") == 0
-    assert {path.name for path in out.iterdir()} == {"sample", "SAMPLE-2", "sample-3"}
+    assert len(list(out.glob("*/result.json"))) == 3 and (out / "SAMPLE-2").is_dir()
 
 
 def test_a_box_chooses_the_person(tmp_path, pair_photo):

@@ -9,7 +9,7 @@ import torch
 from manikin import core
 from manikin.core.body.anatomy import KEYPOINTS
 from manikin.core.body.model import load_body
-from manikin.core.body.texels import mean_maps
+from manikin.core.body.texels import mean_maps, texels
 from manikin.core.crop import LABEL_CELLS, PATCH
 from manikin.core.synth.dataset import example_paths
 from manikin.core.synth.example import Example
@@ -50,7 +50,8 @@ def test_a_walking_person_stands_upright_on_the_floor(avatar):
 def test_the_unseen_back_continues_the_clothes_and_hair(avatar):
     positions, normals = mean_maps(len(avatar.texture))
     x, y, _ = np.moveaxis(positions, -1, 0)
-    behind, in_front = normals[..., 2] < -0.6, normals[..., 2] > 0.6
+    used = texels(len(avatar.texture)).on_island
+    behind, in_front = used & (normals[..., 2] < -0.6), used & (normals[..., 2] > 0.6)
     shirt, hair = (abs(y - 1.25) < 0.07) & (abs(x) < 0.12), y > 1.69
     assert avatar.observed[shirt & behind].max() == 0 and avatar.observed[shirt & in_front].mean() > 240
     for back, front in ((shirt & behind, shirt & in_front), ((y > 1.6) & behind, hair & (avatar.observed > 128))):
@@ -120,5 +121,6 @@ def test_a_half_body_photo_gets_straight_legs_that_are_not_bare(networks, sample
     assert joints[body.bone("root"), 1] > 0.8
     x, y, z = np.moveaxis(mean_maps(len(avatar.texture))[0], -1, 0)
     thighs, face = (abs(y - 0.6) < 0.05) & (abs(x) > 0.05), (abs(y - 1.55) < 0.02) & (z > 0.12)
+    thighs &= texels(len(avatar.texture)).on_island
     assert not avatar.observed[thighs].any()
     assert np.linalg.norm(np.median(avatar.texture[thighs], axis=0) - np.median(avatar.texture[face], axis=0)) > 25
