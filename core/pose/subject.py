@@ -10,7 +10,7 @@ from ..errors import NobodyFoundError
 from .estimator import PoseEstimator
 
 _CONVINCING = 0.6  # the mean confidence of a real person's eight best keypoints
-_HUMAN = 0.53  # the likeness between that of real people and that of animals and objects
+_HUMAN = 0.55  # the likeness between that of real people and that of animals and objects
 _CANDIDATES = 3  # boxes to try before deciding that nobody is there
 _NOBODY = "Nobody was found in this photo. Choose one in which a person is large and clearly visible."
 
