@@ -47,7 +47,7 @@ def _hidden_parts(avatar: Avatar) -> Bytes:
 def _contours(avatar: Avatar) -> Bytes:
     dense = avatar.sightings[0].dense_pose
     bands = (_enlarged(dense.uv, cv2.INTER_LINEAR) * _CONTOURS).astype(np.uint8)
-    crossed = cv2.morphologyEx(bands, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0
+    crossed = cv2.morphologyEx(bands, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
     # U and V jump where parts meet, which would draw every line at once.
     at_border = cv2.morphologyEx(_enlarged(dense.part), cv2.MORPH_GRADIENT, np.ones((_ZOOM + 2,) * 2, np.uint8)) > 0
     colours = np.where(crossed[..., :1], (255, 220, 60), _ACCENT)

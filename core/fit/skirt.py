@@ -7,7 +7,8 @@ from scipy.ndimage import gaussian_filter1d
 from ..arrays import Floats, unit
 from ..avatar.document import DensePose
 from ..body import skirt
-from ..body.anatomy import Material
+from ..body.anatomy import KEYPOINTS, Material
+from ..body.model import load_body
 from ..body.skirt import LEVELS, Skirt
 from ..crop import LABEL_CELLS
 from ..render.camera import Camera
@@ -16,6 +17,8 @@ from ..render.sampling import sample
 _ROWS = 4 * (LEVELS - 1) + 1
 _REACH = np.linspace(-0.6, 0.6, 161)  # metres to each side of the legs' middle
 _SHORTEST = 0.25  # the level of a hem just below the crotch; a shorter one is a top's
+_KNEES = [KEYPOINTS.index("left_knee"), KEYPOINTS.index("right_knee")]
+_WIDEST_STRIDE = 0.42  # metres between the knees; what spans more is loose shorts, which look like a skirt
 _DEPTH_SHARE = 0.55  # how much of its extra width a skirt has from front to back
 
 
@@ -35,6 +38,9 @@ def fit_skirt(dense: DensePose, photo_camera: Camera, vertices: Floats, pelvis: 
     first = int(_SHORTEST * _ROWS) - 4
     last = first + int(np.cumsum(evidence[first:]).argmax())
     if last < _SHORTEST * _ROWS or on_skirt[first : last + 1].sum(axis=1).mean() < 12:
+        return None
+    knees = load_body().keypoint_weights[_KNEES] @ vertices[: load_body().vertex_count]
+    if last < 0.65 * _ROWS and np.linalg.norm(knees[0] - knees[1]) > _WIDEST_STRIDE:
         return None
     cut_off = not (material[last + 3 :] > 0).any() and last < _ROWS - 6  # by the photo's edge
     if cut_off and last < 0.4 * _ROWS:  # too little is seen to tell a skirt from a long top
