@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Bytes, Floats, Ints, to_bytes
-from ..body import anatomy
+from ..body import anatomy, skirt
 from ..body.model import load_body
 from ..body.texels import all_faces, full_layout, texels
 from ..render.sampling import nearest_known, sample
@@ -40,4 +40,11 @@ def _islands_apart() -> tuple[Ints, Floats]:
     cores = (cv2.erode((blocks == number).all(axis=(1, 3)).astype(np.uint8), _BLEED) > 0 for number in range(5))
     sources = np.vstack([nearest_known(core) for core in cores])
     x, y = np.meshgrid(*[np.clip((np.arange(_MIDDLE) + 0.5) / 4, 1.5, TEXTURE_SIZE - 1.5)] * 2)
-    return sources, np.dstack([x, y + TEXTURE_SIZE * group]).astype(np.float32)
+    places = np.dstack([x, y])
+    # Through the gap of an open coat one sees its back, so the skirt's front is read from straight behind.
+    front, back = np.array(skirt.ISLANDS).reshape(2, 2, 2) * TEXTURE_SIZE
+    in_front = layout.on_skirt & (y < TEXTURE_SIZE / 2)
+    within = ((places[in_front] - front[0]) / front[1]).clip(0, 1)
+    places[in_front] = np.minimum(back[0] + back[1] * (within * (1, -1) + (0, 1)), TEXTURE_SIZE - 1.5)
+    places[..., 1] += TEXTURE_SIZE * group
+    return sources, places.astype(np.float32)
