@@ -115,8 +115,9 @@ def test_animals_and_objects_are_nobody(networks, shared, name):
         core.make_avatar(next((shared / "formats").rglob(name)), networks=networks)
 
 
-def test_a_half_body_photo_gets_straight_legs_that_are_not_bare(networks, sample):
-    avatar, body = core.make_avatar(sample[:540], networks=networks), load_body()
+@pytest.mark.parametrize("rows", [380, 540])
+def test_a_half_body_photo_gets_straight_legs_that_are_not_bare(networks, sample, rows):
+    avatar, body = core.make_avatar(sample[:rows], networks=networks), load_body()
     joints = core.surface_of(avatar.figure).joints
     assert joints[body.bone("root"), 1] > 0.8
     x, y, z = np.moveaxis(mean_maps(len(avatar.texture))[0], -1, 0)

@@ -18,6 +18,7 @@ from ..render.camera import Camera
 from ..render.raster import Raster
 from ..render.sampling import sample
 from .enlarging import enlarge
+from .portraits import dress_unseen_legs
 from .symmetry import mirror_face
 from .weave import weave
 
@@ -46,6 +47,7 @@ def add_detail(
 
     weight = cv2.resize(weight, (size, size))
     observed = to_bytes(weight)
+    inferred = dress_unseen_legs(inferred, sighting.dense_pose)
     base = weave(enlarge(inferred, size), materials, 255 - observed, sighting, scale)
     base = mirror_face(base, seen, weight)
     return cv2.blendLinear(seen, base, weight, 1 - weight), observed
