@@ -166,7 +166,7 @@ def _describe(point: SurfacePoint) -> str:
 
 
 def _explain(point: SurfacePoint, trace: TextureTrace) -> str:
-    source = "The camera did not see this texel well: the network inferred its colour."
+    source = "The camera did not see this texel well: its colour is inferred."
     if point.observed > 0.02:
         source = f"The photo's detail replaced {point.observed:.0%} of the network's colour here."
     return f"{source} Cross: flow source (fusion mask {trace.mask[trace.levels[0].cell(point.texel)]:.2f})."

@@ -110,7 +110,7 @@ class Figure:
 class Avatar:
     figure: Figure
     texture: Bytes  # (S, S, 3)
-    observed: Bytes  # (S, S) 255 where the photo gave the colour, 0 where Texformer inferred it
+    observed: Bytes  # (S, S) 255 where the photo gave the colour, 0 where it was inferred
     trace: TextureTrace
     sightings: tuple[Sighting, ...]
     seconds: dict[str, float]  # how long each stage took
