@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import sys
 from pathlib import Path
 
 from tqdm import tqdm
@@ -12,10 +13,15 @@ from manikin.core.errors import ManikinError
 from .console import complain, progress_bar
 from .options import Commands, add_command, add_network_options, whole_number
 
+_LITTER = ("Thumbs.db", "desktop.ini")  # which Windows leaves in folders of photos
+
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "avatar", "make the avatar of the most prominent person in each photo", _avatar)
-    parser.add_argument("photos", nargs="+", type=Path, metavar="PHOTO")
+    parser.add_argument("photos", nargs="+", type=Path, metavar="PHOTO", help="photos, or folders of them")
+    parser.add_argument(
+        "--also", type=Path, action="append", default=[], metavar="PHOTO", help="another of the one person"
+    )
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="gets a folder for each photo")
     parser.add_argument("--boxes", type=Path, metavar="FILE", help='JSON such as {"photo.jpg": [x, y, w, h]}')
     parser.add_argument("--person", type=whole_number(0), default=0, metavar="N", help="take people[N] of result.json")
@@ -30,7 +36,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="OUT.png")
     parser.add_argument("--texture", type=Path, metavar="PNG", help="draw with this texture instead")
     parser.add_argument("--view", choices=("photo", "front", "left", "back", "right"), default="photo")
-    parser.add_argument("--pose", choices=("photo", "rest"), default="photo")
+    parser.add_argument("--pose", choices=("photo", "rest", "t"), default="photo")
     parser.add_argument(
         "--height", type=whole_number(16, 8192), default=1024, help="in pixels, except for the photo's view"
     )
@@ -39,26 +45,54 @@ def add_commands(commands: Commands) -> None:
 def _avatar(options: argparse.Namespace) -> int:
     from manikin.core.formats.boxes import box_key, read_boxes
 
-    boxes = read_boxes(options.boxes) if options.boxes else {}
+    boxes, photos = read_boxes(options.boxes) if options.boxes else {}, _photos(options.photos)
+    if options.also and len(photos) > 1:
+        raise ManikinError("--also adds photos of one person, so give only one PHOTO with it.")
     with progress_bar() as report:
         networks = core.Networks(options.device, options.backbone, options.weights, report)
-    taken: set[str] = set()
-    failures = 0
-    for photo in tqdm(options.photos, unit="photo", disable=None, leave=False):
-        folder = _folder_for(photo, options.output, taken, options.overwrite)
+
+    def box_of(photo: Path) -> list[float] | None:
         box = boxes.get(box_key(str(photo))) or boxes.get(box_key(photo.name))
         if options.boxes and box is None:
             complain(ManikinError(f"{options.boxes} has no box for it, so its people are searched for."), photo)
+        return box
+
+    taken: set[str] = set()
+    failures = 0
+    for photo in tqdm(photos, unit="photo", disable=None, leave=False):
+        folder = _folder_for(photo, options.output, taken, options.overwrite)
+        current = photo
         try:
-            avatar = core.make_avatar(
-                photo, box=box, person=options.person, texture_size=options.texture_size, networks=networks
-            )
+            chosen = {"person": options.person, "texture_size": options.texture_size}
+            avatar = core.make_avatar(photo, box=box_of(photo), networks=networks, **chosen)
+            for current in options.also:
+                avatar = core.add_photo(avatar, current, box=box_of(current), networks=networks)
             core.write_results(avatar, folder)
             tqdm.write(str(folder))
-        except (ManikinError, OSError) as error:
-            complain(error, photo)
+            for doubt in avatar.doubts:
+                complain(ManikinError(doubt), photo)
+        except (ManikinError, OSError, MemoryError) as error:
+            complain(error, current)
             failures += 1
+    if len(photos) > 1:
+        print(f"manikin: {len(photos) - failures} of {len(photos)} photos gave an avatar.", file=sys.stderr)
     return 1 if failures else 0
+
+
+def _photos(named: list[Path]) -> list[Path]:
+    """A folder stands for its files, whatever their suffixes, and its subfolders' photos; but not for results."""
+    from manikin.core.formats.photo import photos_in
+
+    photos = []
+    for path in named:
+        found = [path]
+        if path.is_dir():
+            own = (p for p in path.iterdir() if p.is_file() and not p.name.startswith(".") and p.name not in _LITTER)
+            found = [p for p in sorted({*own, *photos_in(path)}) if not p.with_name("result.json").exists()]
+        if not found:
+            raise ManikinError(f"{path}: there are no photos in this folder.")
+        photos += found
+    return photos
 
 
 def _folder_for(photo: Path, output: Path, taken: set[str], overwrite: bool) -> Path:

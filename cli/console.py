@@ -16,6 +16,15 @@ def complain(error: Exception, about: object = None) -> None:
     tqdm.write(f"manikin: {text}" if about is None or str(about) in text else f"manikin: {about}: {text}", sys.stderr)
 
 
+def print_table(rows: dict[str, dict[str, float | None]]) -> None:
+    from manikin.core.jobs.runs import table_text
+
+    cells = table_text(rows)
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for label, *values in cells:
+        print(label.ljust(widths[0]), *(text.rjust(width + 1) for text, width in zip(values, widths[1:], strict=True)))
+
+
 @contextmanager
 def progress_bar() -> Iterator[Report]:
     """A bar that starts again with each stage, and shows only on a terminal."""

@@ -1,58 +1,66 @@
-"""The commands that generate pictures and train the networks."""
+"""The commands that generate pictures, train the networks and evaluate them."""
 
 import argparse
-import os
+import tempfile
+from dataclasses import MISSING, fields
+from functools import partial
 from pathlib import Path
 
 from manikin import core
 from manikin.core.errors import ManikinError
-from manikin.core.jobs.config import NETWORKS, TrainingConfig
+from manikin.core.jobs.config import JOBS, JobConfig, flag_of, setting_of
+from manikin.core.processes import Team
 
-from .console import progress_bar
-from .options import Commands, add_command, add_network_options, whole_number
+from .console import print_table, progress_bar
+from .options import Commands, add_command
+
+_SUMMARIES = {
+    "generate": "draw labelled pictures of people to train on",
+    "train": "train a network",
+    "evaluate": "measure a network, or whole avatars, on held-out pictures",
+}
+_VALUES = {"int": (int, "N"), "float": (float, "X"), "folder": (str, "DIR"), "file": (str, "FILE")}
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add_command(commands, "generate", "draw labelled pictures of people to train on", _generate)
-    parser.add_argument("--count", required=True, type=whole_number(1), metavar="N")
-    parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")
-    parser.add_argument("--seed", type=whole_number(0), default=0, metavar="S")
-    parser.add_argument("--assets", type=Path, metavar="DIR", help="clothes, hair, skins, poses and backgrounds")
-    parser.add_argument("--crowds", action="store_true", help="draw group photos")
-    parser.add_argument("--processes", type=whole_number(1, 256), default=os.cpu_count() or 1, metavar="N")
-
-    parser = add_command(commands, "train", "train a network on generated pictures", _train)
-    parser.add_argument("network", nargs="?", choices=NETWORKS)
-    parser.add_argument("--data", type=Path, metavar="DIR", help="a folder that `manikin generate` filled")
-    parser.add_argument("-o", "--output", type=Path, metavar="RUN", help="a new folder for the run")
-    parser.add_argument("--resume", type=Path, metavar="RUN", help="continue this run with its own settings")
-    for name, least in (("steps", 1), ("checkpoint_every", 1), ("batch", 2), ("seed", 0)):
-        flag = f"--{name.replace('_', '-')}"
-        parser.add_argument(flag, type=whole_number(least), default=getattr(TrainingConfig, name), metavar="N")
-    parser.add_argument("--learning-rate", type=float, default=TrainingConfig.learning_rate, metavar="R")
-    parser.add_argument("--start-from", type=Path, metavar="FILE", help="weights to fine-tune")
-    add_network_options(parser, weights=False)
+    for job, kind in JOBS.items():
+        parser = add_command(commands, job, _SUMMARIES[job], partial(_run, kind))
+        for each in fields(kind):
+            setting = setting_of(each)
+            usual = f" (default: {each.default})" if each.default and each.default is not MISSING else ""
+            if setting.positional:
+                parser.add_argument(each.name, nargs="?", choices=setting.choices, help=setting.help)
+            elif setting.kind == "flag":
+                parser.add_argument(flag_of(each.name), action="store_true", default=None, help=setting.help)
+            elif setting.kind == "choice":
+                parser.add_argument(flag_of(each.name), choices=setting.choices, help=setting.help + usual)
+            else:
+                convert, placeholder = _VALUES[setting.kind]
+                parser.add_argument(flag_of(each.name), type=convert, metavar=placeholder, help=setting.help + usual)
+        parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="the folder for the set or the run")
+        parser.add_argument("--resume", type=Path, metavar="DIR", help="continue this run with its own settings")
 
 
-def _generate(options: argparse.Namespace) -> int:
-    with progress_bar() as report:
-        core.generate(
-            options.output, options.count, options.seed, options.assets, options.processes, options.crowds, report
-        )
+def _run(kind: type[JobConfig], options: argparse.Namespace) -> int:
+    from manikin.core.jobs.runs import RESULTS, read_results
+
+    with tempfile.TemporaryDirectory() as scratch:
+        with progress_bar() as report:
+            if options.resume:
+                made = core.resume(options.resume, report)
+            else:
+                made = core.run_job(_config(kind, options), options.output or Path(scratch), report)
+        if Team.current().leads:
+            print_table(read_results(made.parent)) if made.name == RESULTS else print(made)
     return 0
 
 
-def _train(options: argparse.Namespace) -> int:
-    if not (options.resume or (options.network and options.data and options.output)):
-        raise ManikinError("Name a network with --data DIR and -o RUN, or continue a run with --resume RUN.")
-    with progress_bar() as report:
-        if options.resume:
-            weights = core.resume(options.resume, report)
-        else:
-            plain = ("network", "steps", "batch", "learning_rate", "seed", "checkpoint_every", "device")
-            paths = {name: getattr(options, name) for name in ("data", "start_from", "backbone")}
-            settings = {name: getattr(options, name) for name in plain}
-            settings |= {name: str(path.resolve()) for name, path in paths.items() if path}
-            weights = core.train(TrainingConfig(**settings), options.output, report)
-    print(weights)
-    return 0
+def _config(kind: type[JobConfig], options: argparse.Namespace) -> JobConfig:
+    given = {each.name: getattr(options, each.name) for each in fields(kind) if getattr(options, each.name) is not None}
+    needed = [each for each in fields(kind) if each.default is MISSING and each.name not in given]
+    missing = [f"the {each.name}" if setting_of(each).positional else flag_of(each.name) for each in needed]
+    if not options.output and (kind.job != "evaluate" or Team.current().size > 1):
+        missing.append("-o DIR")
+    if missing:
+        raise ManikinError(f"Give {' and '.join(missing)}, or continue a run with --resume DIR.")
+    return kind(**given)

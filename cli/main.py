@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from manikin.core.errors import ManikinError
+from manikin.core.errors import ManikinError, out_of_memory
 
-from . import attention, avatars, learning
+from . import attention, avatars, doctor, exporting, learning
 from .console import complain
 from .options import add_network_options
 
@@ -22,15 +22,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"Manikin {version('manikin')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="manikin")
-    avatars.add_commands(commands)
-    attention.add_commands(commands)
-    learning.add_commands(commands)
+    for module in (avatars, exporting, attention, learning, doctor):
+        module.add_commands(commands)
     if not arguments or arguments[0] not in (*commands.choices, "-h", "--help", "--version"):
         parser = _window_parser(list(commands.choices))
     options = parser.parse_args(arguments)
     try:
         return options.run(options)
     except (ManikinError, OSError) as error:
+        complain(error)
+        return 1
+    except (MemoryError, RuntimeError) as error:
+        if not out_of_memory(error):
+            raise
         complain(error)
         return 1
     except KeyboardInterrupt:

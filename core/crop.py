@@ -64,11 +64,23 @@ class Crop:
 
     def on_photo(self, photo: Array, cells: int) -> Bools:
         """Which of the pixels that `cut` gives lie inside the photo."""
-        x, y = (
-            start + (np.arange(count * cells) + 0.5) * self.token / cells
-            for start, count in zip(self.corner, self.grid[::-1], strict=True)
-        )
-        return ((y > 0) & (y < photo.shape[0]))[:, None] & (x > 0) & (x < photo.shape[1])
+        return self.within(np.array([(0, 0), photo.shape[1::-1]]), cells)
+
+    def within(self, corners: Floats, cells: int) -> Bools:
+        """Which of them lie between two corners (2, 2) in the photo."""
+        (x, y), ((left, top), (right, bottom)) = self._centres(cells), corners
+        return ((y > top) & (y < bottom))[:, None] & (x > left) & (x < right)
+
+    def cut_labels(self, labels: Array, cells: int) -> Array:
+        """As `cut`, for values that must not be mixed; zero beyond the edge."""
+        x, y = (centres.astype(int) for centres in self._centres(cells))
+        result = labels.take(y, axis=0, mode="clip").take(x, axis=1, mode="clip")
+        result[~self.on_photo(labels, cells)] = 0
+        return result
+
+    def _centres(self, cells: int) -> list[Floats]:
+        steps = ((np.arange(count * cells) + 0.5) * self.token / cells for count in self.grid[::-1])
+        return [start + step for start, step in zip(self.corner, steps, strict=True)]
 
     def camera(self, photo_camera: Camera, cells: int) -> Camera:
         """The camera that takes the picture that `cut` gives."""

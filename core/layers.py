@@ -21,3 +21,9 @@ def sinusoids(positions: Tensor, octaves: int) -> Tensor:
     """(..., D) positions as (..., 2 * D * octaves) sines and cosines, from half a turn a unit upwards."""
     angles = (positions[..., None] * torch.pi * 2.0 ** torch.arange(octaves, device=positions.device)).flatten(-2)
     return torch.cat([angles.sin(), angles.cos()], dim=-1)
+
+
+def imagenet_input(pictures: Tensor) -> Tensor:
+    """(batch, 3, h, w) from -1 to 1, as networks that learnt from ImageNet take it."""
+    mean, spread = pictures.new_tensor([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)])[..., None, None]
+    return (pictures / 2 + 0.5 - mean) / spread

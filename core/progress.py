@@ -8,6 +8,7 @@ from dataclasses import dataclass
 class Progress:
     stage: str
     fraction: float  # from 0 to 1
+    found: object = None  # what the stage before made, if it is worth showing
 
 
 Report = Callable[[Progress], None]

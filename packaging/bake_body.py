@@ -14,7 +14,6 @@ from scipy.spatial import ConvexHull, KDTree
 from manikin import resources
 from manikin.core.arrays import smoothstep, unit
 from manikin.core.body import anatomy, skirt
-from manikin.core.body.measurements import GIRTHS
 from manikin.core.body.mesh import edges, neighbour_mean, vertex_normals
 from manikin.core.body.model import BUILD_STEPS
 from manikin.core.body.skeleton import strongest_bones
@@ -220,22 +219,6 @@ def section(vertices, faces, origin, normal, count):
     return chosen
 
 
-def bake_tapes(vertices, faces, part, joint):
-    tapes = []
-    for name, (start, end, share) in GIRTHS.items():
-        beyond = {"crown": vertices[:, 1].max(), "floor": 0}
-        target = joint(start) * (1, 0, 1) + (0, beyond[end], 0) if end in beyond else joint(end)
-        axis = target - joint(start) if "." in start or name == "neck_girth" else np.array([0, 1, 0])
-        if "." in start:
-            own = np.isin(part, anatomy.ARMS if "arm" in name else anatomy.LEGS) & (vertices[faces[:, 0], 0] > 0)
-        else:
-            own = ~np.isin(part, anatomy.ARMS + anatomy.HANDS)
-        origin = joint(start) + share * (target - joint(start))
-        own &= np.linalg.norm(vertices[faces[:, 0]] - origin, axis=1) < (0.09 if name == "neck_girth" else 0.3)
-        tapes.append(section(vertices, faces[own], origin, axis, 64))
-    return np.array(tapes, np.int32)
-
-
 def bake():
     model = load_anny()
     shapes = bake_shapes(model)
@@ -270,7 +253,6 @@ def bake():
         outward=bake_outward(vertices + shod + draped, faces, vertex_part, joint).astype(np.float16),
         keypoint_weights=bake_keypoints(vertices, joint, mouth),
         skirt_rings=np.array([section(vertices, below_arms, (0, y, 0), (0, 1, 0), 48) for y in heights], np.int32),
-        tapes=bake_tapes(vertices, faces, charts["part"], joint),
         makehuman_base=to_our_frame(model(phenotype_kwargs=phenotype([0.5] * 4))["rest_vertices"][0]).astype("f4"),
     )
 

@@ -71,3 +71,38 @@ def offline(monkeypatch, tmp_path):
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty-cache"))
     monkeypatch.setenv("HF_ENDPOINT", "http://127.0.0.1:9")
     monkeypatch.delenv("MANIKIN_BACKBONE", raising=False)
+
+
+@pytest.fixture(scope="session")
+def walk(tmp_path_factory):
+    """Five frames on a T-posed Mixamo skeleton: the left arm drops, the left thigh lifts, and it advances."""
+
+    def joint(name, offset, *children):
+        kind, channels = ("ROOT", "6 Xposition Yposition Zposition") if name == "Hips" else ("JOINT", "3")
+        channels += " Zrotation Xrotation Yrotation"
+        inner = "".join(children) or "End Site\n{\nOFFSET 0 0 5\n}\n"
+        return f"{kind} mixamorig:{name}\n{{\nOFFSET {offset}\nCHANNELS {channels}\n{inner}}}\n"
+
+    def chain(*links):
+        return joint(*links[0], *([chain(*links[1:])] if links[1:] else []))
+
+    sides = (("Left", ""), ("Right", "-"))
+    legs = [chain((f"{s}UpLeg", f"{x}9 -5 0"), (f"{s}Leg", "0 -42 0"), (f"{s}Foot", "0 -42 0")) for s, x in sides]
+    arms = [
+        chain(
+            (f"{s}Shoulder", f"{x}6 10 0"),
+            (f"{s}Arm", f"{x}12 0 0"),
+            (f"{s}ForeArm", f"{x}27 0 0"),
+            (f"{s}Hand", f"{x}27 0 0"),
+        )
+        for s, x in sides
+    ]
+    chest = joint("Spine2", "0 13 0", *arms, chain(("Neck", "0 15 0"), ("Head", "0 10 0")))
+    text = joint("Hips", "0 0 0", *legs, joint("Spine", "0 10 0", joint("Spine1", "0 12 0", chest)))
+    frames = np.zeros((5, 3 + 3 * 20))
+    frames[:, 1], frames[:, 2], frames[:, 7], frames[:, 36] = 97, *np.outer((10, -10, -20), np.arange(5))
+    path = tmp_path_factory.mktemp("clip") / "walk.bvh"
+    path.write_text(
+        f"HIERARCHY\n{text}MOTION\nFrames: 5\nFrame Time: 0.1\n" + "".join(f"{' '.join(map(str, f))}\n" for f in frames)
+    )
+    return path

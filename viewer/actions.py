@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QComboBox, QMenu, QToolBar
 
 from manikin import resources
+from manikin.core.avatar.history import reset
 from manikin.widgets.theme import icon
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ class Action:
     run: Callable[["MainWindow"], object]
     shortcut: str = ""
     icon: str = ""
-    needs: str = ""  # "photo", "avatar" or "work"
+    needs: str = ""  # one of the things that the window may have
     checkable: bool = False
 
 
@@ -37,10 +38,13 @@ MENUS: dict[str, list[Action | None]] = {
     "&File": [
         Action("open", "&Open…", lambda w: w.files.ask_to_open(), "Ctrl+O", "folder-open-outline"),
         Action("sample", "Open Sa&mple", lambda w: w.open(resources.SAMPLE_PICTURE), icon="image-outline"),
+        Action("add_photo", "A&dd Photo…", lambda w: w.files.add_photo(), "Ctrl+Shift+O", "image-plus", "avatar"),
         None,
-        Action("save", "&Save Project…", lambda w: w.files.save_project(), "Ctrl+S", "content-save-outline", "avatar"),
-        Action("export", "&Export GLB…", lambda w: w.files.export_glb(), "Ctrl+E", "export-variant", "avatar"),
-        Action("texture", "Save &Texture…", lambda w: w.files.save_texture(), "", "texture-box", "avatar"),
+        Action("save", "&Save", lambda w: w.files.save_project(), "Ctrl+S", "content-save-outline", "avatar"),
+        Action("save_as", "Save &As…", lambda w: w.files.save_project(elsewhere=True), needs="avatar"),
+        Action("export", "&Export…", lambda w: w.files.export(), "Ctrl+E", "export-variant", "avatar"),
+        Action("rest_body", "Export Rest Bod&y…", lambda w: w.files.export_as("rest-body"), needs="avatar"),
+        Action("texture", "Save &Texture…", lambda w: w.files.export_as("texture"), "", "texture-box", "avatar"),
         Action(
             "screenshot",
             "Save S&creenshot…",
@@ -55,6 +59,10 @@ MENUS: dict[str, list[Action | None]] = {
         Action("quit", "&Quit", lambda w: w.close(), "Ctrl+Q"),
     ],
     "&Edit": [
+        Action("undo", "&Undo", lambda w: w.session.undo(), "Ctrl+Z", "undo", "past"),
+        Action("redo", "&Redo", lambda w: w.session.redo(), "Ctrl+Shift+Z", "redo", "future"),
+        Action("reset_all", "Reset to the &Estimate", lambda w: w.session.edit(reset), needs="edits"),
+        None,
         Action("paste", "&Paste Photo", lambda w: w.paste(), "Ctrl+V", "content-paste"),
         None,
         Action("next_person", "&Next Person", lambda w: w.next_person(), "N", "account-switch-outline", "avatar"),
@@ -79,21 +87,30 @@ MENUS: dict[str, list[Action | None]] = {
         None,
         Action("dark", "&Dark Theme", lambda w: w.update_theme(), "Ctrl+D", "theme-light-dark", checkable=True),
     ],
+    "&Jobs": [
+        Action("jobs", "&Jobs", lambda w: w.show_jobs(), "Ctrl+J", "cogs"),
+        Action("shipped", "Use &Shipped Weights", lambda w: w.use_weights(None), needs="weights"),
+    ],
     "&Help": [Action("about", "&About Manikin", lambda w: w.show_about(), "F1", "information-outline")],
 }
 TOOLBAR = (
     "open",
+    "add_photo",
     "save",
     "export",
     None,
+    "undo",
+    "redo",
+    None,
     "next_person",
     "draw_box",
-    "clear_pins",
     None,
     "front",
     "left",
     "back",
     "photo",
+    None,
+    "jobs",
 )
 
 

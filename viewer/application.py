@@ -5,7 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSettings, QStandardPaths
 from PySide6.QtWidgets import QApplication
 
 from manikin.core.errors import ManikinError
@@ -22,10 +22,11 @@ def run(file: Path | None, device: str, backbone: Path | None, weights: Path | N
     application.setStyle("Fusion")
     settings = QSettings("Manikin", "Manikin")
     remembered = Path(str(settings.value("backbone"))) if settings.contains("backbone") else None
-    window = MainWindow(NetworkChoice(device, backbone or remembered, weights), settings)
+    private = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation))
+    window = MainWindow(NetworkChoice(device, backbone or remembered, weights), settings, private / "recovery")
     window.show()
     if file:
         window.open(file)
-    else:
+    elif not window.offer_recovery():
         window.session.warm_up()
     return application.exec()

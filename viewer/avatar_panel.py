@@ -1,13 +1,17 @@
 """The 3D avatar, with the choice of its look, pose and camera."""
 
+from functools import lru_cache
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from manikin.core.arrays import Bytes
 from manikin.core.avatar import layers
-from manikin.core.avatar.locator import Locator
+from manikin.core.avatar.document import Avatar
+from manikin.core.avatar.figure import Figure
 from manikin.core.avatar.pictures import YAWS
-from manikin.core.avatar.surface import PoseName
+from manikin.core.avatar.surface import PoseName, Surface, surface_of, tape_on
+from manikin.core.body.measurements import SLIDERS
 from manikin.core.render.orbit import Orbit
 from manikin.widgets.controls import caption, chooser, lay_out_panel
 
@@ -16,7 +20,7 @@ from .scene_view import SceneView
 
 LOOKS = ("Textured", "Clay", "Parts", "Wireframe", "Skeleton")
 _HINT = "Drag to orbit, right-drag to pan, scroll to zoom"
-_NO_OPENGL = "OpenGL does not work here: drawing in software"
+_NO_OPENGL = "No graphics card answers: drawing in software"
 _TEXTURED_SHADING = 0.4  # a photo's texture already holds its own light
 
 
@@ -27,11 +31,13 @@ class AvatarPanel(QWidget):
         super().__init__()
         self.view = SceneView()
         self.look_choice = chooser(LOOKS, "How to draw the avatar")
-        self.pose_choice = chooser(("Photo pose", "Rest pose"), "The avatar's pose")
+        self.pose_choice = chooser(("Posed", "Rest pose"), "The avatar's pose")
         self.hint = caption(_NO_OPENGL if isinstance(self.view.canvas, SoftwareCanvas) else _HINT)
         lay_out_panel(self, "Avatar", [self.look_choice, self.pose_choice], self.view, self.hint)
-        self._locator: Locator | None = None
+        self._avatar: Avatar | None = None
+        self._figure: Figure | None = None  # shown in place of the avatar's own
         self._layer: Bytes | None = None
+        self._tape = ""
         self._camera: str | None = "front"  # None once the user has moved it
         self.look_choice.currentTextChanged.connect(self._show)
         self.pose_choice.currentIndexChanged.connect(self._change_pose)
@@ -42,16 +48,27 @@ class AvatarPanel(QWidget):
     def pose(self) -> PoseName:
         return "rest" if self.pose_choice.currentIndex() else "photo"
 
-    def show_avatar(self, locator: Locator | None) -> None:
-        self._locator, self._layer = locator, None
-        self._show()
+    def show_avatar(self, avatar: Avatar | None) -> None:
+        """A new estimate, which the camera frames."""
+        self.show_edits(avatar, None)
         self.set_camera(self._camera or "front")
 
-    def show_layer(self, layer: Bytes | None) -> None:
-        """Wear this in place of the avatar's texture."""
-        self._layer = layer
-        if layer is not None:
+    def show_edits(self, avatar: Avatar | None, layer: Bytes | None) -> None:
+        """It wears `layer` in place of its texture."""
+        if layer is not None and self._layer is None:
             self.look_choice.setCurrentIndex(0)
+        self._avatar, self._figure, self._layer = avatar, None, layer
+        self._show()
+
+    def show_figure(self, figure: Figure | None) -> None:
+        """A frame of a clip; or, before there is an avatar, the body that has been fitted so far."""
+        self._figure = figure
+        self._show()
+        if not self._avatar:
+            self._aim()
+
+    def show_tape(self, slider: str) -> None:
+        self._tape = slider
         self._show()
 
     def set_camera(self, name: str) -> None:
@@ -60,15 +77,15 @@ class AvatarPanel(QWidget):
         self._aim()
 
     def _aim(self) -> None:
-        if not (self._locator and self._camera):
+        if not (self.view.scene and self._camera):
             return
-        surface, aspect = self._locator.surfaces[self.pose], self.view.width() / self.view.height()
-        if self._camera == "photo":
-            sighting = self._locator.avatar.sightings[0]
+        surface, aspect = self.view.scene.surface, self.view.width() / self.view.height()
+        if self._camera == "photo" and self._avatar:
+            sighting = self._avatar.sightings[0]
             span = 1.15 * max(sighting.box[3], sighting.box[2] / aspect)
             self.view.set_orbit(Orbit.of_camera(sighting.camera, surface.joints[0], span))
         else:
-            self.view.set_orbit(Orbit.framing(surface.vertices, aspect, YAWS[self._camera], pitch=5))
+            self.view.set_orbit(Orbit.framing(surface.vertices, aspect, YAWS.get(self._camera, 0), pitch=5, fill=0.82))
 
     def _free_camera(self) -> None:
         self._camera = None
@@ -79,16 +96,26 @@ class AvatarPanel(QWidget):
         self.pose_changed.emit()
 
     def _show(self) -> None:
-        if not self._locator:
+        if not (figure := self._figure or (self._avatar and self._avatar.figure)):
             self.view.show_scene(None)
             return
-        surface, look = self._locator.surfaces[self.pose], self.look_choice.currentText()
-        if look == "Textured":
-            scene = Scene(
-                surface, self._locator.avatar.texture if self._layer is None else self._layer, _TEXTURED_SHADING
-            )
-        elif look == "Wireframe":
-            scene = Scene(surface, layers.wireframe(surface.uv), 1)
+        surface, look = _surface(figure, self.pose), self.look_choice.currentText()
+        if look == "Textured" and self._avatar:
+            light = _TEXTURED_SHADING * (1 + self._avatar.edits.even_light)
+            scene = Scene(surface, self._avatar.texture if self._layer is None else self._layer, light)
         else:
-            scene = Scene(surface, layers.parts() if look == "Parts" else layers.clay(), 1)
+            scene = Scene(surface, _plain_look(look, surface.hem), 1)
+        self.view.annotations.tape = (
+            tape_on(figure, surface, self._tape) if self._tape in ("height", *SLIDERS) else None
+        )
         self.view.show_scene(scene, bones=look == "Skeleton")
+
+
+@lru_cache(maxsize=1)
+def _surface(figure: Figure, pose: PoseName) -> Surface:
+    return surface_of(figure, pose)
+
+
+@lru_cache(maxsize=1)
+def _plain_look(look: str, hem: float) -> Bytes:
+    return layers.wireframe(hem) if look == "Wireframe" else layers.parts() if look == "Parts" else layers.clay()

@@ -2,24 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEventLoop
 from PySide6.QtGui import QImage, QPalette
-from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QMessageBox
 
 from manikin.core.arrays import Bytes
+from manikin.core.avatar.brushing import import_sculpt
+from manikin.core.avatar.painting import load_texture
 from manikin.core.avatar.pictures import save_turntable
-from manikin.core.formats import photo, project
-from manikin.core.formats.gltf import export_glb
+from manikin.core.avatar.posing import load_clip
+from manikin.core.avatar.surface import PoseName
+from manikin.core.formats import obj, photo, project
+from manikin.core.formats.exports import EXPORTS, export
+from manikin.core.processes import in_own_process
+from manikin.widgets.export_dialog import SMPL, ExportDialog
+from manikin.widgets.notices import ask
 
 if TYPE_CHECKING:
     from .window import MainWindow
 
 _RECENT = 10
+_Button = QMessageBox.StandardButton
 
 
 class Files:
@@ -32,16 +40,18 @@ class Files:
     def recent(self) -> list[str]:
         return cast(list[str], self._settings.value("recent", [], list))
 
+    @cached_property
+    def export_dialog(self) -> ExportDialog:
+        return ExportDialog(self._window)
+
     def remember(self, path: Path) -> None:
         name = str(path.absolute())
         self._settings.setValue("recent", [name, *(other for other in self.recent if other != name)][:_RECENT])
         self._list_recent()
 
     def ask_to_open(self) -> None:
-        patterns = " ".join(f"*{s} *{s.upper()}" for s in (*photo.SUFFIXES, project.SUFFIX))
-        kinds = f"Photos and projects ({patterns});;All files (*)"
-        if name := QFileDialog.getOpenFileName(self._window, "Open", str(self._folder()), kinds)[0]:
-            self._window.open(Path(name))
+        if path := self._ask_for("Open a Photo or a Project", (*photo.SUFFIXES, project.SUFFIX)):
+            self._window.open(path)
 
     def ask_for_backbone(self) -> None:
         if name := QFileDialog.getExistingDirectory(self._window, "The Folder with DINOv2's model.safetensors"):
@@ -49,54 +59,100 @@ class Files:
             self._session.networks = replace(self._session.networks, backbone=Path(name))
             self._window.retry()
 
-    def save_project(self) -> None:
-        if avatar := self._session.avatar:
-            self._save("Manikin project", (project.SUFFIX,), partial(project.save_project, avatar))
+    def add_photo(self) -> None:
+        if path := self._ask_for("Another Photo of This Person", photo.SUFFIXES):
+            self._session.refine("add_photo", photo=path)
 
-    def export_glb(self) -> None:
-        if avatar := self._session.avatar:
-            self._save("Binary glTF", (".glb",), partial(export_glb, avatar))
+    def load_clip(self) -> None:
+        if path := self._ask_for("Motion Clip", (".bvh",)):
+            self._session.edit_in_background(partial(load_clip, path=path))
 
-    def save_texture(self) -> None:
-        if avatar := self._session.avatar:
-            self._save("PNG picture", (".png",), lambda path: photo.write_png(path, avatar.texture), "-texture")
+    def load_texture(self) -> None:
+        if path := self._ask_for("Edited Texture", photo.SUFFIXES):
+            self._session.edit_in_background(partial(load_texture, path=path))
+
+    def import_sculpt(self) -> None:
+        if path := self._ask_for("A Sculpt of File > Export Rest Body", (".obj",)):
+            name, accepted = QInputDialog.getText(self._window, "Manikin", "The new slider's name:", text=path.stem)
+            if accepted:
+                self._session.edit_in_background(partial(import_sculpt, path=path, name=name))
+
+    def save_project(self, elsewhere: bool = False) -> bool:
+        """Whether the writing has begun."""
+        avatar, path = self._session.avatar, None if elsewhere else self._session.project_file
+        if avatar and (path := path or self._ask_where("Manikin project", (project.SUFFIX,))):
+            self._write(path, partial(project.save_project, avatar))
+        return path is not None
+
+    def export(self) -> None:
+        dialog = self.export_dialog
+        if not (dialog.exec() and (avatar := self._session.avatar)):
+            return
+        if dialog.kind != SMPL:
+            self.export_as(dialog.kind, dialog.pose, dialog.rig)
+        elif path := self._ask_where("SMPL parameters", (".npz",), "-smpl", lambda path: obj.companions(path)[1:]):
+            files = {"model": dialog.model.text(), "uv_template": dialog.template.text() or None}
+            self._write(path, partial(in_own_process, "export_smpl", avatar, **files, pose=dialog.pose, overwrite=True))
+
+    def export_as(self, kind: str, pose: PoseName = "rest", rig: str = "full") -> None:
+        chosen, avatar = EXPORTS[kind], self._session.avatar
+        if avatar and (
+            path := self._ask_where(chosen.title, (chosen.suffix,), f"-{kind}" * (not chosen.posed), chosen.companions)
+        ):
+            self._write(path, partial(export, avatar, kind=kind, pose=pose, rig=rig, overwrite=True))
 
     def save_screenshot(self) -> None:
         pixels = pixels_of(self._window.workbench.avatar.view.grab().toImage())
-        self._save("PNG picture", (".png",), lambda path: photo.write_png(path, pixels), "-avatar")
+        if path := self._ask_where("PNG picture", (".png",), "-avatar"):
+            self._write(path, partial(photo.write_png, picture=pixels))
 
     def save_turntable(self) -> None:
-        if scene := self._window.workbench.avatar.view.scene:
-            colour = self._window.palette().color(QPalette.ColorRole.AlternateBase)
+        scene, colour = (
+            self._window.workbench.avatar.view.scene,
+            self._window.palette().color(QPalette.ColorRole.AlternateBase),
+        )
+        if scene and (path := self._ask_where("Animation", (".gif", ".webp"), "-turntable")):
             background = (colour.red(), colour.green(), colour.blue())
-            write = partial(save_turntable, scene.surface, scene.texture, scene.shading, background)
-            self._save("Animation", (".gif", ".webp"), write, "-turntable")
+            self._write(path, partial(save_turntable, scene.surface, scene.texture, scene.shading, background))
 
     def may_discard(self) -> bool:
-        """Ask, if there is anything of the user's to lose."""
-        return not self._session.has_unsaved_corrections or self._confirm(
-            "Discard the keypoints that you corrected? They are not saved in a project."
-        )
+        """Ask, if there is anything of the user's to lose. If they save, wait to see that it works."""
+        if not self._session.unsaved:
+            return True
+        answer = ask(self._window, "Save the changes to this avatar?", _Button.Save, _Button.Discard, _Button.Cancel)
+        if answer == _Button.Save and self.save_project():
+            waiting = QEventLoop()
+            for signal in (self._session.committed, self._session.failed):
+                signal.connect(waiting.quit)
+            waiting.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        return answer == _Button.Discard or not self._session.unsaved
 
-    def _confirm(self, question: str) -> bool:
-        box = QMessageBox(QMessageBox.Icon.Question, "Manikin", question, parent=self._window)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setStandardButtons(QMessageBox.StandardButton.Yes | QMessageBox.StandardButton.Cancel)
-        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
-        return box.exec() == QMessageBox.StandardButton.Yes
+    def _ask_for(self, title: str, suffixes: tuple[str, ...]) -> Path | None:
+        kinds = f"{' '.join(f'*{suffix} *{suffix.upper()}' for suffix in suffixes)};;All files (*)"
+        name = QFileDialog.getOpenFileName(self._window, title, str(self._folder()), kinds)[0]
+        return Path(name) if name else None
 
-    def _save(self, kind: str, suffixes: tuple[str, ...], writer: Callable[[Path], None], ending: str = "") -> None:
+    def _ask_where(
+        self,
+        kind: str,
+        suffixes: tuple[str, ...],
+        ending: str = "",
+        companions: Callable[[Path], list[Path]] = lambda _: [],
+    ) -> Path | None:
         source = self._session.photo.file if self._session.photo else None
-        suggestion = self._folder() / f"{source.stem if source else 'pasted'}{ending}{suffixes[0]}"
+        suggestion = self._folder() / f"{source.stem if source else 'avatar'}{ending}{suffixes[0]}"
         kinds = f"{kind} ({' '.join(f'*{suffix}' for suffix in suffixes)})"
         if not (name := QFileDialog.getSaveFileName(self._window, "Save", str(suggestion), kinds)[0]):
-            return
-        path = Path(name)
-        if path.suffix.lower() not in suffixes:
-            path = path.with_name(path.name + suffixes[0])  # the dialog has not asked about this name
-            if path.exists() and not self._confirm(f"Replace {path.name}?"):
-                return
-        self._window.status.setText(f"Saving {path.name}…")
+            return None
+        path = Path(name if Path(name).suffix.lower() in suffixes else name + suffixes[0])
+        # The dialog has asked only about the name that was typed.
+        taken = [each.name for each in (path, *companions(path)) if each != Path(name) and each.exists()]
+        if taken and ask(self._window, f"Replace {' and '.join(taken)}?", _Button.Cancel, _Button.Yes) != _Button.Yes:
+            return None
+        return path
+
+    def _write(self, path: Path, writer: Callable[[Path], object]) -> None:
+        self._window.status.setText(f" Saving {path.name}…")
         self._session.write(path, writer)
 
     def _folder(self) -> Path:

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from manikin.core.arrays import Floats
-from manikin.core.body.model import load_body
 from manikin.core.render.camera import Camera
 from manikin.core.render.orbit import Orbit
+from manikin.widgets.dragging import Dragging
 from manikin.widgets.picture_view import ARROWS, CHOOSE_KEYS, ZOOM_KEYS, Mark
-from manikin.widgets.theme import ACCENT
 
+from .annotations import Annotations
 from .canvases import OpenGLCanvas, Scene, SoftwareCanvas, opengl_works
 
 _DEGREES_A_PIXEL = 0.45
@@ -33,7 +32,8 @@ class SceneView(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(260, 200)
         self.canvas = OpenGLCanvas() if opengl_works() else SoftwareCanvas()
-        self.annotations = _Annotations(self)
+        self.annotations = Annotations(self)
+        self.dragging = Dragging(lambda event: np.array(event.position().toTuple()))
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         for layer in (self.canvas.widget, self.annotations):
@@ -63,17 +63,20 @@ class SceneView(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = self._last = event.position()
+        self.dragging.press(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         step, self._last = event.position() - self._last, event.position()
-        if event.buttons() == Qt.MouseButton.NoButton:
+        if self.dragging.move(event):
+            self.show_marks(())
+        elif event.buttons() == Qt.MouseButton.NoButton:
             self.pointed.emit(np.array(event.position().toTuple()))
         else:
             shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
             self._drag(step.x(), step.y(), pan=shifted or event.buttons() != Qt.MouseButton.LeftButton)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if (
+        if not self.dragging.release(event) and (
             event.button() == Qt.MouseButton.LeftButton
             and (event.position() - self._pressed).manhattanLength() < _CLICK_SLOP
         ):
@@ -110,37 +113,3 @@ class SceneView(QWidget):
     def _move(self, orbit: Orbit) -> None:
         self.set_orbit(orbit)
         self.moved.emit()
-
-
-class _Annotations(QWidget):
-    """Bones, and marks at points in the scene. A mark that the avatar hides is drawn hollow."""
-
-    def __init__(self, view: SceneView) -> None:
-        super().__init__()
-        self._view = view
-        self.marks: Sequence[Mark] = ()
-        self.bones = False
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if not (scene := self._view.scene):
-            return
-        camera = self._view.camera
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if self.bones:
-                self._paint_bones(painter, camera.project(scene.surface.joints))
-            for mark in self.marks:
-                x, y, depth = camera.project(mark.place).tolist()
-                hidden = scene.surface.depth_at(camera, np.array([x, y])) < depth - 0.02
-                painter.setPen(QPen(QColor(*mark.colour), 2) if hidden else QPen(QColor("#101216"), 1.5))
-                painter.setBrush(Qt.BrushStyle.NoBrush if hidden else QColor(*mark.colour))
-                painter.drawEllipse(QPointF(x, y), 5.5, 5.5)
-
-    @staticmethod
-    def _paint_bones(painter: QPainter, joints: Floats) -> None:
-        points = [QPointF(x, y) for x, y, _ in joints.tolist()]
-        painter.setPen(QPen(QColor(ACCENT), 2.5))
-        for point, parent in zip(points[1:], load_body().parents[1:], strict=True):
-            painter.drawLine(points[parent], point)
-        painter.setPen(QPen(QColor("#ffd23c"), 4.5, c=Qt.PenCapStyle.RoundCap))
-        painter.drawPoints(points)

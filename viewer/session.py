@@ -1,4 +1,4 @@
-"""What is open, and the work under way on it. Nothing here blocks the window's thread."""
+"""What is open, its history, and the work under way on it. Nothing here blocks the window's thread."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +12,10 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from manikin.core.arrays import Bytes, Floats
 from manikin.core.avatar.document import Avatar
-from manikin.core.avatar.locator import Locator
+from manikin.core.avatar.history import History
+from manikin.core.avatar.painting import paint
+from manikin.core.avatar.sliders import measure, set_sliders, with_estimate
+from manikin.core.errors import ManikinError
 from manikin.core.formats import project
 from manikin.core.formats.photo import read_photo
 from manikin.core.jobs.worker import NetworkChoice, Request, Worker
@@ -30,10 +33,10 @@ class Photo:
     avatar: Avatar | None  # if from a project
 
     @classmethod
-    def of(cls, source: Path | Bytes) -> "Photo":
-        file, avatar = source if isinstance(source, Path) else None, None
+    def of(cls, source: Path | Bytes, recovered: bool = False) -> "Photo":
+        file, avatar = source if isinstance(source, Path) and not recovered else None, None
         if isinstance(source, Path) and source.suffix.lower() == project.SUFFIX:
-            avatar = project.load_project(source)
+            avatar = _ready(project.load_project(source)).avatar
             source = avatar.sightings[0].photo
         pixels = read_photo(source) if isinstance(source, Path) else source
         scale = min(_PREVIEW_SIDE / max(pixels.shape), 1)
@@ -41,21 +44,43 @@ class Photo:
         return cls(pixels, shrink(pixels, size), file, avatar)
 
 
+@dataclass(frozen=True, eq=False)
+class _Ready:
+    avatar: Avatar
+
+
+def _ready(avatar: Avatar) -> _Ready:
+    """With all worked out that showing it needs."""
+    avatar.estimate.surface.depth_at(avatar.sightings[0].camera, np.zeros(2))
+    _ = avatar.estimate.surface.split_at_seams, avatar.texture, measure(avatar)
+    return _Ready(avatar)
+
+
+def _rehearse_edits(avatar: Avatar) -> None:
+    """The first use of a slider or a brush fills tables, which would otherwise stall the window then."""
+    set_sliders(avatar, {"waist_girth": 0.99 * measure(avatar)["waist_girth"]})
+    paint(avatar, [(0.5, 0.5)], (0, 0, 0))
+
+
 class Session(QObject):
     photo_changed = Signal(object)  # a Photo
-    avatar_changed = Signal(object)  # a Locator, or None
+    avatar_changed = Signal(object)  # an Avatar with another estimate, or None
+    edited = Signal(object)  # the Avatar to show, which may be a preview
+    committed = Signal()  # the history or `unsaved` has changed
     progressed = Signal(object)  # a Progress, or None when idle
     failed = Signal(object)  # an Exception
     saved = Signal(object)  # a Path
     _arrived = Signal(int, object)  # from other threads
-    _written = Signal(object, object)
+    _finished = Signal(object, object)
 
     def __init__(self, networks: NetworkChoice) -> None:
         super().__init__()
         self.networks = networks
         self.photo: Photo | None = None
-        self.avatar: Avatar | None = None
+        self.history: History | None = None
         self.busy = False
+        self.project_file: Path | None = None
+        self.last_failure: Exception | None = None  # of the work that `retry` repeats
         self._saved_avatar: Avatar | None = None
         self._ticket = 0  # of the only work whose answer is still wanted
         self._warm_up_ticket = 0
@@ -63,37 +88,75 @@ class Session(QObject):
         self._readers, self._writer = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
         self.worker = Worker(self._arrived.emit)
         self._arrived.connect(self._receive, Qt.ConnectionType.QueuedConnection)
-        self._written.connect(self._finish_writing, Qt.ConnectionType.QueuedConnection)
+        self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
     @property
-    def has_unsaved_corrections(self) -> bool:
-        avatar = self.avatar
-        return (
-            avatar is not None
-            and avatar is not self._saved_avatar
-            and bool(avatar.sightings[0].keypoints.corrected.any())
-        )
+    def avatar(self) -> Avatar | None:
+        return self.history.present if self.history else None
+
+    @property
+    def unsaved(self) -> bool:
+        """Whether there is work of the user's that no project holds."""
+        if not (avatar := self.avatar) or avatar is self._saved_avatar:
+            return False
+        corrected = len(avatar.sightings) > 1 or avatar.sightings[0].keypoints.corrected.any()
+        return bool(self._saved_avatar or avatar.edits or corrected)
 
     def warm_up(self) -> None:
         self._warm_up_ticket = self._begin("Starting the networks")
         self.worker.submit(self._ticket, Request("warm_up", self.networks))
 
-    def open(self, source: Path | Bytes) -> None:
+    def open(self, source: Path | Bytes, recovered: bool = False) -> None:
         """A photo's file, a project's, or RGB pixels. What is open stays if it cannot be read."""
         self._begin("Reading the file")
-        self._in_background(partial(Photo.of, source))
+        self._in_background(partial(Photo.of, source, recovered))
+
+    def edit(self, change: Callable[[Avatar], Avatar], final: bool = True) -> None:
+        if self.avatar:
+            try:
+                (self.commit if final else self.preview)(change(self.avatar))
+            except ManikinError as error:
+                self.preview(self.avatar)
+                self.failed.emit(error)
+
+    def edit_in_background(self, change: Callable[[Avatar], Avatar]) -> None:
+        """For an edit that reads a file."""
+        if not (before := self.avatar):
+            return
+
+        def finish(after: Avatar) -> None:
+            self.commit(after) if self.avatar is before else self.edit_in_background(change)
+
+        photo = self.photo
+        self._then(self._readers, partial(change, before), lambda after: self.photo is photo and finish(after))
+
+    def preview(self, avatar: Avatar) -> None:
+        self.edited.emit(avatar)
+
+    def commit(self, avatar: Avatar) -> None:
+        self._go_to(self.history.then(avatar) if self.history else History(avatar))
+
+    def undo(self) -> None:
+        self._go_to(self.history and self.history.undo())
+
+    def redo(self) -> None:
+        self._go_to(self.history and self.history.redo())
 
     def choose_box(self, box: Floats) -> None:
-        if self.photo:
-            people = self.avatar.sightings[0].people if self.avatar else None
-            self._request("make_avatar", photo=self.photo.pixels, box=list(box), people=people)
+        if self.avatar:
+            self.refine("choose_box", box=list(box))
+        elif self.photo:
+            self._request("make_avatar", photo=self.photo.pixels, box=list(box))
 
     def move_keypoint(self, name: str, pixel: tuple[float, float]) -> None:
-        if not self.avatar:
-            return
         # A second drag before the first has its answer must not undo the first.
         pending = self._last_request[1] if self.busy and self._last_request else {}
-        self._request("move_keypoints", avatar=self.avatar, pixels=pending.get("pixels", {}) | {name: pixel})
+        self.refine("move_keypoints", pixels=pending.get("pixels", {}) | {name: pixel})
+
+    def refine(self, function: str, **arguments: Any) -> None:
+        """Ask the pipeline for a better estimate than the avatar's."""
+        if self.avatar:
+            self._request(function, avatar=Avatar(self.avatar.estimate), **arguments)
 
     def retry(self) -> None:
         if self._last_request:
@@ -106,18 +169,31 @@ class Session(QObject):
         self.worker.cancel()
         self._end()
 
-    def write(self, path: Path, writer: Callable[[Path], None]) -> None:
+    def write(self, path: Path, writer: Callable[[Path], object]) -> None:
         """Write a file in the background, and announce `saved` or `failed`."""
-        kept = self.avatar if path.suffix.lower() == project.SUFFIX else None
-        self._writer.submit(writer, path).add_done_callback(
-            lambda done: self._written.emit(done.exception() or path, kept)
-        )
+        avatar, photo = self.avatar, self.photo
+
+        def finish(_: object) -> None:
+            if path.suffix.lower() == project.SUFFIX and self.photo is photo:
+                self._saved_avatar, self.project_file = avatar, path
+                self.committed.emit()
+            self.saved.emit(path)
+
+        self._then(self._writer, partial(writer, path), finish)
 
     def close(self) -> None:
         self._ticket += 1
         self.worker.close()
         self._readers.shutdown(cancel_futures=True)
         self._writer.shutdown()
+
+    def _go_to(self, history: History | None) -> None:
+        before, self.history = self.avatar, history
+        if not (before and self.avatar and self.avatar.estimate is before.estimate):
+            self.avatar_changed.emit(self.avatar)
+        if self.avatar:
+            self.edited.emit(self.avatar)
+        self.committed.emit()
 
     def _begin(self, stage: str) -> int:
         self._ticket += 1
@@ -133,48 +209,56 @@ class Session(QObject):
         self._last_request = function, arguments
         self.worker.submit(self._begin("Waiting for the networks"), Request(function, self.networks, arguments))
 
+    def _then(self, pool: ThreadPoolExecutor, work: Callable[[], Any], finish: Callable[[Any], object]) -> None:
+        pool.submit(work).add_done_callback(
+            lambda done: done.cancelled() or self._finished.emit(done.exception() or done.result(), finish)
+        )
+
+    def _finish(self, outcome: object, finish: Callable[[Any], object]) -> None:
+        self.failed.emit(outcome) if isinstance(outcome, Exception) else finish(outcome)
+
     def _in_background(self, work: Callable[[], object]) -> None:
         ticket = self._ticket
-
-        def run() -> None:
-            try:
-                self._arrived.emit(ticket, work())
-            except Exception as error:
-                self._arrived.emit(ticket, error)
-
-        self._readers.submit(run)
+        self._readers.submit(work).add_done_callback(
+            lambda done: done.cancelled() or self._arrived.emit(ticket, done.exception() or done.result())
+        )
 
     def _receive(self, ticket: int, message: object) -> None:
         if isinstance(message, Progress):
             # A download that began with the warm-up is what a later photo is waiting for.
             if self.busy and ticket in (self._ticket, self._warm_up_ticket):
-                self.progressed.emit(message)
+                self.progressed.emit(
+                    Progress(message.stage, message.fraction) if ticket == self._warm_up_ticket else message
+                )
         elif ticket != self._ticket:
             return
         elif isinstance(message, Photo):
             self._show_photo(message)
         elif isinstance(message, Avatar):
-            self._in_background(partial(Locator, message))
+            self._in_background(partial(_ready, message))
         else:
             self._end()
-            if isinstance(message, Locator):
-                self.avatar = message.avatar
-                self.avatar_changed.emit(message)
+            if isinstance(message, _Ready):
+                self._take(message.avatar)
             elif isinstance(message, Exception):
+                self.last_failure = message
                 self.failed.emit(message)
 
     def _show_photo(self, photo: Photo) -> None:
-        self.photo, self.avatar, self._saved_avatar, self._last_request = photo, None, photo.avatar, None
-        self.avatar_changed.emit(None)
+        self.photo, self._last_request = photo, None
+        self._saved_avatar, self.project_file = (
+            (photo.avatar, photo.file) if photo.avatar and photo.file else (None, None)
+        )
+        self._go_to(None)
         self.photo_changed.emit(photo)
         if photo.avatar:
-            self._in_background(partial(Locator, photo.avatar))
+            self._end()
+            self._take(photo.avatar)
         else:
             self._request("make_avatar", photo=photo.pixels)
 
-    def _finish_writing(self, outcome: Path | Exception, kept: Avatar | None) -> None:
-        if isinstance(outcome, Exception):
-            self.failed.emit(outcome)
-            return
-        self._saved_avatar = kept or self._saved_avatar
-        self.saved.emit(outcome)
+    def _take(self, new: Avatar) -> None:
+        """Edits stay with the same person. Someone else starts afresh, and undo brings the first back."""
+        old = self.avatar
+        self.commit(with_estimate(old, new.estimate) if old and old.sightings[0].same_person(new.sightings[0]) else new)
+        self._readers.submit(_rehearse_edits, new)

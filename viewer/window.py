@@ -1,5 +1,6 @@
 """The main window: it joins the session to the views, and takes photos by drop and paste."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -10,18 +11,22 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QToolBut
 
 from manikin import resources
 from manikin.core.arrays import Bytes, Floats
-from manikin.core.avatar.locator import Locator
+from manikin.core.avatar.document import Avatar
 from manikin.core.errors import NobodyFoundError, UnreadableFileError, explain
 from manikin.core.formats import project
+from manikin.core.jobs.queue import JobQueue
 from manikin.core.jobs.worker import NetworkChoice
 from manikin.core.progress import Progress
-from manikin.widgets.controls import caption
-from manikin.widgets.notices import MessageBar, ProgressStrip
+from manikin.widgets.controls import caption, plain_label
+from manikin.widgets.notices import MessageBar, ProgressStrip, ask
 from manikin.widgets.start_screen import StartScreen
 from manikin.widgets.theme import THEMES, apply_theme
 
 from .actions import install_actions
+from .editor import Editor
 from .files import Files, pixels_of
+from .jobs_window import JobsWindow
+from .recovery import Recovery
 from .session import Photo, Session
 from .workbench import Workbench
 
@@ -31,7 +36,7 @@ features. Apache-2.0; see CREDITS.md.</p>"""
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, networks: NetworkChoice, settings: QSettings) -> None:
+    def __init__(self, networks: NetworkChoice, settings: QSettings, recovery_folder: Path) -> None:
         super().__init__()
         self.setAcceptDrops(True)
         self.setWindowTitle("Manikin")
@@ -39,6 +44,11 @@ class MainWindow(QMainWindow):
         self.settings, self.session = settings, Session(networks)
         self.files: Files = Files(self)
         self.workbench: Workbench = Workbench()
+        self.editor: Editor = Editor(self.session, self.workbench)
+        self.workbench.splitter.addWidget(self.editor)
+        self.workbench.splitter.setSizes([850, 1200, 850, 900])
+        self.recovery, self.queue = Recovery(self.session, recovery_folder), JobQueue()
+        self.jobs: JobsWindow | None = None
         self.start_screen, self.message = StartScreen(), MessageBar()
         self.pages = QStackedWidget()
         self.pages.addWidget(self.start_screen)
@@ -58,6 +68,8 @@ class MainWindow(QMainWindow):
         cancel.setDefaultAction(self.commands["cancel"])
         self.status, self.progress = caption(), ProgressStrip(cancel)
         self.statusBar().addWidget(self.status, stretch=1)
+        self.weights_label = plain_label()
+        self.statusBar().addPermanentWidget(self.weights_label)
         self.statusBar().addPermanentWidget(self.progress)
         self.statusBar().setMinimumHeight(cancel.sizeHint().height() + 6)
         self._connect()
@@ -69,6 +81,33 @@ class MainWindow(QMainWindow):
             self.message.hide()
             self.session.open(source)
 
+    def offer_recovery(self) -> bool:
+        """Whether work that a crash left is being opened."""
+        buttons = QMessageBox.StandardButton.Open, QMessageBox.StandardButton.Discard
+        if not (path := self.recovery.orphan()):
+            return False
+        if ask(self, "Manikin stopped with changes that were not saved. Open them?", *buttons) == buttons[1]:
+            self.recovery.discard()
+            return False
+        self.session.open(path, recovered=True)
+        return True
+
+    def show_jobs(self) -> JobsWindow:
+        if not self.jobs:
+            self.jobs = JobsWindow(self, self.queue, self.settings)
+            self.jobs.weights_chosen.connect(self.use_weights)
+        self.jobs.show()
+        self.jobs.raise_()
+        return self.jobs
+
+    def use_weights(self, run: Path | None) -> None:
+        """A run's latest checkpoint, or the shipped weights; the open avatar is made again with them."""
+        networks = self.session.networks
+        self.session.networks = replace(networks, weights=run, edition=networks.edition + 1)
+        self.message.hide()
+        self.session.refine("estimate_again")
+        self._update_actions()
+
     def paste(self) -> None:
         if not self._open_offered(QGuiApplication.clipboard().mimeData()):
             self.message.show_message(
@@ -78,9 +117,8 @@ class MainWindow(QMainWindow):
     def choose_box(self, box: Floats) -> None:
         self.commands["draw_box"].setChecked(False)
         self.update_drawing()
-        if self.files.may_discard():
-            self.message.hide()
-            self.session.choose_box(box)
+        self.message.hide()
+        self.session.choose_box(box)
 
     def next_person(self) -> None:
         if self.session.avatar and len(people := self.session.avatar.sightings[0].people):
@@ -93,7 +131,7 @@ class MainWindow(QMainWindow):
 
     def cancel(self) -> None:
         self.session.cancel()
-        self.workbench.photo.show_avatar(self.session.avatar)  # puts a dragged keypoint back
+        self._drop_unfinished()
         if self.session.photo and not self.session.avatar:
             self.message.show_message("Cancelled.", can_retry=True)
 
@@ -117,13 +155,28 @@ class MainWindow(QMainWindow):
             )
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.files.may_discard():
+        if not (self._may_stop_jobs() and self.files.may_discard()):
             event.ignore()
             return
         self.settings.setValue("geometry", self.saveGeometry())
-        self.settings.setValue("splitter", self.workbench.splitter.saveState())
+        self.settings.setValue("panes", self.workbench.splitter.saveState())
         self.settings.setValue("dark", self.commands["dark"].isChecked())
+        self.settings.setValue("units", self.editor.body.units.currentText())
+        self.queue.close()
         self.session.close()
+        self.recovery.close()
+        if self.jobs:
+            self.jobs.close()
+
+    def _may_stop_jobs(self) -> bool:
+        self.queue.poll()
+        question, buttons = "A job is running. Stop it and quit? You can resume it later.", QMessageBox.StandardButton
+        return not self.queue.running or ask(self, question, buttons.Cancel, buttons.Yes) == buttons.Yes
+
+    def _drop_unfinished(self) -> None:
+        """Put back a dragged keypoint, and take away what the stages had shown so far."""
+        self.workbench.photo.show_avatar(self.session.avatar)
+        self.workbench.avatar.show_figure(None)
 
     def _connect(self) -> None:
         self.start_screen.open_requested.connect(self.commands["open"].trigger)
@@ -134,14 +187,20 @@ class MainWindow(QMainWindow):
         self.workbench.photo.keypoint_moved.connect(self.session.move_keypoint)
         self.session.photo_changed.connect(self._show_photo)
         self.session.avatar_changed.connect(self._show_avatar)
+        self.session.edited.connect(self.workbench.show_edits)
+        self.session.committed.connect(self._update_actions)
+        self.editor.body.import_button.clicked.connect(self.files.import_sculpt)
+        self.editor.pose.load.clicked.connect(self.files.load_clip)
+        self.editor.paint.load.clicked.connect(self.files.load_texture)
         self.session.progressed.connect(self._show_progress)
         self.session.failed.connect(self._show_failure)
         self.session.saved.connect(self._show_saved)
 
     def _restore(self) -> None:
-        self.resize(1280, 690)
+        self.resize(1360, 720)
+        self.editor.body.units.setCurrentText(str(self.settings.value("units", "")))
         self.restoreGeometry(cast(QByteArray, self.settings.value("geometry", QByteArray())))
-        self.workbench.splitter.restoreState(cast(QByteArray, self.settings.value("splitter", QByteArray())))
+        self.workbench.splitter.restoreState(cast(QByteArray, self.settings.value("panes", QByteArray())))
         usual = QGuiApplication.styleHints().colorScheme() != Qt.ColorScheme.Light
         self.commands["dark"].setChecked(bool(self.settings.value("dark", usual, bool)))
         self.update_theme()
@@ -156,30 +215,45 @@ class MainWindow(QMainWindow):
         return True
 
     def _update_actions(self) -> None:
-        session = self.session
-        has = {"": True, "photo": session.photo is not None, "avatar": session.avatar is not None, "work": session.busy}
+        session, history, weights = self.session, self.session.history, self.session.networks.weights
+        has: dict[str, object] = {
+            "": True,
+            "photo": session.photo,
+            "avatar": history,
+            "work": session.busy,
+            "weights": weights,
+        }
+        if history:
+            has |= {"past": history.past, "future": history.future, "edits": history.present.edits}
         for action in self.commands.values():
-            action.setEnabled(has[action.data()])
+            action.setEnabled(bool(has.get(action.data())))
+        self.weights_label.setText(f"Weights: {weights.name} " if weights else "")
+        if session.photo:
+            self.setWindowModified(session.unsaved)
 
     def _show_photo(self, photo: Photo) -> None:
         self.pages.setCurrentWidget(self.workbench)
         self.workbench.photo.show_photo(photo.preview, (photo.pixels.shape[1], photo.pixels.shape[0]))
         # Qt reads "[*]" in a title as the place for its mark of unsaved changes, unless it is doubled.
-        self.setWindowTitle(f"{photo.file.name.replace('[*]', '[*][*]') if photo.file else 'Pasted picture'} - Manikin")
+        name = photo.file.name if photo.file else "Recovered avatar" if photo.avatar else "Pasted picture"
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] - Manikin")
         if photo.file and photo.file != resources.SAMPLE_PICTURE:
             self.files.remember(photo.file)
 
-    def _show_avatar(self, locator: Locator | None) -> None:
-        self.workbench.show_avatar(locator)
-        self._update_actions()
+    def _show_avatar(self, avatar: Avatar | None) -> None:
+        self.workbench.show_avatar(avatar)
         self.status.clear()
-        if locator:
-            count = len(locator.avatar.sightings[0].people)
+        if avatar:
+            if avatar.doubts:
+                self.message.show_message(" ".join(avatar.doubts))
+            count = len(avatar.sightings[0].people)
             others = f" {count} people found: click another to choose them." if count > 1 else ""
-            self.status.setText(f" Made in {sum(locator.avatar.seconds.values()):.1f} s.{others}")
+            self.status.setText(f" Made in {sum(avatar.seconds.values()):.1f} s.{others}")
 
     def _show_progress(self, progress: Progress | None) -> None:
         self.progress.show_progress(progress)
+        if progress and not self.session.avatar:
+            self.workbench.show_found(progress.found)
         self._update_actions()
 
     def _show_failure(self, error: Exception) -> None:
@@ -190,9 +264,9 @@ class MainWindow(QMainWindow):
             else ""
         )
         self.status.clear()
-        self.message.show_message(
-            explain(error) + advice, not (nobody or isinstance(error, UnreadableFileError | OSError))
-        )
+        self._drop_unfinished()
+        lasting = nobody or isinstance(error, UnreadableFileError | OSError)
+        self.message.show_message(explain(error) + advice, can_retry=error is self.session.last_failure and not lasting)
 
     def _show_saved(self, path: Path) -> None:
         self.status.setText(f" Saved {path}")

@@ -1,15 +1,16 @@
 """The three views, linked: one point of the surface marked in each, and the attention behind it."""
 
-from collections.abc import Callable
-
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
 from manikin.core.arrays import Bytes, Floats
 from manikin.core.avatar.colours import heat, stacked
+from manikin.core.avatar.document import Avatar
+from manikin.core.avatar.figure import Figure
 from manikin.core.avatar.layers import LAYERS
 from manikin.core.avatar.locator import Locator, SurfacePoint
+from manikin.core.avatar.sighting import DensePose
 from manikin.core.avatar.trace import TextureTrace
 from manikin.core.body.anatomy import PARTS
 from manikin.widgets.attention_bar import AttentionBar
@@ -45,26 +46,61 @@ class Workbench(QWidget):
         self.point: SurfacePoint | None = None
         self.pins: dict[tuple[int, ...], SurfacePoint] = {}  # by colour, oldest first
         self._photo_pixel: Floats | None = None  # set while the user points at the photo
+        self._texture: Bytes | None = None  # from which the layer shown was made
+        self._worn_layer: Bytes | None = None
 
         self.photo.view.pointed.connect(self._point_in_photo)
         self.photo.view.chosen.connect(self._choose_in_photo)
-        for view, find in ((self.avatar.view, self._in_scene), (self.texture.view, Locator.at_texel)):
-            view.pointed.connect(lambda place, find=find: self._point_at(self._found(find, place)))
-            view.chosen.connect(lambda place, find=find: self._pin(self._found(find, place)))
+        for view, find in ((self.avatar.view, self.in_scene), (self.texture.view, self.in_texture)):
+            view.pointed.connect(lambda place, find=find: self._point_at(find(place)))
+            view.chosen.connect(lambda place, find=find: self._pin(find(place)))
         self.avatar.pose_changed.connect(self._refresh)
         self.attention.changed.connect(self._refresh)
         self.texture.layer_choice.currentTextChanged.connect(self._show_layer)
         self.texture.on_body.toggled.connect(self._show_layer)
 
-    def show_avatar(self, locator: Locator | None) -> None:
-        self.locator, self.pins = locator, {}
-        self.photo.show_avatar(locator.avatar if locator else None)
-        self.avatar.show_avatar(locator)
-        if locator:
-            self.attention.offer(locator.avatar.trace)
-        self.attention.setEnabled(locator is not None)
+    def show_avatar(self, avatar: Avatar | None) -> None:
+        self.locator, self.pins = avatar and Locator(avatar), {}
+        self.photo.show_avatar(avatar)
+        self.avatar.show_avatar(avatar)
+        if avatar:
+            self.attention.offer(avatar.trace)
+        self.attention.setEnabled(avatar is not None)
         self._show_layer()
         self._point_at(None)
+
+    def show_edits(self, avatar: Avatar) -> None:
+        repainted = not self.locator or avatar.texture is not self._texture
+        self.locator = Locator(avatar)
+        if repainted:
+            self._show_layer()
+        else:
+            self.avatar.show_edits(avatar, self._worn_layer)
+        if self.pins or self.point:
+            self._show_marks()
+
+    def show_found(self, found: object) -> None:
+        """What a stage of the pipeline has made, before the avatar is whole."""
+        if isinstance(found, DensePose):
+            self.photo.show_dense_pose(found)
+        elif isinstance(found, Figure):
+            self.avatar.show_figure(found)
+        elif isinstance(found, np.ndarray):
+            self.photo.show_people(found)
+
+    def in_scene(self, pixel: Floats | None) -> SurfacePoint | None:
+        view = self.avatar.view
+        return (
+            self.locator.in_view(view.camera, view.scene.surface, pixel)
+            if self.locator and view.scene and pixel is not None
+            else None
+        )
+
+    def in_texture(self, texel: Floats | None) -> SurfacePoint | None:
+        return self.locator.at_texel(texel) if self.locator and texel is not None else None
+
+    def in_photo(self, pixel: Floats | None) -> SurfacePoint | None:
+        return self.locator.at_pixel(pixel) if self.locator and pixel is not None else None
 
     def clear_pins(self) -> None:
         self.pins = {}
@@ -76,27 +112,24 @@ class Workbench(QWidget):
         self.avatar.set_camera("front")
 
     def _show_layer(self) -> None:
-        layer = LAYERS[self.texture.layer_choice.currentText()](self.locator.avatar) if self.locator else None
+        avatar = self.locator.avatar if self.locator else None
+        layer = LAYERS[self.texture.layer_choice.currentText()](avatar) if avatar else None
+        self._texture, self._worn_layer = (
+            avatar.texture if avatar else None,
+            layer if self.texture.on_body.isChecked() else None,
+        )
         self.texture.show_layer(layer)
-        self.avatar.show_layer(layer if self.texture.on_body.isChecked() else None)
-
-    def _found(
-        self, find: Callable[[Locator, Floats], SurfacePoint | None], place: Floats | None
-    ) -> SurfacePoint | None:
-        return find(self.locator, place) if self.locator and place is not None else None
-
-    def _in_scene(self, locator: Locator, pixel: Floats) -> SurfacePoint | None:
-        return locator.in_view(self.avatar.view.camera, self.avatar.pose, pixel)
+        self.avatar.show_edits(avatar, self._worn_layer)
 
     def _point_in_photo(self, pixel: Floats | None) -> None:
-        self._point_at(self._found(Locator.at_pixel, pixel), pixel)
+        self._point_at(self.in_photo(pixel), pixel)
 
     def _point_at(self, point: SurfacePoint | None, photo_pixel: Floats | None = None) -> None:
         self.point, self._photo_pixel = point, photo_pixel
         self._refresh()
 
     def _choose_in_photo(self, pixel: Floats) -> None:
-        if point := self._found(Locator.at_pixel, pixel):
+        if point := self.in_photo(pixel):
             self._pin(point)
         elif self.locator and (box := self.locator.avatar.sightings[0].other_person_at(pixel)) is not None:
             self.person_chosen.emit(box)
@@ -104,9 +137,11 @@ class Workbench(QWidget):
     def _pin(self, point: SurfacePoint | None) -> None:
         if not (point and self.locator):
             return
-        rest = self.locator.surfaces["rest"]
+        surface = self.locator.avatar.estimate.surface
         near = [
-            c for c, pin in self.pins.items() if np.linalg.norm(pin.position(rest) - point.position(rest)) < _SAME_PLACE
+            c
+            for c, pin in self.pins.items()
+            if np.linalg.norm(pin.position(surface) - point.position(surface)) < _SAME_PLACE
         ]
         if near:
             del self.pins[near[0]]
@@ -123,8 +158,8 @@ class Workbench(QWidget):
     def _show_marks(self) -> None:
         points = self.pins | ({(255, 255, 255): self.point} if self.point else {})
         in_photo, in_scene = [Mark(point.pixel, colour) for colour, point in points.items()], []
-        if self.locator:
-            surface = self.locator.surfaces[self.avatar.pose]
+        if self.locator and self.avatar.view.scene:
+            surface = self.avatar.view.scene.surface
             in_scene = [Mark(point.position(surface), colour) for colour, point in points.items()]
             if self._looking_from_texel and self.point:
                 in_photo.append(Mark(self.locator.avatar.trace.flow_source(self.point.texel), _FLOW_COLOUR, "x", 18))

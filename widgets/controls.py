@@ -3,9 +3,19 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 _Control = TypeVar("_Control", bound=QWidget)
 
@@ -23,6 +33,24 @@ def caption(text: str = "") -> QLabel:
     label = plain_label(text, faint=True)
     label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
     label.setFixedHeight(label.fontMetrics().height() + 4)
+    return label
+
+
+def heading(text: str) -> QLabel:
+    label = plain_label(text)
+    font = label.font()
+    font.setBold(True)
+    label.setFont(font)
+    return label
+
+
+def note(text: str, selectable: bool = False) -> QLabel:
+    """Text that wraps to whatever width there is."""
+    label = plain_label(text, faint=not selectable)
+    label.setWordWrap(True)
+    label.setMinimumWidth(60)
+    if selectable:
+        label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     return label
 
 
@@ -52,12 +80,36 @@ def row(*widgets: QWidget | None) -> QHBoxLayout:
 
 def lay_out_panel(panel: QWidget, title: str, controls: list[QWidget], *contents: QWidget) -> None:
     """A titled row of controls above `contents`, the first of which takes the spare room."""
-    heading = plain_label(title)
-    font = heading.font()
-    font.setBold(True)
-    heading.setFont(font)
     layout = QVBoxLayout(panel)
     layout.setContentsMargins(6, 6, 6, 0)
-    layout.addLayout(row(heading, None, *controls))
+    layout.addLayout(row(heading(title), None, *controls))
     for number, widget in enumerate(contents):
         layout.addWidget(widget, stretch=number == 0)
+
+
+class PathEdit(QWidget):
+    """A path to type, or to browse for."""
+
+    changed = Signal()
+
+    def __init__(self, purpose: str, folder: bool = False) -> None:
+        super().__init__()
+        self._line, browse = described(QLineEdit(placeholderText=purpose), purpose), described(QToolButton(), "Browse")
+        self._folder = folder
+        browse.setText("…")
+        layout = row(self._line, browse)
+        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(layout)
+        self._line.textChanged.connect(self.changed)
+        browse.clicked.connect(self._browse)
+
+    def text(self) -> str:
+        """Without the quotes that a file manager copies round a path."""
+        return self._line.text().strip().strip('"')
+
+    def set_text(self, text: str) -> None:
+        self._line.setText(text)
+
+    def _browse(self) -> None:
+        name = QFileDialog.getExistingDirectory(self) if self._folder else QFileDialog.getOpenFileName(self)[0]
+        self.set_text(name or self.text())

@@ -1,12 +1,22 @@
 """What the window tells the user: a message that stays until it is dealt with, and progress."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QMessageBox, QProgressBar, QPushButton, QToolButton, QWidget
 
 from manikin.core.progress import Progress
 
 from .controls import described, plain_label, row
 from .theme import icon
+
+
+def ask(parent: QWidget, question: str, *answers: QMessageBox.StandardButton) -> int:
+    """The button pressed. The first is the default."""
+    box = QMessageBox(QMessageBox.Icon.Question, "Manikin", question, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    for answer in answers:
+        box.addButton(answer)
+    box.setDefaultButton(answers[0])
+    return box.exec()
 
 
 class MessageBar(QFrame):

@@ -1,5 +1,7 @@
 """The photo, with the people in it, an overlay of what the networks found, and attention."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.GraphicsScene.mouseEvents import MouseDragEvent
@@ -7,8 +9,10 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtWidgets import QGraphicsRectItem, QSlider, QWidget
 
 from manikin.core.arrays import Bytes, Floats
-from manikin.core.avatar.document import SHOWN, Avatar
+from manikin.core.avatar.colours import PART_COLOURS, with_alpha
+from manikin.core.avatar.document import Avatar
 from manikin.core.avatar.overlays import OVERLAYS
+from manikin.core.avatar.sighting import SHOWN, DensePose
 from manikin.core.body.anatomy import KEYPOINTS, PARTS
 
 from .controls import caption, chooser, described, lay_out_panel
@@ -72,17 +76,24 @@ class PhotoPanel(QWidget):
 
     def show_avatar(self, avatar: Avatar | None) -> None:
         self._avatar = avatar
-        while self.outlines:
-            self.view.box.removeItem(self.outlines.pop())
+        self.show_people([])
         if avatar:
             sighting = avatar.sightings[0]
-            for box in (*sighting.people[sighting.others], sighting.box):
-                chosen = box is sighting.box
-                self.outlines.append(self.view.add_outline(ACCENT if chosen else "#ffffff", 2 if chosen else 1))
-                self.outlines[-1].setRect(*box)
+            self.show_people([*sighting.people[sighting.others], sighting.box], sighting.box)
             for handle, point in zip(self.handles, sighting.keypoints.points, strict=False):
                 handle.setPos(*np.clip(point, 0, sighting.camera.size))
         self._show_overlay()
+
+    def show_people(self, boxes: Iterable[Floats], chosen: Floats | None = None) -> None:
+        while self.outlines:
+            self.view.box.removeItem(self.outlines.pop())
+        for box in boxes:
+            self.outlines.append(self.view.add_outline(*((ACCENT, 2) if box is chosen else ("#ffffff", 1))))
+            self.outlines[-1].setRect(*box)
+
+    def show_dense_pose(self, dense: DensePose) -> None:
+        """While the rest of the avatar is being made."""
+        self.overlay.cover(with_alpha(PART_COLOURS[dense.part], dense.visibility), dense.crop.rectangle)
 
     def set_drawing(self, drawing: bool) -> None:
         self.view.box.drawing = drawing

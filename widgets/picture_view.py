@@ -12,6 +12,8 @@ from PySide6.QtWidgets import QGraphicsRectItem
 
 from manikin.core.arrays import Bytes, Floats
 
+from .dragging import Dragging
+
 ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 ZOOM_KEYS = {Qt.Key.Key_Plus: 1.25, Qt.Key.Key_Equal: 1.25, Qt.Key.Key_Minus: 0.8}
 CHOOSE_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
@@ -66,6 +68,7 @@ class PictureView(pg.GraphicsView):  # type: ignore[misc]
         self.box.sigRangeChangedManually.connect(self._leave_home)
         self.box.sigResized.connect(self._keep_home)
         self.scene().sigMouseClicked.connect(self._clicked)
+        self.dragging = Dragging(self._place_of)
         self._follow_palette()
 
     def add_layer(self) -> Layer:
@@ -96,10 +99,22 @@ class PictureView(pg.GraphicsView):  # type: ignore[misc]
         return self.viewportTransform().map(self.box.mapViewToScene(QPointF(*place)))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        super().mouseMoveEvent(event)
+        if not self.dragging.move(event):
+            super().mouseMoveEvent(event)
         if event.buttons() == Qt.MouseButton.NoButton:
-            scene_position = self.viewportTransform().inverted()[0].map(event.position())
-            self._point_at(np.array(self.box.mapSceneToView(scene_position).toTuple()))
+            self._point_at(self._place_of(event))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self.dragging.press(event):
+            super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if not self.dragging.press(event):
+            super().mouseDoubleClickEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if not self.dragging.release(event):
+            super().mouseReleaseEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
@@ -130,6 +145,9 @@ class PictureView(pg.GraphicsView):  # type: ignore[misc]
 
     def _follow_palette(self) -> None:
         self.setBackground(self.palette().color(QPalette.ColorRole.AlternateBase))
+
+    def _place_of(self, event: QMouseEvent) -> Floats:
+        return np.array(self.box.mapSceneToView(self.viewportTransform().inverted()[0].map(event.position())).toTuple())
 
     def _point_at(self, place: Floats) -> None:
         self._pointer = place

@@ -1,116 +1,91 @@
-"""The avatar: a frozen value that holds everything estimated from its photos."""
+"""The avatar: a frozen value that holds the networks' estimate, and the user's edits over it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Any
 
-import numpy as np
-
-from ..arrays import Bools, Bytes, Floats, to_bytes
-from ..body.skirt import Skirt
-from ..crop import LABEL_CELLS, Crop
-from ..render.camera import Camera
+from ..arrays import Bytes
+from .edits import Edits, Paint
+from .figure import Figure
+from .relighting import evenly_lit
+from .sighting import Sighting
+from .surface import Surface, surface_of
 from .trace import TextureTrace
 
-SHOWN = 0.3  # the confidence above which a keypoint counts as being in the photo
-
 
 @dataclass(frozen=True, eq=False)
-class Keypoints:
-    """The keypoint network's answer, in the order of KEYPOINTS."""
+class Estimate:
+    """What was made from the photos. The figure stands in the first one's pose, before its camera."""
 
-    points: Floats  # (K, 2) photo pixels
-    confidence: Floats  # (K,)
-    in_frame: Floats  # (K,) the probability of lying inside the photo, hidden or not
-    error: Floats  # (K,) the pixels by which a confident point may be off
-    corrected: Bools  # (K,) placed by the user
-    depth: Floats  # (K,) metres behind the hips
-    rotations: Floats  # (posed bones, 3, 3) in the camera's frame
-    up: Floats  # (3,) against gravity, in the camera's frame
-    build: Floats  # (4,)
+    figure: Figure
+    texture: Bytes  # (S, S, 3)
+    observed: Bytes  # (S, S) 255 where a photo gave the colour, 0 where it was inferred
+    trace: TextureTrace
+    sightings: tuple[Sighting, ...]
+    seconds: dict[str, float]  # how long each stage took
+    doubts: tuple[str, ...] = ()  # sentences for the user, if the result is unsure
 
-    def with_correction(self, index: int, pixel: Floats) -> "Keypoints":
-        chosen = np.arange(len(self.points)) == index
-        return replace(
-            self,
-            points=np.where(chosen[:, None], pixel, self.points),
-            confidence=np.where(chosen, 1, self.confidence),
-            in_frame=np.where(chosen, 1, self.in_frame),
-            corrected=self.corrected | chosen,
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class DensePose:
-    """TransUltra's maps, which cover `crop`."""
-
-    crop: Crop
-    visibility: Floats  # (h, w) the probability that the pixel shows the person
-    material: Bytes  # (h, w) the likeliest Material, should it do so
-    part: Bytes  # (h, w) 0 to 24, for hidden parts too
-    uv: Floats  # (h, w, 2)
-    depth: Floats  # (h, w) metres behind the hips
-
-    @property
-    def visible_material(self) -> Bytes:
-        return self.material * (self.visibility > 0.5)
-
-    def at(self, pixel: Floats) -> tuple[int, float, float]:
-        """The part, U and V at a pixel of the photo."""
-        x, y = np.floor(self.crop.to_tokens(pixel) * LABEL_CELLS).astype(int)
-        if not (0 <= y < self.part.shape[0] and 0 <= x < self.part.shape[1]):
-            return 0, 0, 0
-        return int(self.part[y, x]), float(self.uv[y, x, 0]), float(self.uv[y, x, 1])
-
-
-@dataclass(frozen=True, eq=False)
-class Sighting:
-    """A photo of the person, and what was found in it. Lengths are in its pixels."""
-
-    photo: Bytes  # (H, W, 3)
-    box: Floats  # (4,) x, y, w, h
-    people: Floats  # (P, 4) the box of everyone found, the most prominent first
-    keypoints: Keypoints
-    dense_pose: DensePose
-    camera: Camera
-
-    @property
-    def others(self) -> Bools:
-        """Which of `people` are not the person in `box`."""
-        return abs(self.people - self.box).max(axis=1) > 0.01
-
-    def other_person_at(self, pixel: Floats) -> Floats | None:
-        """The box of someone else round a pixel; where several overlap, the one whose middle is nearest."""
-        off_centre = abs(2 * (pixel - self.people[:, :2]) / self.people[:, 2:] - 1)
-        others = (off_centre < 1).all(axis=1) & self.others
-        return self.people[others][np.linalg.norm(off_centre[others], axis=1).argmin()] if others.any() else None
-
-    def mask(self) -> Bytes:
-        """(H, W), 255 where the person is visible."""
-        probability = self.dense_pose.crop.paste(to_bytes(self.dense_pose.visibility), self.camera.size)
-        return (probability > 127).view(np.uint8) * np.uint8(255)
-
-    def iuv(self) -> Bytes:
-        """(H, W, 3) in DensePose's order: red is V, green is U and blue is the part."""
-        dense = self.dense_pose
-        channels = np.dstack([to_bytes(dense.uv[..., ::-1]), dense.part]) * (dense.part > 0)[..., None]
-        return dense.crop.paste(channels, self.camera.size, smooth=False)
-
-
-@dataclass(frozen=True, eq=False)
-class Figure:
-    """The avatar's geometry."""
-
-    shape: Floats  # see `Body`
-    pose: Floats  # (B, 3) the photo's pose
-    position: Floats  # (3,) added to the posed body, to stand it on the floor
-    offsets: Floats  # (V, 3) from the body to the clothes and hair, at rest
-    skirt: Skirt | None
+    @cached_property
+    def surface(self) -> Surface:
+        return surface_of(self.figure)
 
 
 @dataclass(frozen=True, eq=False)
 class Avatar:
-    figure: Figure
-    texture: Bytes  # (S, S, 3)
-    observed: Bytes  # (S, S) 255 where the photo gave the colour, 0 where it was inferred
-    trace: TextureTrace
-    sightings: tuple[Sighting, ...]
-    seconds: dict[str, float]  # how long each stage took
+    """An edit is a function from one avatar to the next, which shares with it all that did not change."""
+
+    estimate: Estimate
+    edits: Edits = field(default_factory=Edits)
+
+    @property
+    def figure(self) -> Figure:
+        return _figure(self.estimate, self.edits) if self.edits.moves_surface else self.estimate.figure
+
+    @property
+    def texture(self) -> Bytes:
+        return _texture(self.estimate, self.edits.even_light, self.edits.paint)
+
+    @property
+    def observed(self) -> Bytes:
+        return self.estimate.observed
+
+    @property
+    def trace(self) -> TextureTrace:
+        return self.estimate.trace
+
+    @property
+    def sightings(self) -> tuple[Sighting, ...]:
+        return self.estimate.sightings
+
+    @property
+    def seconds(self) -> dict[str, float]:
+        return self.estimate.seconds
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        return self.estimate.doubts
+
+    def edited(self, **layers: Any) -> "Avatar":
+        return Avatar(self.estimate, replace(self.edits, **layers))
+
+
+# These are kept here and not in each avatar, or a long history of edits would hold a texture for every step.
+@lru_cache(maxsize=2)
+def _figure(estimate: Estimate, edits: Edits) -> Figure:
+    return replace(edits.on(estimate.figure), lowest=float(estimate.surface.vertices[:, 1].min()))
+
+
+def _texture(estimate: Estimate, even_light: float, paint: Paint | None) -> Bytes:
+    if paint:
+        return _painted(estimate, even_light, paint)
+    return _lit(estimate, even_light) if even_light else estimate.texture
+
+
+@lru_cache(maxsize=2)
+def _painted(estimate: Estimate, even_light: float, paint: Paint) -> Bytes:
+    return paint.over(_texture(estimate, even_light, None))
+
+
+@lru_cache(maxsize=1)
+def _lit(estimate: Estimate, even_light: float) -> Bytes:
+    return evenly_lit(estimate.texture, estimate.figure, estimate.observed, estimate.sightings[0].camera, even_light)

@@ -11,6 +11,7 @@ from ..body.model import load_body
 from ..body.texels import mean_maps, texels
 from .colours import PART_COLOURS, SKIRT_COLOUR, ramp
 from .document import Avatar
+from .surface import layout_for
 
 _CLAY = (206, 196, 186)
 _INFERRED = (150, 80, 235)
@@ -19,7 +20,7 @@ _INFERRED = (150, 80, 235)
 def _seen_and_inferred(avatar: Avatar) -> Bytes:
     grey = cv2.cvtColor(avatar.texture, cv2.COLOR_RGB2GRAY)
     tinted = cv2.applyColorMap(grey, to_bytes(np.linspace(0.55, 1.2, 256)[:, None, None] * _INFERRED / 255))
-    seen = avatar.observed * np.float32(1 / 255)
+    seen = cv2.resize(avatar.observed, grey.shape) * np.float32(1 / 255)
     return cv2.blendLinear(avatar.texture, tinted, seen, 1 - seen)
 
 
@@ -51,8 +52,9 @@ def parts() -> Bytes:
     return colours.take(texels(512).face, axis=0)
 
 
-def wireframe(uv: Floats, size: int = 2048) -> Bytes:
-    """Clay with the edges of the triangles `uv` (F, 3, 2)."""
+def wireframe(hem: float, size: int = 2048) -> Bytes:
+    """Clay with the edges of the triangles, for a skirt to `hem`."""
+    uv = layout_for(hem)[1]
     texture = np.full((size, size, 3), _CLAY, np.uint8)
     cv2.polylines(texture, list(((uv * size - 0.5) * 16).astype(np.int32)), True, (50, 70, 110), 1, cv2.LINE_8, 4)
     return texture

@@ -11,7 +11,7 @@ from ..render.camera import Camera
 from ..render.raster import Raster
 from ..render.sampling import sample
 from .document import Avatar
-from .surface import PoseName, Surface, surface_of
+from .surface import Surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,23 +30,19 @@ class SurfacePoint:
 class Locator:
     def __init__(self, avatar: Avatar) -> None:
         self.avatar = avatar
-        self.surfaces: dict[PoseName, Surface] = {
-            "photo": surface_of(avatar.figure),
-            "rest": surface_of(avatar.figure, "rest"),
-        }
-        self._posed, self._camera = self.surfaces["photo"], avatar.sightings[0].camera
-        corners = self._posed.uv.reshape(-1, 2)
-        self._layout = np.column_stack([corners, np.ones(len(corners))]).astype(np.float32)
-        self.at_texel(np.zeros(2))  # loads the rasteriser now, so that the first hover does not wait for it
+        self._posed, self._camera = avatar.estimate.surface, avatar.sightings[0].camera
 
     def at_pixel(self, pixel: Floats) -> SurfacePoint | None:
-        return self.in_view(self._camera, "photo", pixel)
+        """The photo shows the estimate, whatever has been edited since."""
+        return self.in_view(self._camera, self._posed, pixel)
 
     def at_texel(self, texel: Floats) -> SurfacePoint | None:
-        return self._hit(self._layout, np.arange(len(self._layout), dtype=np.int32).reshape(-1, 3), texel)
+        corners = self._posed.uv.reshape(-1, 2)
+        layout = np.column_stack([corners, np.ones(len(corners), np.float32)])
+        return self._hit(layout, np.arange(len(layout), dtype=np.int32).reshape(-1, 3), texel)
 
-    def in_view(self, camera: Camera, pose: PoseName, pixel: Floats) -> SurfacePoint | None:
-        return self._hit(camera.project(self.surfaces[pose].vertices), self._posed.faces, pixel)
+    def in_view(self, camera: Camera, surface: Surface, pixel: Floats) -> SurfacePoint | None:
+        return self._hit(camera.project(surface.vertices), self._posed.faces, pixel)
 
     def _hit(self, points: Floats, faces: Ints, place: Floats) -> SurfacePoint | None:
         raster = Raster.of_pixel(points, faces, place)

@@ -9,8 +9,8 @@ from ..arrays import Bools, Bytes, Floats, to_bytes
 from ..body.anatomy import LIMBS
 from ..crop import LABEL_CELLS
 from .colours import PART_COLOURS, ramp, with_alpha
-from .document import SHOWN, Avatar, DensePose
-from .surface import surface_of
+from .document import Avatar
+from .sighting import SHOWN, DensePose
 
 _ZOOM = 4
 _CELLS = _ZOOM * LABEL_CELLS
@@ -69,7 +69,7 @@ def _skeleton(avatar: Avatar) -> Bytes:
 
 
 def _mesh(avatar: Avatar) -> Bytes:
-    surface = surface_of(avatar.figure)
+    surface = avatar.estimate.surface
     corners = avatar.sightings[0].camera.project(surface.vertices)[surface.faces, :2]
     first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
     return _lines(avatar, corners[first[:, 0] * second[:, 1] < first[:, 1] * second[:, 0]], 1, zoom=2)

@@ -16,7 +16,7 @@ from ..render.orbit import Orbit
 from ..render.raster import Raster
 from ..render.sampling import sample
 from .document import Avatar
-from .surface import PoseName, Surface, surface_of
+from .surface import POSE_NAMES, PoseName, Surface, surface_of
 
 ViewName = Literal["photo", "front", "left", "back", "right"]
 YAWS = {"front": 0, "left": -90, "back": 180, "right": 90}
@@ -29,8 +29,8 @@ def render_avatar(
     avatar: Avatar, view: ViewName = "photo", pose: PoseName = "photo", height: int = 1024, texture: Bytes | None = None
 ) -> Bytes:
     """The unlit avatar as RGBA. The photo's view has the photo's size; the others are `height` pixels high."""
-    if view not in ("photo", *YAWS) or pose not in ("photo", "rest"):
-        raise ManikinError(f"The view must be photo or one of {', '.join(YAWS)}, and the pose photo or rest.")
+    if view not in ("photo", *YAWS) or pose not in POSE_NAMES:
+        raise ManikinError(f"The view must be photo or one of {', '.join(YAWS)}, and the pose photo, rest or t.")
     surface, camera = surface_of(avatar.figure, pose), avatar.sightings[0].camera
     if view != "photo":
         camera = Orbit.framing(surface.vertices, 2 / 3, YAWS[view], fill=0.95).camera((round(height * 2 / 3), height))

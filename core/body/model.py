@@ -41,7 +41,6 @@ class Body:
     outward: Floats  # (V, 3) the smooth direction in which clothes and hair stand off
     keypoint_weights: Floats  # (keypoints, V)
     skirt_rings: Ints  # (levels, n) vertices round the hips and both legs, from waist to ankle
-    tapes: Ints  # (girths, n) vertices that each tape measure touches
     makehuman_base: Floats  # (19158, 3) the mean shape with MakeHuman's helpers, which its clothes index
 
     @property

@@ -1,5 +1,7 @@
 """Posing. A pose is a rotation vector for each bone (B, 3), about its joint, in the rest body's axes."""
 
+from functools import cache
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -20,6 +22,12 @@ def rotation_vectors(rotations: Floats) -> Floats:
 def turn(x: float = 0, y: float = 0, z: float = 0) -> Floats:
     """A rotation in degrees about Z, then X, then Y: roll, pitch forward, turn left."""
     return Rotation.from_euler("zxy", (z, x, y), degrees=True).as_matrix()
+
+
+def degrees_of(rotation: Floats) -> tuple[float, float, float]:
+    """The inverse of `turn`."""
+    z, x, y = Rotation.from_matrix(rotation).as_euler("zxy", degrees=True, suppress_warnings=True).tolist()
+    return x, y, z
 
 
 def rest_pose() -> Floats:
@@ -47,6 +55,12 @@ def strongest_bones(weights: Floats, count: int = 4) -> tuple[Ints, Floats]:
     return bones.astype(np.uint8), (kept / kept.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
+@cache
+def four_bone_skin() -> tuple[Ints, Floats]:
+    """The body's bones and weights as game engines take them, so that an avatar bends here as it will there."""
+    return strongest_bones(load_body().skin_matrix.toarray())
+
+
 def pose_from_world(world: Floats, curl: tuple[float, float] = (FINGER_CURL, FINGER_CURL)) -> Floats:
     """The pose in which POSED_BONES have the world rotations `world` (n, 3, 3), and the fingers curl."""
     body = load_body()
@@ -60,12 +74,14 @@ def pose_from_world(world: Floats, curl: tuple[float, float] = (FINGER_CURL, FIN
     return pose
 
 
+@cache
 def posed_parents() -> Ints:
     """For each of POSED_BONES, the place in that list of its nearest ancestor; -1 for the root."""
     body = load_body()
     return np.array([-1, *posed_ancestors()[body.parents[body.posed_bones[1:]]]])
 
 
+@cache
 def posed_ancestors() -> Ints:
     """For every bone, the place in POSED_BONES of itself or its nearest ancestor."""
     body = load_body()

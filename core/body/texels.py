@@ -1,7 +1,7 @@
 """Which point of the surface each texel shows. The skirt's vertices and faces follow the body's."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -31,7 +31,12 @@ class Texels:
         """Values at face corners (F, 3, C) as a map."""
         return interpolate(self.face, self.barycentric, corner_values)
 
-    @property
+    @cached_property
+    def part(self) -> Ints:
+        """0 on the skirt."""
+        return np.append(load_body().part, 0).astype(np.uint8).take(self.face, mode="clip")
+
+    @cached_property
     def on_skirt(self) -> Bools:
         return self.face >= len(load_body().faces)
 

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Bools, Floats, unit
-from ..avatar.document import DensePose, Figure, Keypoints
+from ..avatar.figure import Figure
+from ..avatar.sighting import DensePose, Keypoints
 from ..body import anatomy, skeleton
 from ..body.anatomy import Material
 from ..body.charts import surface_points

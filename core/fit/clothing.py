@@ -9,7 +9,8 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from ..arrays import Bools, Bytes, Floats, Ints, smoothstep
-from ..avatar.document import DensePose, Figure
+from ..avatar.figure import Figure
+from ..avatar.sighting import DensePose
 from ..avatar.surface import surface_of
 from ..body import anatomy, skeleton, skirt
 from ..body.anatomy import Material
@@ -24,14 +25,15 @@ from .skirt import fit_skirt
 # Metres that each material stands off: where the photo does not say, at least, and at most.
 _THICKNESS = {
     Material.NONE: (0, 0, 0),
-    Material.SKIN: (0, -0.008, 0.008),
+    Material.SKIN: (0, -0.012, 0.01),
     Material.HAIR: (0.012, -0.004, 0.075),
-    Material.TOP: (0.008, -0.01, 0.08),
-    Material.TROUSERS: (0.005, -0.012, 0.06),
+    Material.TOP: (0.008, -0.016, 0.08),
+    Material.TROUSERS: (0.005, -0.018, 0.06),
     Material.SKIRT: (0.003, -0.012, 0.04),
     Material.SHOE: (0, -0.008, 0.006),
 }
 _MARCH = np.arange(-0.03, 0.14, 0.004)  # metres along a vertex's outward direction
+_INSET = 0.006  # metres; the outline's own pixels are part background
 _ROUNDS = 2
 _PRIOR_VERTICES, _UNSEEN_SHARE = 10, 0.75
 _PULL_TO_USUAL, _STIFFNESS, _PULL_TO_OUTLINE = 0.012, 2.0, 3.0
@@ -45,7 +47,7 @@ def fit_clothing(figure: Figure, materials: Bytes, dense: DensePose, photo_camer
     usual, least, most = (shares @ table).T * _freedom()
     shod = shares[np.isin(body.vertex_part, anatomy.FEET), Material.SKIN].mean() < 0.7
     base = body.draped + body.shod * shod + _tucked_ears(shares[:, Material.HAIR])
-    transforms = skeleton.bone_transforms(body.rest(figure.shape)[1], figure.pose)
+    transforms = skeleton.bone_transforms(figure.rest[1], figure.pose)
     outward = skeleton.skin(body.outward, body.skin_bones, body.skin_weights, transforms * (1, 1, 1, 0))
 
     def dressed(thickness: Floats) -> Figure:
@@ -105,7 +107,7 @@ def _gaps_to_outline(figure: Figure, outward: Floats, dense: DensePose, photo_ca
     ahead = covered[:, start + 1 :]
     # Cloth that fills the space between two limbs belongs half to each.
     meets = np.where(ahead.any(axis=1), start + ahead.argmax(axis=1), len(_MARCH) - 1)
-    gap = np.where(ahead.any(axis=1) & (meets <= leaves), _MARCH[meets] / 2, _MARCH[leaves] - 0.002)
+    gap = np.where(ahead.any(axis=1) & (meets <= leaves), _MARCH[meets] / 2, _MARCH[leaves] - _INSET)
     unknown = (hidden & (np.arange(len(_MARCH)) < leaves[:, None] - 2)).any(axis=1)
     usable = ~covered[:, start] & ~unknown & (leaves > 0)
     return rim[usable], gap[usable]

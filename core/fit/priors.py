@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, unit
-from ..avatar.document import Keypoints
+from ..avatar.sighting import Keypoints
 from ..body.anatomy import KEYPOINTS, POSED_BONES
 from ..body.limbs import ARM, LEG, PLACE, SIDES, aim, rest_frames, rest_segments
 from ..body.skeleton import posed_parents, rotation_vectors

@@ -5,7 +5,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..arrays import Floats, unit
-from ..avatar.document import DensePose
+from ..avatar.sighting import DensePose
 from ..body import skirt
 from ..body.anatomy import KEYPOINTS, Material
 from ..body.model import load_body

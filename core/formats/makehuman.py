@@ -8,6 +8,7 @@ from PIL import Image
 
 from ..arrays import Bytes, Floats, Ints
 from ..errors import UnreadableFileError
+from .obj import read_obj
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +25,15 @@ def read_mhclo(path: Path, base: Floats, texture_size: int) -> Clothes:
         rows = _rows(path)
         settings = {row[0]: row[1:] for row in rows}
         vertices = _pinned(rows, settings, base)
-        faces, uv = _triangles(_rows(path.with_name(settings["obj_file"][0])))
-        if faces.min() < 0 or faces.max() >= len(vertices) or not np.isfinite(vertices).all():
+        mesh = read_obj(path.with_name(settings["obj_file"][0]))
+        if mesh.uv is None or mesh.faces.max() >= len(vertices) or not np.isfinite(vertices).all():
             raise ValueError("its mesh does not match its vertex list")
         material = {row[0]: row[1:] for row in _rows(path.with_name(Path(settings["material"][0]).name))}
         with Image.open(path.with_name(Path(material["diffuseTexture"][0]).name)) as image:
             texture = np.asarray(image.convert("RGBA").resize((texture_size,) * 2, Image.Resampling.BILINEAR))
     except (OSError, ValueError, LookupError, ArithmeticError) as error:
         raise UnreadableFileError(f"{path}: not usable as MakeHuman clothes ({error!r})") from error
-    return Clothes(vertices, faces, uv, texture)
+    return Clothes(vertices, mesh.faces, mesh.uv, texture)
 
 
 def _rows(path: Path) -> list[list[str]]:
@@ -55,10 +56,3 @@ def _pinned(rows: list[list[str]], settings: dict[str, list[str]], base: Floats)
     table = np.array(pins, float)
     anchors = np.einsum("vk,vki->vi", table[:, 3:6], base[table[:, :3].astype(int)])
     return (anchors + table[:, 6:] * scale).astype(np.float32)
-
-
-def _triangles(rows: list[list[str]]) -> tuple[Ints, Floats]:
-    uv = np.array([row[1:3] for row in rows if row[0] == "vt"], np.float32) * (1, -1) + (0, 1)
-    polygons = [[corner.split("/")[:2] for corner in row[1:]] for row in rows if row[0] == "f"]
-    corners = np.array([(p[0], p[k], p[k + 1]) for p in polygons for k in range(1, len(p) - 1)], np.int32) - 1
-    return corners[..., 0], uv[corners[..., 1]].astype(np.float32)

@@ -13,11 +13,12 @@ from ..arrays import Bytes
 from ..errors import UnreadableFileError
 from .files import write_bytes
 
-MAX_PIXELS = 120_000_000
+MAX_PIXELS = 210_000_000
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp", ".gif")
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "HEIF", "AVIF", "BMP", "GIF")
 _TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels. Save a smaller copy and open that"
 
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 pillow_heif.register_heif_opener()
 
 
@@ -37,6 +38,12 @@ def read_photo(path: Path) -> Bytes:
         if reason := getattr(error, "strerror", None):
             raise UnreadableFileError(f"{path}: {reason.lower()}. Check the file's name and permissions.") from error
         raise UnreadableFileError(f"{path}: the picture is damaged ({error}). Copy or save it again.") from error
+
+
+def photos_in(folder: Path) -> list[Path]:
+    """At any depth, in order, leaving out hidden files and folders."""
+    found = (path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES and path.is_file())
+    return sorted(path for path in found if not any(name.startswith(".") for name in path.relative_to(folder).parts))
 
 
 def _in_srgb(image: Image.Image) -> Image.Image:

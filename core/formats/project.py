@@ -1,20 +1,20 @@
 """The .manikin project: a zip of versioned JSON, pictures and arrays. It holds no pickle and no photo metadata."""
 
-import io
 import json
-import math
 import tokenize
 import zipfile
 import zlib
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from PIL import Image
 
-from ..arrays import Array, Floats
-from ..avatar.document import Avatar, DensePose, Figure, Keypoints, Sighting
+from ..avatar.document import Avatar, Estimate
+from ..avatar.figure import Figure
+from ..avatar.sighting import DensePose, Keypoints, Sighting
 from ..avatar.trace import SOFTMAX_LEVEL, AttentionLevel, TextureTrace
 from ..body.anatomy import KEYPOINTS, PARTS, POSED_BONES, Material
 from ..body.model import BUILD, load_body
@@ -22,11 +22,13 @@ from ..body.skirt import LEVELS, SEGMENTS, Skirt
 from ..crop import LABEL_CELLS, Crop
 from ..errors import UnreadableFileError
 from ..render.camera import Camera
+from .archive import array, numbers
 from .files import replacing
 from .photo import decode, encode_jpeg, encode_png
+from .stored_edits import describe_edits, read_edits
 
 SUFFIX = ".manikin"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 500_000_000  # unpacked
 _DENSE_MAPS = {"visibility": (), "material": (), "part": (), "uv": (2,), "depth": ()}
 _TRACE_MAPS = {"rgb": (3,), "flow": (2,), "sampled": (3,), "mask": ()}
@@ -36,12 +38,15 @@ _KEYPOINT_SHAPES = {
 }
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError),
-    *(ValueError, LookupError, TypeError, ArithmeticError, SyntaxError, Image.DecompressionBombError),
+    *(ValueError, LookupError, TypeError, ArithmeticError, SyntaxError, AttributeError, Image.DecompressionBombError),
 )
+# A photo is encoded once: saving again would be slow, and would lose a little each time.
+_JPEGS: WeakKeyDictionary[Sighting, bytes] = WeakKeyDictionary()
 
 
 def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
-    figure, trace = avatar.figure, avatar.trace
+    figure, trace = avatar.estimate.figure, avatar.trace
+    edits, arrays = describe_edits(avatar.edits)
     description = {
         "format": "manikin",
         "version": VERSION,
@@ -55,17 +60,22 @@ def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
             "levels": [{"queries": x.queries.shape, "keys": x.keys.shape, "softmax": x.softmax} for x in trace.levels],
         },
         "seconds": avatar.seconds,
+        "doubts": avatar.doubts,
+        "edits": edits,
     }
-    arrays = {"pose": figure.pose, "offsets": figure.offsets}
+    arrays |= {"pose": figure.pose, "offsets": figure.offsets}
     arrays |= {f"trace/{name}": getattr(trace, name) for name in _TRACE_MAPS}
     for number, level in enumerate(trace.levels):
         arrays |= {f"trace/{number}/queries": level.queries, f"trace/{number}/keys": level.keys}
-    pictures = {"texture.png": encode_png(avatar.texture), "observed.png": encode_png(avatar.observed)}
+    pictures = {"texture.png": encode_png(avatar.estimate.texture), "observed.png": encode_png(avatar.observed)}
+    if avatar.edits.paint:
+        pictures["edits/paint.png"] = encode_png(avatar.edits.paint.layer())
     for number, sighting in enumerate(avatar.sightings):
-        pictures[f"photos/{number}/photo.jpg"] = encode_jpeg(sighting.photo, 95)
+        jpeg = _JPEGS[sighting] = _JPEGS.get(sighting) or encode_jpeg(sighting.photo, 95)
+        pictures[f"photos/{number}/photo.jpg"] = jpeg
         for name in _DENSE_MAPS:
             arrays[f"photos/{number}/{name}"] = getattr(sighting.dense_pose, name)
-    with replacing(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+    with replacing(Path(path), durable=True) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         archive.writestr("project.json", json.dumps(description))
         for name, content in pictures.items():
             archive.writestr(name, content)
@@ -110,13 +120,13 @@ def _crop(description: dict[str, Any]) -> Crop:
     rows, columns = map(int, description["grid"])
     if not (0 < min(rows, columns) <= max(rows, columns) <= 64 and description["token"] > 0):
         raise ValueError("a crop has no size")
-    return Crop(_numbers(description["corner"], 2), float(_numbers(description["token"])), (rows, columns))
+    return Crop(numbers(description["corner"], 2), float(numbers(description["token"])), (rows, columns))
 
 
 def _trace(archive: zipfile.ZipFile, description: dict[str, Any]) -> TextureTrace:
     size, levels = description["size"], []
     for number, level in enumerate(description["levels"]):
-        queries, keys = (_array(archive, f"trace/{number}/{name}", tuple(level[name])) for name in ("queries", "keys"))
+        queries, keys = (array(archive, f"trace/{number}/{name}", tuple(level[name])) for name in ("queries", "keys"))
         if not (
             queries.ndim == keys.ndim == 4 and queries.shape[::3] == keys.shape[::3] and queries.size and keys.size
         ):
@@ -124,58 +134,49 @@ def _trace(archive: zipfile.ZipFile, description: dict[str, Any]) -> TextureTrac
         levels.append(AttentionLevel(queries, keys, bool(level["softmax"])))
     if len(levels) != SOFTMAX_LEVEL + 1:
         raise ValueError("its attention lacks a level")
-    maps = {name: _array(archive, f"trace/{name}", (size, size, *rest)) for name, rest in _TRACE_MAPS.items()}
+    maps = {name: array(archive, f"trace/{name}", (size, size, *rest)) for name, rest in _TRACE_MAPS.items()}
     return TextureTrace(_crop(description["crop"]), levels=tuple(levels), **maps)
 
 
 def _avatar(archive: zipfile.ZipFile, description: dict[str, Any]) -> Avatar:
     body, skirt = load_body(), description["skirt"]
     figure = Figure(
-        shape=_numbers([description["shape"][name] for name in body.shape_names], -1),
-        pose=_array(archive, "pose", (len(body.parents), 3)),
-        position=_numbers(description["position"], 3),
-        offsets=_array(archive, "offsets", (body.vertex_count, 3)),
-        skirt=Skirt(float(_numbers(skirt["hem"]).clip(0, 1)), _numbers(skirt["ease"], LEVELS, SEGMENTS))
+        shape=numbers([description["shape"][name] for name in body.shape_names], -1),
+        pose=array(archive, "pose", (len(body.parents), 3)),
+        position=numbers(description["position"], 3),
+        offsets=array(archive, "offsets", (body.vertex_count, 3)),
+        skirt=Skirt(float(numbers(skirt["hem"]).clip(0, 1)), numbers(skirt["ease"], LEVELS, SEGMENTS))
         if skirt
         else None,
     )
     texture, observed = (decode(archive.read(name)) for name in ("texture.png", "observed.png"))
     sightings = tuple(_sighting(archive, f"photos/{n}", photo) for n, photo in enumerate(description["photos"]))
-    if texture.shape != (*observed.shape, 3) or not sightings:
+    if texture.shape != (*observed.shape[::-1], 3) or len(texture) != len(observed) or not sightings:
         raise ValueError("its pictures do not belong together")
-    return Avatar(
-        figure, texture, observed, _trace(archive, description["trace"]), sightings, dict(description["seconds"])
+    seconds = {str(stage): float(value) for stage, value in dict(description["seconds"]).items()}
+    doubts = tuple(map(str, description.get("doubts", ())))
+    estimate = Estimate(figure, texture, observed, _trace(archive, description["trace"]), sightings, seconds, doubts)
+    return (
+        Avatar(estimate, read_edits(archive, description["edits"])) if description["version"] > 1 else Avatar(estimate)
     )
 
 
 def _sighting(archive: zipfile.ZipFile, folder: str, description: dict[str, Any]) -> Sighting:
-    photo, lens, crop = decode(archive.read(f"{folder}/photo.jpg")), description["camera"], _crop(description["crop"])
+    jpeg, lens, crop = archive.read(f"{folder}/photo.jpg"), description["camera"], _crop(description["crop"])
+    photo = decode(jpeg)
     size = (crop.grid[0] * LABEL_CELLS, crop.grid[1] * LABEL_CELLS)
     dense = DensePose(
         crop,
-        **{name: _array(archive, f"{folder}/{name}", (*size, *rest)) for name, rest in _DENSE_MAPS.items()},
+        **{name: array(archive, f"{folder}/{name}", (*size, *rest)) for name, rest in _DENSE_MAPS.items()},
     )
     if photo.shape[2:] != (3,) or dense.part.max() >= len(PARTS) or dense.material.max() >= len(Material):
         raise ValueError("its photo or dense pose is not of a known kind")
     camera = Camera(
-        *(_numbers(lens["rotation"], 3, 3), _numbers(lens["translation"], 3), float(_numbers(lens["focal"]))),
-        *(_numbers(lens["centre"], 2), (photo.shape[1], photo.shape[0])),
+        *(numbers(lens["rotation"], 3, 3), numbers(lens["translation"], 3), float(numbers(lens["focal"]))),
+        *(numbers(lens["centre"], 2), (photo.shape[1], photo.shape[0])),
     )
-    box, people = _numbers(description["box"], 4), _numbers(description["people"], -1, 4)
-    found = {name: _numbers(description["keypoints"][name], *shape) for name, shape in _KEYPOINT_SHAPES.items()}
-    return Sighting(photo, box, people, Keypoints(**found | {"corrected": found["corrected"] > 0}), dense, camera)
-
-
-def _numbers(values: Any, *shape: int) -> Floats:
-    return np.asarray_chkfinite(values, float).reshape(shape)
-
-
-def _array(archive: zipfile.ZipFile, name: str, shape: tuple[int, ...]) -> Array:
-    member = io.BytesIO(archive.read(f"{name}.npy"))
-    np.lib.format.read_magic(member)
-    # The header is checked first, because NumPy would allocate whatever size it claims.
-    claimed, _, kind = np.lib.format.read_array_header_1_0(member)
-    if claimed != shape or kind not in (np.uint8, np.float32, np.float64) or math.prod(shape) > len(member.getbuffer()):
-        raise ValueError(f"{name} has the wrong size")
-    member.seek(0)
-    return np.asarray_chkfinite(np.load(member, allow_pickle=False))
+    box, people = numbers(description["box"], 4), numbers(description["people"], -1, 4)
+    found = {name: numbers(description["keypoints"][name], *shape) for name, shape in _KEYPOINT_SHAPES.items()}
+    sighting = Sighting(photo, box, people, Keypoints(**found | {"corrected": found["corrected"] > 0}), dense, camera)
+    _JPEGS[sighting] = jpeg
+    return sighting

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..avatar.document import Avatar
 from ..avatar.pictures import render_avatar
-from ..body.measurements import measure
+from ..avatar.sliders import measure
 from .files import write_bytes
-from .gltf import export_glb
+from .gltf import write_glb
 from .photo import write_png
 from .project import save_project
 
@@ -23,7 +23,7 @@ def write_results(avatar: Avatar, folder: str | PathLike[str]) -> None:
     writers = (
         lambda: write_png(folder / "render.png", render_avatar(avatar)),
         lambda: save_project(avatar, folder / "avatar.manikin"),
-        lambda: export_glb(avatar, folder / "avatar.glb"),
+        lambda: write_glb(avatar, folder / "avatar.glb", "rest", "full"),
         lambda: write_png(folder / "iuv.png", sighting.iuv()),
         lambda: write_png(folder / "mask.png", sighting.mask()),
         lambda: write_png(folder / "texture.png", avatar.texture),
@@ -34,7 +34,9 @@ def write_results(avatar: Avatar, folder: str | PathLike[str]) -> None:
     result = {
         **{name: getattr(sighting, name).round(3).tolist() for name in ("box", "people")},
         "keypoints": np.column_stack([sighting.keypoints.points, sighting.keypoints.confidence]).round(3).tolist(),
-        "measurements": measure(avatar.figure.shape),
+        "measurements": measure(avatar),
+        "height": round(100 * avatar.figure.height, 1),
+        "doubts": avatar.doubts,
         "seconds": avatar.seconds,
     }
     write_bytes(folder / "result.json", json.dumps(result, indent=1).encode())

@@ -1,46 +1,49 @@
-"""The backbone is frozen, so its features are computed once and kept beside the pictures."""
+"""The backbone is frozen, so each picture's features are computed once and kept beside it."""
 
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..arrays import Array
 from ..devices import fast_precision
+from ..download import backbone_file
 from ..formats.files import replacing
 from ..pose.backbone import Backbone
-from ..pose.download import backbone_file
 from ..pose.encoder import FEATURE_LIMIT
-from ..progress import Progress, Report
-from ..synth.example import Example
+from ..progress import Report
+from .catalogue import Entry
+from .examples import cache_path, example_of
 
 _STEP = FEATURE_LIMIT / 127
 _STYLE_NOISE = 0.2
 
 
-def feature_path(example: Path) -> Path:
-    return example.parent.parent / "features" / f"{example.stem}.npy"
+class FeatureCache:
+    def __init__(self, backbone_folder: str | None, device: torch.device, report: Report) -> None:
+        self._folder, self._device, self._report = backbone_folder, device, report
 
+    def stored(self, entry: Entry) -> Array:
+        """(rows, columns, FEATURES) in 8 bits."""
+        path = cache_path(entry, ".npy")
+        if not path.exists():
+            picture = example_of(entry).picture
+            with torch.no_grad(), torch.autocast(self._device.type, enabled=False), replacing(path) as temporary:
+                features = self._backbone(picture[None])[0].float()
+                np.save(temporary, (features / _STEP).round().clamp(-127, 127).to(torch.int8).cpu().numpy())
+        return np.load(path)
 
-def cache_features(examples: list[Path], backbone_folder: Path | None, device: torch.device, report: Report) -> None:
-    backbone = None
-    for done, path in enumerate(examples):
-        if feature_path(path).exists():
-            continue
-        if backbone is None:
-            precision = fast_precision(device)
-            backbone = Backbone(backbone_file(backbone_folder, report)).to(device, precision)
-            feature_path(path).parent.mkdir(exist_ok=True)
-        with torch.inference_mode(), replacing(feature_path(path)) as temporary:
-            features = backbone(Example.load(path).picture[None])[0].float()
-            np.save(temporary, (features / _STEP).round().clamp(-127, 127).to(torch.int8).cpu().numpy())
-        report(Progress("Computing backbone features", (done + 1) / len(examples)))
+    def restyled(self, entries: list[Entry], chance: np.random.Generator) -> Tensor:
+        """Each channel scaled and shifted at random: real photos differ from ours in that way."""
+        precision = fast_precision(self._device)
+        stored = torch.from_numpy(np.stack([self.stored(entry) for entry in entries])).to(self._device).to(precision)
+        noise = chance.normal(0, _STYLE_NOISE, (2, len(entries), 1, 1, stored.shape[-1]))
+        shift, scale = torch.from_numpy(noise).to(self._device, precision)
+        return stored.mul_((1 + 1.5 * scale) * _STEP).add_(shift)
 
-
-def restyled_features(examples: list[Path], chance: np.random.Generator, device: torch.device) -> Tensor:
-    """The examples' features, each channel scaled and shifted at random: real photos differ from ours in that way."""
-    precision = fast_precision(device)
-    stored = torch.from_numpy(np.stack([np.load(feature_path(path)) for path in examples])).to(device).to(precision)
-    noise = chance.normal(0, _STYLE_NOISE, (2, len(examples), 1, 1, stored.shape[-1]))
-    shift, scale = torch.from_numpy(noise).to(device, precision)
-    return stored.mul_((1 + 1.5 * scale) * _STEP).add_(shift)
+    @cached_property
+    def _backbone(self) -> Backbone:
+        path = backbone_file(Path(self._folder) if self._folder else None, self._report)
+        return Backbone(path).to(self._device, fast_precision(self._device))

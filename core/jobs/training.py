@@ -1,125 +1,140 @@
-"""The one training loop. A step depends only on the seed and its number, so a resumed run ends as an unbroken one."""
+"""The one training loop.
+
+A batch is computed in shares, and a share depends only on the seed, its step and its number. So a resumed run ends as
+an unbroken one, and several processes compute the gradients that one would.
+"""
 
 import json
 import time
-from collections import defaultdict
-from dataclasses import asdict
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import torch
-from safetensors.torch import load_file, save
-from torch import nn
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
-from ..devices import choose_device, fast_precision
+from ..devices import choose_device, mixed_precision
 from ..errors import ManikinError
 from ..formats.files import write_bytes
-from ..progress import Progress, Report, ignore
+from ..formats.photo import encode_jpeg
+from ..processes import Team
+from ..progress import Progress, Report
+from ..render.sampling import mosaic
 from ..synth.chance import Chance
-from ..synth.dataset import example_paths
-from ..synth.example import Example
 from ..weights import load_weights, save_weights
+from .checkpoints import first_weights, notes_for, restore_checkpoint, save_checkpoint
 from .config import TrainingConfig
-from .features import cache_features, feature_path, restyled_features
 from .optimiser import Optimiser
-from .tasks import TASKS, Batch, Task
+from .pose_tasks import DensePoseTask, KeypointTask, PeopleTask
+from .runs import EVENTS, SAMPLE, log
+from .task import Task
+from .texture_tasks import ReidTask, texture_task
 
+TASKS = {
+    "people": PeopleTask,
+    "keypoints": KeypointTask,
+    "dense-pose": DensePoseTask,
+    "texture": texture_task,
+    "reid": ReidTask,
+}
 _WARM_UP_STEPS = 40
 _DECAYING_SHARE = 0.6  # of the run, over which the learning rate falls to zero
+_PREVIEWED = 8
 
 
-def train(config: TrainingConfig, run: Path, report: Report = ignore) -> Path:
-    """Start a run in a new folder, and return its weights file."""
-    if run.exists() and any(run.iterdir()):
-        raise ManikinError(f"{run}: this folder is not empty. Choose another, or continue its run with --resume.")
-    _examples(config)
-    run.mkdir(parents=True, exist_ok=True)
-    config.save(run)
-    return resume(run, report)
+class _Losses(nn.Module):
+    """A share's losses as one call, which is what DDP wraps."""
+
+    def __init__(self, task: Task, network: nn.Module) -> None:
+        super().__init__()
+        self.task, self.network = task, network
+
+    def forward(self, step: int, share: int) -> dict[str, Tensor]:
+        config = self.task.config
+        chance = Chance(config.seed, step, share)
+        with mixed_precision(self.task.device):
+            return self.task.losses(self.network, self.task.pick(chance, config.batch // config.shares), chance)
 
 
-def resume(run: Path, report: Report = ignore) -> Path:
-    """Continue a run from its last checkpoint, and return its weights file."""
-    config = TrainingConfig.load(run)
-    task, device, examples = TASKS[config.network], choose_device(config.device), _examples(config)
-    if task.needs_features:
-        cache_features(examples, Path(config.backbone) if config.backbone else None, device, report)
-    sampler = _Sampler(task, examples, config, device)
+def train_network(config: TrainingConfig, run: Path, report: Report) -> Path:
+    """From the run's last checkpoint, if it has one. Returns its weights file."""
+    team, device, notes = Team.current(), choose_device(config.device), notes_for(config, run)
+    config = _shared_out(config, run, team)
+    report(Progress("Reading the data", 0))
+    task: Task = TASKS[config.network](config, run, device, report)  # type: ignore[operator]
+    if not task.training:
+        raise ManikinError(f"{config.data}: no picture here suits the {config.network} network.")
     torch.manual_seed(config.seed)
     network = task.network()
-    if config.start_from:
-        load_weights(network, Path(config.start_from))
+    if start := first_weights(config):
+        load_weights(network, start)
     network.to(device).train()
     optimiser, weights = Optimiser(network), run / f"{config.network}.safetensors"
-    done = _restore(run, network, optimiser)
+    step, spent = restore_checkpoint(run, network, optimiser)
+    losses: nn.Module = _Losses(task, network)
+    if team.size > 1:
+        losses = DistributedDataParallel(losses, find_unused_parameters=True)
 
-    with (run / "events.jsonl").open("a", buffering=1) as events:
-        for step in range(done + 1, config.steps + 1):
-            started = time.perf_counter()
-            with torch.autocast(device.type, torch.bfloat16, fast_precision(device) == torch.bfloat16):
-                losses = task.losses(network, sampler.batch(step))
-            loss = torch.stack(list(losses.values())).sum()
-            if not loss.isfinite():
-                raise ManikinError(f"{run}: the loss is not finite at step {step}. Try a lower learning rate.")
-            loss.backward()
-            schedule = min(step / _WARM_UP_STEPS, 1, (1 - (step - 1) / config.steps) / _DECAYING_SHARE)
-            optimiser.step(step, config.learning_rate * schedule)
-            values = {"loss": loss.item(), **{name: value.item() for name, value in losses.items()}}
-            events.write(json.dumps({"step": step, **values, "seconds": time.perf_counter() - started}) + "\n")
-            if step % config.checkpoint_every == 0 or step == config.steps:
-                save_weights(network, weights, _notes(config, step, len(examples)))
-                _checkpoint(run, network, optimiser, step)
-            report(Progress(f"Training {config.network}", step / config.steps))
+    def share_done() -> float:
+        return spent / (60 * config.minutes) if config.minutes else step / config.steps
+
+    while (before := share_done()) < 1:
+        step, started, processor = step + 1, time.perf_counter(), time.process_time()
+        values = _accumulate(losses, step, config.shares, team)
+        if not abs(values["loss"]) < float("inf"):
+            raise ManikinError(f"{run}: the loss is not finite at step {step}. Try a lower learning rate.")
+        optimiser.step(step, config.learning_rate * min(step / _WARM_UP_STEPS, 1, (1 - before) / _DECAYING_SHARE))
+        spent += team.gather(time.process_time() - processor)[0]
+        if team.leads:
+            event: dict[str, object] = {"step": step, **values, "seconds": time.perf_counter() - started}
+            if due := step % config.checkpoint_every == 0 or share_done() >= 1:
+                event["validation"] = _validate(task, network, run)
+            with (run / EVENTS).open("a") as events:
+                events.write(json.dumps(event) + "\n")
+            if due:
+                save_weights(network, weights, notes | {"step": str(step), "pictures": str(len(task.training))})
+                save_checkpoint(run, network, optimiser, step, spent)
+                log(run, f"Checkpoint at step {step}, loss {values['loss']:.4f}")
+        report(Progress(f"Training {config.network}", min(share_done(), 1)))
     return weights
 
 
-class _Sampler:
-    """Batches whose pictures share a grid."""
-
-    def __init__(self, task: Task, examples: list[Path], config: TrainingConfig, device: torch.device) -> None:
-        self._task, self._config, self._device = task, config, device
-        groups = defaultdict(list)
-        for path in examples:
-            groups[np.load(feature_path(path), "r").shape if task.needs_features else ()].append(path)
-        self._groups = {tuple(paths): len(paths) * task.kinds[paths[0].parent.name] for paths in groups.values()}
-
-    def batch(self, step: int) -> Batch:
-        chance = Chance(self._config.seed, step)
-        group = chance.weighted(self._groups)
-        paths = [chance.pick(group) for _ in range(self._config.batch)]
-        features = torch.empty(0, device=self._device)
-        if self._task.needs_features:
-            features = restyled_features(paths, chance, self._device)
-        return Batch([Example.load(path) for path in paths], features, chance)
+def _shared_out(config: TrainingConfig, run: Path, team: Team) -> TrainingConfig:
+    """The number of shares is settled at the start and saved, since it decides the batches."""
+    if not config.shares:
+        config = replace(config, shares=team.size)
+        team.wait()
+        if team.leads and team.size > 1:
+            config.save(run)
+    if config.shares % team.size:
+        raise ManikinError(f"{run}: its {config.shares} shares do not divide among {team.size} processes.")
+    return config
 
 
-def _examples(config: TrainingConfig) -> list[Path]:
-    examples = [path for kind in TASKS[config.network].kinds for path in example_paths(Path(config.data), kind)]
-    if not examples:
-        raise ManikinError(f"{config.data}: no generated pictures here. Make some with `manikin generate`.")
-    return examples
+def _accumulate(losses: nn.Module, step: int, shares: int, team: Team) -> dict[str, float]:
+    """Leave the batch's gradients in the network, and return its mean losses."""
+    own, values = range(team.rank, shares, team.size), []
+    for share in own:
+        waits = isinstance(losses, DistributedDataParallel) and share != own[-1]
+        with losses.no_sync() if waits else nullcontext():  # type: ignore[operator]
+            terms = losses(step, share)
+            total = torch.stack(list(terms.values())).sum()
+            (total / len(own)).backward()
+        values.append({"loss": total.item(), **{name: term.item() for name, term in terms.items()}})
+    everyones = [each for theirs in team.gather(values) for each in theirs]
+    return {name: sum(each[name] for each in everyones) / shares for name in values[0]}
 
 
-def _notes(config: TrainingConfig, step: int, pictures: int) -> dict[str, str]:
-    """What a weights file says of itself. It may be shared, so it holds no paths."""
-    settings = {name: value for name, value in asdict(config).items() if name not in ("data", "backbone", "start_from")}
-    settings |= {"step": step, "pictures": pictures, "fine_tuned": bool(config.start_from)}
-    return {name: str(value) for name, value in settings.items()}
-
-
-def _checkpoint(run: Path, network: nn.Module, optimiser: Optimiser, step: int) -> None:
-    state = {**network.state_dict(), **optimiser.state, "step": torch.tensor(step)}
-    write_bytes(run / "checkpoint.safetensors", save({name: t.cpu().contiguous() for name, t in state.items()}))
-
-
-def _restore(run: Path, network: nn.Module, optimiser: Optimiser) -> int:
-    """Load the checkpoint if there is one, drop the events after it, and return its step."""
-    step, events = 0, run / "events.jsonl"
-    if (run / "checkpoint.safetensors").exists():
-        stored = load_file(run / "checkpoint.safetensors")
-        for name, tensor in {**network.state_dict(), **optimiser.state}.items():
-            tensor.copy_(stored[name])
-        step = int(stored["step"])
-    if events.exists():
-        write_bytes(events, b"".join(events.read_bytes().splitlines(keepends=True)[:step]))
-    return step
+@torch.no_grad()
+def _validate(task: Task, network: nn.Module, run: Path) -> dict[str, float]:
+    """The same few held-out pictures each time."""
+    chance = Chance(0)
+    batch = task.pick(chance, 2 if task.design.paper else _PREVIEWED, validating=True)
+    network.eval()
+    with mixed_precision(task.device):
+        loss = sum(term.item() for term in task.losses(network, batch, chance).values())
+        pictures, measures = task.preview(network, batch, chance)
+    network.train()
+    write_bytes(run / SAMPLE, encode_jpeg(mosaic(pictures, 4), 90))
+    return {"loss": loss, **measures}

@@ -32,6 +32,7 @@ class NetworkChoice:
     device: str = "auto"
     backbone: Path | None = None
     weights: Path | None = None
+    edition: int = 0  # raised to read the files again
 
 
 @dataclass(frozen=True)

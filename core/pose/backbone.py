@@ -9,13 +9,13 @@ from torch.nn import functional
 
 from ..arrays import Bytes
 from ..crop import PATCH
+from ..layers import imagenet_input
 
 WIDTH = 384
 HEADS = 6
 TAPPED_LAYERS = (7, 9, 11)  # counted from 1; the twelfth adds little for dense tasks and is never run
 FEATURES = WIDTH * len(TAPPED_LAYERS)
 _PRETRAINED_GRID = 37
-_MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class Block(nn.Module):
@@ -55,9 +55,8 @@ class Backbone(nn.Module):
     def forward(self, pictures: Bytes) -> Tensor:
         """(batch, H, W, 3) RGB to (batch, H / 14, W / 14, FEATURES), each tapped layer normalised."""
         like = self.positions
-        pixels = torch.from_numpy(pictures).to(like.device) / 255
-        pixels = (pixels - pixels.new_tensor(_MEAN)) / pixels.new_tensor(_STD)
-        patches = self.patches(pixels.permute(0, 3, 1, 2).to(like.dtype))
+        pixels = torch.from_numpy(pictures).to(like.device).permute(0, 3, 1, 2) / 127.5 - 1
+        patches = self.patches(imagenet_input(pixels).to(like.dtype))
         grid = patches.shape[2:]
         patches = patches + functional.interpolate(like.float(), size=grid, mode="bicubic").to(like.dtype)
         tokens = torch.cat([self.summary_token.expand(len(patches), -1, -1), patches.flatten(2).mT], dim=1)

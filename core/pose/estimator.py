@@ -8,19 +8,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..arrays import Bytes, Floats
-from ..avatar.document import SHOWN, DensePose, Keypoints
+from ..arrays import Bools, Bytes, Floats
+from ..avatar.sighting import SHOWN, DensePose, Keypoints
 from ..body.anatomy import FACE_KEYPOINTS, Material
 from ..crop import LABEL_CELLS, SCENE_GRIDS, Crop, head_box
 from ..devices import fast_precision
-from ..layers import cell_centres
-from ..weights import for_inference
+from ..weights import for_inference, weights_file
 from .backbone import Backbone
+from .dense import every_point, with_keypoint_image
 from .keypoints import KeypointNetwork
-from .people import PeopleNetwork, merge_votes
-from .transultra import TransUltra, uv_of_part, with_keypoint_image
+from .people import PERSON_SCORE, PeopleNetwork, merge_votes
+from .transultra import dense_pose_network
 
-PERSON_SCORE = 0.4  # the people network's expected box overlap, above which someone counts as found
 _KEYPOINT_ERROR = 0.25  # tokens
 
 
@@ -39,11 +38,11 @@ class Look:
 
 
 class PoseEstimator:
-    def __init__(self, backbone: Path, weights: Path, device: torch.device) -> None:
+    def __init__(self, backbone: Path, weights: Path | None, device: torch.device) -> None:
         self._backbone = Backbone(backbone).to(device, fast_precision(device))
-        self._people = for_inference(PeopleNetwork(), weights / "people.safetensors", device)
-        self._keypoints = for_inference(KeypointNetwork(), weights / "keypoints.safetensors", device)
-        self._transultra = for_inference(TransUltra(), weights / "dense-pose.safetensors", device)
+        self._people = for_inference(lambda _: PeopleNetwork(), weights_file("people", weights), device)
+        self._keypoints = for_inference(lambda _: KeypointNetwork(), weights_file("keypoints", weights), device)
+        self._transultra = for_inference(dense_pose_network, weights_file("dense-pose", weights), device)
 
     def look(self, photo: Bytes, box: Floats, crop: Crop | None = None) -> Look:
         crop = crop or Crop.around(box)
@@ -103,27 +102,33 @@ class PoseEstimator:
         )
 
     def find_dense_pose(self, look: Look, keypoints: Keypoints) -> DensePose:
-        crop, device = look.crop, look.features.device
-        picture = crop.cut(look.photo, LABEL_CELLS)
-        channels = with_keypoint_image(picture, crop.to_tokens(keypoints.points), keypoints.confidence > SHOWN)
-        size = picture.shape[:2]
-        points = cell_centres(size, look.features) / torch.tensor(size[::-1], device=device) * 2 - 1
+        return self.dense_pose_with(look, keypoints.points, keypoints.confidence > SHOWN)[0]
+
+    def dense_pose_with(self, look: Look, points: Floats, shown: Bools) -> tuple[DensePose, float]:
+        """Given the keypoints' pixels. Also how sure the network is of the parts, from 0 to 1."""
+        crop, cells = look.crop, self._transultra.cells
+        channels = torch.from_numpy(
+            with_keypoint_image(crop.cut(look.photo, cells), cells, crop.to_tokens(points), shown)
+        )
+        size = crop.grid[0] * LABEL_CELLS, crop.grid[1] * LABEL_CELLS
         logits, surface = self._transultra(
-            look.features, look.box_in_tokens, torch.from_numpy(channels)[None].to(device), points.reshape(1, -1, 2)
+            look.features, look.box_in_tokens, channels[None].to(look.features.device), every_point(size, look.features)
         )
         visibility = 1 - logits.softmax(dim=1)[:, Material.NONE]
         visibility = _array(visibility).astype(np.float32) * crop.on_photo(look.photo, LABEL_CELLS)
         visibility *= _main_pieces(visibility)
         surface.part[0, torch.from_numpy(visibility > 0.5).flatten(), 0] = -torch.inf  # what is seen is on some part
         part = surface.part.argmax(dim=-1)
-        return DensePose(
+        sure = surface.part[part > 0][::7].softmax(dim=-1).amax(dim=-1)
+        dense = DensePose(
             crop=crop,
             visibility=visibility,
             material=_array(logits[:, 1:].argmax(dim=1) + 1).astype(np.uint8),
             part=_array(part).reshape(size).astype(np.uint8),
-            uv=_array(uv_of_part(surface, part).clamp(0, 1)).reshape(*size, 2).astype(np.float32),
+            uv=_array(surface.uv_of(part).clamp(0, 1)).reshape(*size, 2).astype(np.float32),
             depth=_array(surface.depth).reshape(size).astype(np.float32),
         )
+        return dense, float(sure.sum()) / max(len(sure), 1)
 
 
 def _array(batch_of_one: Tensor) -> Floats:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Bytes, Floats
-from ..avatar.document import DensePose, Keypoints
+from ..avatar.sighting import DensePose, Keypoints
 from ..crop import LABEL_CELLS
 from ..errors import NobodyFoundError
 from .estimator import PoseEstimator

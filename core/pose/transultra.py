@@ -1,97 +1,79 @@
-"""TransUltra (UltraPose, section 4), compact preset: a picture and its keypoint image to dense pose.
+"""TransUltra (UltraPose, section 4): a picture and its keypoint image to dense pose.
 
-The frozen backbone stands in for the paper's ResNet-50 and most of its twelve transformer layers.
+In the compact preset the frozen backbone stands in for the paper's ResNet-50 and most of its transformer layers.
 """
 
-import colorsys
-from typing import NamedTuple
-
-import cv2
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from ..arrays import Bools, Bytes, Floats
-from ..body.anatomy import LIMBS, PARTS, Material
-from ..crop import LABEL_CELLS
+from ..body.anatomy import Material
 from ..layers import convolution
+from ..resnet import ResNet
+from ..weights import Design
+from .backbone import Block
+from .baselines import HEADS, Baseline
+from .dense import COARSE_PARTS, PAPER_SIZE, SURFACE_VALUES, DensePoseNetwork, SurfaceOutput
 from .encoder import Encoder
 
-_WIDTH = 192
-_DECODER = (80, 40)  # channels at two and four cells a token
-_LIMB_COLOURS = [[255 * c for c in colorsys.hsv_to_rgb(limb * 7 / len(LIMBS) % 1, 1, 1)] for limb in range(len(LIMBS))]
+
+def dense_pose_network(design: Design) -> DensePoseNetwork:
+    return Baseline(design) if design.variant in HEADS else TransUltra(design)
 
 
-class SurfaceOutput(NamedTuple):
-    """At N points of each picture."""
+class _PaperEncoder(nn.Module):
+    """Twelve layers of width 768 on 256 tokens."""
 
-    part: Tensor  # (batch, N, 25) logits, for hidden parts too
-    uv: Tensor  # (batch, N, 25, 2) U and V, should the point be on each part
-    depth: Tensor  # (batch, N) metres behind the hips
-
-
-def with_keypoint_image(picture: Bytes, points: Floats, shown: Bools) -> Bytes:
-    """The paper's six channels: the picture, at LABEL_CELLS a token, and the skeleton through `points` (in tokens)."""
-    skeleton = np.zeros_like(picture)
-    pixels = np.clip((points * LABEL_CELLS - 0.5) * 16, -1e5, 1e5).astype(int).tolist()
-    for (start, end), colour in zip(LIMBS, _LIMB_COLOURS, strict=True):
-        if shown[start] and shown[end]:
-            cv2.line(skeleton, pixels[start], pixels[end], colour, 2, cv2.LINE_AA, shift=4)
-    return np.dstack([picture, skeleton])
-
-
-class TransUltra(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        half, quarter = _DECODER
-        self.down = nn.ModuleList([convolution(6, 24, 2), convolution(24, 40, 2), nn.Conv2d(40, _WIDTH, 2, 2)])
-        self.encoder = Encoder(_WIDTH, 3)
-        self.up = nn.ModuleList([nn.ConvTranspose2d(_WIDTH, half, 2, 2), nn.ConvTranspose2d(half, quarter, 2, 2)])
-        self.merge = nn.ModuleList([convolution(half + 40, half), convolution(quarter + 24, quarter)])
-        self.material_head = nn.ConvTranspose2d(quarter, len(Material), 4, 2, 1)
-        self.surface = nn.Sequential(nn.Linear(quarter + half, 128), nn.GELU())
-        self.surface_head = nn.Linear(128, 3 * len(PARTS) + 1)
+        self.patches = nn.Conv2d(inputs, width, 2, 2)
+        self.places = nn.Parameter(0.02 * torch.randn((PAPER_SIZE // 32) ** 2, width))
+        self.layers = nn.Sequential(*(Block(width, 12, 4 * width) for _ in range(12)), nn.LayerNorm(width))
+
+    def forward(self, maps: Tensor) -> Tensor:
+        patches = self.patches(maps)
+        return self.layers(patches.flatten(2).mT + self.places).mT.unflatten(2, patches.shape[2:])
+
+
+class TransUltra(DensePoseNetwork):
+    def __init__(self, design: Design) -> None:
+        super().__init__(design)
+        self.encoder: nn.Module
+        if design.paper:
+            self.resnet = ResNet(deep=True, stages=3, channels=6)
+            widths, steps, skips = [768, 256, 128, 64, 16], (2, 2, 2, 4), [*self.resnet.widths[::-1], 0]
+            self.encoder = _PaperEncoder(skips[0], widths[0])
+            self.material_head: nn.Module = nn.Conv2d(widths[-1], len(Material), 3, padding=1)
+            self.surface_head = nn.Linear(widths[-1], SURFACE_VALUES + COARSE_PARTS)
+        else:
+            widths, steps, skips = [192, 80, 40], (2, 2), [40, 24]  # type: ignore[assignment]
+            self.down = nn.ModuleList([convolution(6, 24, 2), convolution(24, 40, 2), nn.Conv2d(40, widths[0], 2, 2)])
+            self.encoder = Encoder(widths[0], 3)
+            self.material_head = nn.ConvTranspose2d(widths[-1], len(Material), 4, 2, 1)
+            self.surface = nn.Sequential(nn.Linear(sum(widths[1:]), 128), nn.GELU())
+            self.surface_head = nn.Linear(128, SURFACE_VALUES)
+        self.up = nn.ModuleList(nn.ConvTranspose2d(widths[n], widths[n + 1], s, s) for n, s in enumerate(steps))
+        self.merge = nn.ModuleList(
+            convolution(width + skip, width) for width, skip in zip(widths[1:], skips, strict=True)
+        )
 
     def forward(self, features: Tensor, box: Tensor, channels: Tensor, points: Tensor) -> tuple[Tensor, SurfaceOutput]:
-        """Material logits (batch, materials, h, w), whose NONE is "not the visible subject", and the surface.
-
-        `channels` is (batch, h, w, 6) bytes, and `points` (batch, N, 2) runs from -1 to 1 across the picture.
-        """
-        quarter = self.down[0]((channels / 127.5 - 1).permute(0, 3, 1, 2))
+        pixels = self.pixels(channels)
+        if self.design.paper:
+            skips = self.resnet(pixels)[::-1]
+            decoded = self._decode(self.encoder(skips[0]), skips)[-1]
+            raw, coarse = self.surface_head(self.read(decoded, points, channels)).split(SURFACE_VALUES, dim=-1)
+            return self.at_labels(self.material_head(decoded), channels), SurfaceOutput.of(raw, coarse.float())
+        quarter = self.down[0](pixels)
         half = self.down[1](quarter)
-        decoded = self.encoder(features, box, self.down[2](half).permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
-        at_points = []
-        for up, merge, skip in zip(self.up, self.merge, (half, quarter), strict=True):
-            raised = up(decoded)
-            decoded = raised + merge(torch.cat([raised, skip], dim=1))
-            at_points.append(functional.grid_sample(decoded.float(), points[:, None], "bilinear", "border", False))
-        raw = self.surface_head(self.surface(torch.cat(at_points, dim=1)[:, :, 0].mT)).float()
-        part, uv, depth = raw.split([len(PARTS), 2 * len(PARTS), 1], dim=-1)
-        surface = SurfaceOutput(2 * part, 0.5 + uv.unflatten(2, (-1, 2)) / 4, depth[..., 0] / 5)
-        return self.material_head(decoded).float(), surface
+        tokens = self.encoder(features, box, self.down[2](half).permute(0, 2, 3, 1))
+        levels = self._decode(tokens.permute(0, 3, 1, 2), [half, quarter])
+        at_points = torch.cat([self.read(level, points, channels) for level in levels], dim=-1)
+        return self.material_head(levels[-1]).float(), SurfaceOutput.of(self.surface_head(self.surface(at_points)))
 
-
-def uv_of_part(surface: SurfaceOutput, part: Tensor) -> Tensor:
-    return surface.uv.take_along_dim(part[..., None, None], dim=2)[:, :, 0]
-
-
-def dense_pose_losses(
-    logits: Tensor, surface: SurfaceOutput, material: Tensor, part: Tensor, uv: Tensor, depth: Tensor
-) -> dict[str, Tensor]:
-    on_body = part > 0
-    likelihood = logits.log_softmax(dim=1)
-    visible = material > 0
-    absent = likelihood[:, Material.NONE]
-    mask = torch.where(visible, torch.log1p(1e-5 - absent.exp()), absent)
-
-    def mean_on_body(values: Tensor) -> Tensor:
-        return (values * on_body).sum() / on_body.sum().clamp(min=1)
-
-    return {
-        "material": 1.5 * functional.nll_loss(likelihood, material),
-        "mask": -3 * mask.mean(),
-        "part": functional.cross_entropy(surface.part.flatten(0, 1), part.flatten()),
-        "uv": 4 * mean_on_body((uv_of_part(surface, part) - uv).abs().sum(dim=-1)),
-        "depth": 4 * mean_on_body((surface.depth - depth).abs()),
-    }
+    def _decode(self, maps: Tensor, skips: list[Tensor]) -> list[Tensor]:
+        """The U-Net's levels, coarsest first."""
+        levels = [maps]
+        for number, (up, merge) in enumerate(zip(self.up, self.merge, strict=True)):
+            raised = up(levels[-1])
+            levels.append(raised + merge(torch.cat([raised, *skips[number : number + 1]], dim=1)))
+        return levels[1:]

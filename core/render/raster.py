@@ -1,5 +1,7 @@
 """The one rasteriser: which triangle each pixel shows, and where on it."""
 
+import copy
+
 import numpy as np
 
 from ..arrays import Bytes, Floats, Ints, compiled
@@ -36,6 +38,9 @@ class Raster:
         )
         self.faces_drawn += len(faces)
         return self
+
+    def copy(self) -> "Raster":
+        return copy.deepcopy(self)
 
     @classmethod
     def of_layout(cls, uv: Floats, size: int) -> "Raster":

@@ -23,6 +23,12 @@ def shrink(picture: Array, size: Ints) -> Array:
     return cv2.resize(picture, size.tolist(), interpolation=cv2.INTER_AREA)
 
 
+def mosaic(tiles: list[Array], across: int) -> Array:
+    """Pictures of one size in rows."""
+    tiles = tiles + [np.zeros_like(tiles[0])] * (-len(tiles) % across)
+    return np.vstack([np.hstack(tiles[start : start + across]) for start in range(0, len(tiles), across)])
+
+
 def nearest_known(known: Bools) -> Ints:
     """For each pixel, the flat index of the nearest pixel where `known`."""
     _, labels = cv2.distanceTransformWithLabels(

@@ -1,25 +1,36 @@
-"""The optional library of clothes, skins, poses and backgrounds, found in a folder by the names of its subfolders."""
+"""The optional libraries of clothes, skins, poses, lights and backgrounds, found anywhere under one folder."""
 
 import logging
-from collections.abc import Callable
+import re
+import zlib
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
+
+import numpy as np
 
 from ..arrays import Bytes, Floats
-from ..errors import ManikinError
-from ..formats.photo import read_photo
+from ..body.retarget import facing_front, read_clip
+from ..errors import ManikinError, explain
+from ..formats.photo import SUFFIXES, read_photo
+from ..render.sampling import shrink
 from .garments import Garment, load_garment
-from .mocap import load_poses
+from .lighting import load_environment
 
-_Asset = TypeVar("_Asset")
-_GARMENT_FOLDERS = ("clothes", "hair", "hats", "shoes", "glasses")
+_WORN_FOLDERS = ("hair", "hats", "shoes", "glasses")
+_UNWORN_FOLDERS = ("eyes", "eyebrows", "eyelashes", "teeth", "tongue", "proxymeshes")
+_PICTURE_FOLDERS = ("fabrics", "surfaces", "panoramas")
+_HELD_OUT = 9  # one asset in this many is kept for validation and test
+_LONGEST_SIDE = 2048  # pixels kept of a picture
+_SAME_POSE = 0.05  # the distance between two frames' rotation matrices
 
 
 @dataclass(frozen=True, eq=False)
 class Assets:
     garments: dict[str, list[Garment]] = field(default_factory=dict)
     clips: list[Floats] = field(default_factory=list)  # each (frames, posed bones, 3, 3)
+    lights: list[Floats] = field(default_factory=list)
     skins: list[Bytes] = field(default_factory=list)
     fabrics: list[Bytes] = field(default_factory=list)
     surfaces: list[Bytes] = field(default_factory=list)
@@ -27,25 +38,68 @@ class Assets:
     backgrounds: list[Bytes] = field(default_factory=list)
 
 
-def load_assets(folder: Path | None) -> Assets:
-    """A file that cannot be used is named in the log and skipped."""
+def load_assets(folder: Path | None) -> tuple[Assets, Assets]:
+    """Those for training, and those held out from it. A file that cannot be used is named in the log and skipped."""
     if folder is None:
-        return Assets()
+        return Assets(), Assets()
     if not folder.is_dir():
         raise ManikinError(f"{folder}: there is no such folder of assets")
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and not path.name.startswith("."))
+    with_materials = {path.parent for path in files if path.suffix.lower() in (".mhclo", ".mhmat")}
+    found: dict[str, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
+    for path in files:
+        try:
+            library, asset = _load(path, [name.lower() for name in path.relative_to(folder).parts], with_materials)
+        except (ManikinError, OSError) as error:
+            logging.getLogger(__name__).warning("Skipped %s", explain(error))
+            continue
+        if library:
+            found[library][library != "skins" and _held_out(path)].append(asset)
+    found["skins"][1].extend(found["skins"][0])
+    trained, unseen = found["clips"]
+    unseen[:] = [clip for clip in unseen if not _repeats(clip, trained)]
+    first, second = (_gathered({name: lists[side] for name, lists in found.items()}) for side in (0, 1))
+    return first, second
 
-    def each(pattern: str, load: Callable[[Path], _Asset]) -> list[_Asset]:
-        loaded = []
-        for path in sorted(folder.glob(pattern)):
-            try:
-                loaded.append(load(path))
-            except ManikinError as error:
-                logging.getLogger(__name__).warning("Skipped %s", error)
-        return loaded
 
-    garments: dict[str, list[Garment]] = {}
-    for name in _GARMENT_FOLDERS:
-        for garment in each(f"**/{name}/**/*.mhclo", lambda path, name=name: load_garment(path, name)):  # type: ignore[misc]
-            garments.setdefault(garment.kind, []).append(garment)
-    pictures = ("skins/*diffuse*", "fabrics/*", "surfaces/*", "panoramas/*", "backgrounds*/*")
-    return Assets(garments, each("**/*.bvh", load_poses), *(each(f"**/{name}.jpg", read_photo) for name in pictures))
+def _load(path: Path, names: list[str], with_materials: set[Path]) -> tuple[str, Any]:
+    """The library that a file belongs in, or "", and its content. `names` are its folders' and its own."""
+    suffix = path.suffix.lower()
+    if suffix == ".mhclo" and not set(names) & set(_UNWORN_FOLDERS):
+        return "garments", load_garment(path, next((name for name in _WORN_FOLDERS if name in names), "clothes"))
+    if suffix == ".bvh":
+        world = read_clip(path).world.astype(float)
+        return "clips", facing_front(world)[:, None] @ world
+    if suffix == ".hdr":
+        return "lights", load_environment(path)
+    if suffix not in SUFFIXES:
+        return "", None
+    if "skins" in names:
+        library = "skins" if "diffuse" in names[-1] else ""
+    elif path.parent in with_materials or set(names) & set(_UNWORN_FOLDERS):
+        library = ""
+    else:
+        library = next((name for name in _PICTURE_FOLDERS if name in names), "backgrounds")
+    if not library:
+        return "", None
+    picture = read_photo(path)
+    size = np.array(picture.shape[1::-1])
+    return library, shrink(picture, np.ceil(size * min(_LONGEST_SIDE / size.max(), 1)).astype(int))
+
+
+def _held_out(path: Path) -> bool:
+    """By name, less a last digit, so that a scene's light, panorama and numbered views stay together."""
+    return zlib.crc32(re.sub(r"_\d$", "", path.stem).encode(errors="replace")) % _HELD_OUT == 0
+
+
+def _repeats(clip: Floats, others: list[Floats]) -> bool:
+    """One take can be stored under two names."""
+    middle = clip[len(clip) // 2]
+    return any(np.sqrt(((other - middle) ** 2).sum(axis=(1, 2, 3))).min() < _SAME_POSE for other in others)
+
+
+def _gathered(libraries: dict[str, list[Any]]) -> Assets:
+    garments = defaultdict(list)
+    for garment in libraries.pop("garments", []):
+        garments[garment.kind].append(garment)
+    return Assets(dict(garments), **libraries)

@@ -1,63 +1,146 @@
-"""A folder of generated examples. One seed gives one set, however many processes draw it and however often it stops."""
+"""A folder of generated pictures. One seed gives one set, however many processes draw it and however often it stops."""
 
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache, partial
+from itertools import islice
+from os import PathLike
 from pathlib import Path
 
-import cv2
-
+from ..errors import ManikinError
+from ..formats.densepose import write_annotations
+from ..formats.files import replacing
+from ..processes import Team, in_processes
 from ..progress import Progress, Report, ignore
 from .assets import Assets, load_assets
 from .chance import Chance
-from .people import draw_person
-from .scenes import draw_example
+from .labels import record_of
+from .people import Person, draw_person
+from .record import SIZE, SPLITS, image_path, label_paths, load_arrays
+from .scenes import Plan, draw_scene
+from .sheet import write_contact_sheet
 
-GROUP = 16  # pictures that share a cast, each of whom is the subject of two and a bystander in others
-_CAST = 8
-_CROPS, _CROPS_IN_CROWDS = 13, 8  # of each group; the rest are whole photos
+MOST_VIEWS = 16
+_CAST = 8  # people who are drawn together, each the subject of some pictures and a bystander in others
+_SHARD = 1000  # pictures to a folder
+_PERSON, _PICTURE, _SETTING = 1, 2, 3  # streams of chance
+
+
+@dataclass(frozen=True)
+class _Series:
+    folder: Path
+    seed: int
+    assets: Path | None
+    crowds: bool
+    views: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.seed}{'-crowd' * self.crowds}{f'-views{self.views}' * (self.views > 1)}"
+
+    @property
+    def pictures_each(self) -> int:
+        """Dressing someone costs as much as drawing them, so nobody is drawn only once."""
+        return max(self.views, 2)
+
+    def path(self, split: str, index: int) -> Path:
+        return self.folder / "labels" / split / f"{self.name}-{index // _SHARD:04d}" / f"{index:07d}.npz"
 
 
 def generate(
-    folder: Path,
+    folder: str | PathLike[str],
     count: int,
     seed: int = 0,
-    assets: Path | None = None,
+    assets: str | PathLike[str] | None = None,
     processes: int = 1,
     crowds: bool = False,
     report: Report = ignore,
+    views: int = 1,
 ) -> None:
-    """Draw those of the seed's first `count` pictures that the folder lacks. `crowds` makes them group photos."""
-    for kind in ("people", "scenes"):
-        (folder / kind).mkdir(parents=True, exist_ok=True)
-    groups = [range(start, min(start + GROUP, count)) for start in range(0, count, GROUP)]
-    draw = partial(_draw_group, folder, seed, assets, crowds)
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), cv2.setNumThreads, (1,)) as pool:
-        for done in (pool.map if processes > 1 else map)(draw, groups):
-            report(Progress("Drawing pictures", done / count))
+    """Draw those of the seed's first `count` pictures that the folder lacks, and list all that it holds.
+
+    `crowds` makes them group photos. With `views` above 1, each person is shown from that many sides in one light.
+    """
+    if not (count > 0 and seed >= 0 and 1 <= views <= MOST_VIEWS):
+        raise ManikinError(f"The count must be above 0, the seed 0 or more, and the views from 1 to {MOST_VIEWS}.")
+    if assets and not Path(assets).is_dir():
+        raise ManikinError(f"{assets}: there is no such folder of assets")
+    series, done = _Series(Path(folder), seed, Path(assets) if assets else None, crowds, views), 0
+    (series.folder / "annotations").mkdir(parents=True, exist_ok=True)
+    with Team.joined() as team:
+        groups = islice(_groups(series, count), team.rank, None, team.size)
+        for drawn in in_processes(partial(_draw_group, series), groups, processes):
+            done += drawn * team.size
+            report(Progress("Drawing pictures", min(done / count, 1)))
+        _assets.cache_clear()
+        team.wait()
+        if team.leads:
+            for number, split in enumerate(SPLITS):
+                report(Progress("Writing the annotations", number / len(SPLITS)))
+                _write_split(series.folder, split)
+            write_contact_sheet(list(islice(label_paths(series.folder, "train"), 0, 24)), series.folder / "sheet.jpg")
 
 
-def example_paths(folder: Path, kind: str) -> list[Path]:
-    """The files of `people` (crops round a subject) or `scenes` (whole photos)."""
-    return sorted((folder / kind).glob("[0-9]*.npz"))
+def _groups(series: _Series, count: int) -> Iterator[tuple[str, range]]:
+    """The pictures of each cast. Of every ten pictures the ninth is for validation and the tenth for test."""
+    sizes = {"val": (count + 1) // 10, "test": count // 10}
+    step = _CAST * series.pictures_each
+    for split, size in ({"train": count - sum(sizes.values())} | sizes).items():
+        for start in range(0, size, step):
+            yield split, range(start, min(start + step, size))
 
 
 @cache
-def _assets(folder: Path | None) -> Assets:
+def _assets(folder: Path | None) -> tuple[Assets, Assets]:
     return load_assets(folder)
 
 
-def _draw_group(folder: Path, seed: int, asset_folder: Path | None, crowds: bool, numbers: range) -> int:
-    crops, series = (_CROPS_IN_CROWDS, f"{seed}-crowd") if crowds else (_CROPS, str(seed))
-    paths = {n: folder / ("people" if n % GROUP < crops else "scenes") / f"{series}-{n:07d}.npz" for n in numbers}
-    missing = {number: path for number, path in paths.items() if not path.exists()}
-    if missing:
-        assets = _assets(asset_folder)
-        cast = [draw_person(Chance(seed, numbers[0], member + 1), assets) for member in range(_CAST)]
-        for number, path in missing.items():
-            subject = cast[number % _CAST]
-            others = [person for person in cast if person is not subject]
-            draw_example(Chance(seed, number, 0), assets, subject, others, path.parent.name == "scenes", crowds).save(
-                path
-            )
-    return numbers.stop
+def _draw_group(series: _Series, group: tuple[str, range]) -> int:
+    split, indices = group
+    first = indices[0] // series.pictures_each
+
+    def chance_for(stream: int, number: int) -> Chance:
+        return Chance(series.seed, SPLITS.index(split) + 10 * series.crowds + 100 * series.views, number, stream)
+
+    def assets() -> Assets:
+        return _assets(series.assets)[split != "train"]
+
+    @cache
+    def person(number: int) -> Person:
+        return draw_person(chance_for(_PERSON, number), assets())
+
+    def draw(index: int) -> None:
+        chance, number = chance_for(_PICTURE, index), index // series.pictures_each
+        plan, setting = Plan.drawn(chance, series.crowds), chance
+        if series.views > 1:
+            setting = chance_for(_SETTING, number)
+            facing = setting.normal(0, 25) + 360 * (index % series.views) / series.views + chance.normal(0, 15)
+            plan = Plan("whole", False, plan.crowded, facing)
+        others = [other for other in range(first, first + _CAST) if other != number]
+        scene = draw_scene(chance, setting, assets(), plan, person(number), lambda: person(chance.pick(others)))
+        identity = f"{series.name}-{split}-{number}"
+        record_of(scene, plan, person(number), identity, int(chance.integers(60, 96))).save(series.path(split, index))
+
+    for index in indices:
+        if not series.path(split, index).exists():
+            draw(index)
+    return len(indices)
+
+
+def _write_split(folder: Path, split: str) -> None:
+    def text(path: Path, name: str) -> str:
+        return load_arrays(path, name)[name].tobytes().decode()
+
+    images = (
+        {
+            "file_name": image_path(path).relative_to(folder).as_posix(),
+            "width": SIZE,
+            "height": SIZE,
+            "labels": path.relative_to(folder).as_posix(),
+            **json.loads(text(path, "about_json")),
+        }
+        for path in label_paths(folder, split)
+    )
+    with replacing(folder / "annotations" / f"densepose_{split}.json") as temporary, temporary.open("w") as file:
+        write_annotations(file, images, (text(path, "annotation_json") for path in label_paths(folder, split)))

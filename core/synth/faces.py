@@ -30,9 +30,9 @@ def hair_colour(chance: Chance) -> Floats:
     return np.array(chance.weighted(_HAIR_COLOURS)) * chance.uniform(0.75, 1.25) * chance.normal(1, 0.03, 3)
 
 
-def bare_skin(chance: Chance, assets: Assets) -> Bytes:
-    """A skin texture in a tone from the whole range."""
-    place = chance.uniform(0, 1) ** 1.3 * (len(_SKIN_TONES) - 1)
+def bare_skin(chance: Chance, assets: Assets, darkness: float) -> Bytes:
+    """A skin texture, carried over to a tone from 0 (the lightest) to 1."""
+    place = darkness * (len(_SKIN_TONES) - 1)
     tone = np.array([np.interp(place, range(len(_SKIN_TONES)), channel) for channel in _SKIN_TONES.T])
     tone *= chance.normal(1, 0.02, 3)
     if not assets.skins:

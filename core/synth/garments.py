@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from ..arrays import Bytes, Floats, Ints
+from ..arrays import Bools, Bytes, Floats, Ints, smoothstep
 from ..body import anatomy, skirt
 from ..body.charts import label_by_nearest
 from ..body.model import load_body
@@ -33,6 +33,7 @@ class Garment:
     texture: Bytes  # RGBA
     positions: Floats  # (size, size, 3) where each of its texels lies
     follows: sparse.csr_array  # (V, body vertices) how it moves when the body's shape changes
+    hangs: sparse.csr_array  # (V, skirt vertices) how it moves when a plain skirt to its hem is draped
     bones: Ints
     weights: Floats
     part: Ints
@@ -57,22 +58,29 @@ def load_garment(path: Path, kind: str) -> Garment:
             hem = min(float(skirt.level_at(heights.min())), 1.0)
         parts = _CLOTHED
 
-    candidates = np.flatnonzero(np.isin(body.vertex_part, parts))
-    distances, nearest = KDTree(body.mean_vertices[candidates]).query(vertices, 4)
-    shares = 1 / (distances + 0.003) ** 2
-    shares /= shares.sum(axis=1, keepdims=True)
-    places = (np.repeat(np.arange(len(vertices)), 4), candidates[nearest].ravel())
-    follows = sparse.csr_array((shares.ravel().astype(np.float32), places), shape=(len(vertices), body.vertex_count))
+    follows = _binding(vertices, body.mean_vertices, np.isin(body.vertex_part, parts))
+    plain = skirt.plain_skirt(hem).vertices(body.mean_vertices, np.eye(3))
+    loose = smoothstep(0.92, 0.8, heights) * (abs(vertices[:, 0]) < 0.36) * (hem > 0)
+    hangs = sparse.diags_array(loose.astype(np.float32)) @ _binding(vertices, plain, np.ones(len(plain), bool))
     weights = (follows @ body.skin_matrix).toarray()
     if hem:
         weights[heights < 0.92] = skirt.skin_weights(vertices[heights < 0.92])
     cover = _cover(*_opaque_points(clothes, texture), parts, hem)
     return Garment(
-        *(kind, hem, vertices, clothes.faces, clothes.uv, texture, positions, follows),
+        *(kind, hem, vertices, clothes.faces, clothes.uv, texture, positions, follows, hangs),
         *strongest_bones(weights),
         *label_by_nearest(vertices[clothes.faces], parts),
         cover,
     )
+
+
+def _binding(vertices: Floats, anchors: Floats, allowed: Bools) -> sparse.csr_array:
+    """Each vertex as a mix of the four nearest anchors."""
+    distances, nearest = KDTree(anchors[allowed]).query(vertices, 4)
+    shares = 1 / (distances + 0.003) ** 2
+    shares /= shares.sum(axis=1, keepdims=True)
+    places = (np.repeat(np.arange(len(vertices)), 4), np.flatnonzero(allowed)[nearest].ravel())
+    return sparse.csr_array((shares.ravel().astype(np.float32), places), shape=(len(vertices), len(anchors)))
 
 
 def _opaque_points(clothes: Clothes, texture: Bytes) -> tuple[Floats, Ints]:

@@ -83,6 +83,7 @@ def paint_skirt(chance: Chance, canvas: Canvas, fabric: Fabric, gap: float = 0) 
     at = places()
     hem = chance.weighted({chance.uniform(0.27, 0.45): 4, chance.uniform(0.45, 0.72): 4, chance.uniform(0.72, 1): 2})
     where = (at.skirt | (at.legs | at.torso) & (at.level < hem)) & (at.level > -0.02)
+    canvas.paint(at.skirt, fabric)  # the lining's colour, which an opening shows
     canvas.paint(where & ~(at.front & (at.side < gap)), fabric, Material.SKIRT)
     levels = np.linspace(0, 1, skirt.LEVELS)[:, None]
     pleats = chance.normal(0, chance.uniform(0.002, 0.018), skirt.SEGMENTS)

@@ -11,15 +11,17 @@ from ..arrays import Bytes, Floats, Ints, to_bytes
 from ..body import anatomy, skirt
 from ..body.anatomy import Material
 from ..body.charts import label_by_nearest
+from ..body.measurements import tape
 from ..body.mesh import neighbour_mean
 from ..body.model import BUILD, load_body
-from ..body.skeleton import bone_transforms, skin
+from ..body.skeleton import bone_transforms, posed_joints, skin, strongest_bones
 from ..body.skirt import Skirt
 from ..body.texels import mean_maps, texels
 from . import faces, outfits
 from .assets import Assets
 from .canvas import TEXTURE_SIZE, Canvas
 from .chance import Chance
+from .cloth import drape
 from .fabrics import Fabric
 from .garments import WAIST, Garment
 from .stage import Mesh
@@ -35,27 +37,41 @@ class Worn:
 @dataclass(frozen=True, eq=False)
 class Person:
     shape: Floats
+    tone: float  # of the skin, from 0 (the lightest) to 1
     bare: Floats  # (V, 3) the body at rest
     outer: Floats  # (V, 3) with painted clothes and hair stood off
     joints: Floats
     texture: Bytes  # the true texture, garments included: RGB and material
     skirt: Skirt | None
+    stiffness: float  # how far the skirt keeps its cut against gravity, from 0 to 1
     hem: float  # of the skirt or of a garment like one; 0 if there is none
     worn: list[Worn]
 
-    def posed(self, pose: Floats) -> tuple[list[Mesh], Floats]:
-        """The person's meshes and keypoints."""
+    @property
+    def waist(self) -> float:
+        return tape(self.bare, self.joints, "waist_girth").metres
+
+    def posed(self, pose: Floats, wind: Floats) -> tuple[list[Mesh], Floats, Floats]:
+        """The person's meshes, the body under them, and its keypoints. What hangs loose is draped."""
         body, transforms = load_body(), bone_transforms(self.joints, pose)
         outer, bare = (skin(v, body.skin_bones, body.skin_weights, transforms) for v in (self.outer, self.bare))
+        joints = posed_joints(self.joints, transforms)
         meshes = [Mesh(outer, body.faces, body.uv, self.texture)]
         if self.skirt:
-            meshes.append(
-                Mesh(self.skirt.vertices(outer, transforms[0, :, :3]), skirt.faces(), self.skirt.uv(), self.texture)
-            )
+            cloth = drape(self.skirt, self.outer, outer, joints, transforms[0, :, :3], wind)
+            cloth += self.stiffness * (self.skirt.vertices(outer, transforms[0, :, :3]) - cloth)
+            meshes.append(Mesh(cloth, skirt.faces(), self.skirt.uv(), self.texture))
         for worn in self.worn:
-            vertices = skin(worn.vertices, worn.garment.bones, worn.garment.weights, transforms)
-            meshes.append(Mesh(vertices, worn.garment.faces, worn.garment.uv, worn.texture))
-        return meshes, body.keypoint_weights @ bare
+            garment = worn.garment
+            vertices = skin(worn.vertices, garment.bones, garment.weights, transforms)
+            if garment.hem:
+                # A garment has too many vertices to simulate quickly, so it follows a plain skirt that is.
+                plain = skirt.plain_skirt(garment.hem)
+                skinned = skin(plain.vertices(self.outer, np.eye(3)), *_skirt_weights(garment.hem), transforms)
+                cloth = drape(plain, self.outer, outer, joints, transforms[0, :, :3], wind)
+                vertices += garment.hangs @ (cloth - skinned)
+            meshes.append(Mesh(vertices, garment.faces, garment.uv, worn.texture))
+        return meshes, bare, body.keypoint_weights @ bare
 
     def face_labels(self) -> tuple[Ints, Floats]:
         """The part (F,) and U, V (F, 3, 2) of the body under each face of `posed`'s meshes."""
@@ -88,7 +104,8 @@ def draw_person(chance: Chance, assets: Assets) -> Person:
     garments = _choose_garments(chance, assets, feminine)
     kinds = {garment.kind for garment in garments}
 
-    canvas, hair = Canvas(faces.bare_skin(chance, assets)), faces.hair_colour(chance)
+    tone = chance.random() ** 1.15
+    canvas, hair = Canvas(faces.bare_skin(chance, assets, tone)), faces.hair_colour(chance)
     faces.paint_face(chance, canvas, hair, shape[0])
     shod = "shoes" in kinds or chance.happens(0.94)
     if shod and "shoes" not in kinds:
@@ -111,7 +128,7 @@ def draw_person(chance: Chance, assets: Assets) -> Person:
         if garment.kind != "glasses":
             _print_on_body(texture, garment, dyed)
     hem = hanging.hem if hanging else max((garment.hem for garment in garments), default=0.0)
-    return Person(shape, bare, outer, joints, texture, hanging, hem, worn)
+    return Person(shape, tone, bare, outer, joints, texture, hanging, chance.pick((0.0, chance.random())), hem, worn)
 
 
 def _choose_garments(chance: Chance, assets: Assets, feminine: bool) -> list[Garment]:
@@ -132,6 +149,8 @@ def _choose_garments(chance: Chance, assets: Assets, feminine: bool) -> list[Gar
 def _paint_clothes(chance: Chance, assets: Assets, canvas: Canvas, meshes: set[str], feminine: bool) -> Skirt | None:
     if meshes & {"suit", "top", "bottom"}:
         outfits.paint_underlayer(canvas, Fabric(chance, assets, 9))
+        if not meshes & {"suit", "bottom"}:
+            outfits.paint_trousers(chance, assets, canvas)
         if not meshes & {"suit", "top"}:
             outfits.paint_top(chance, assets, canvas)
         return None
@@ -194,3 +213,8 @@ def _smoothing() -> sparse.csr_array:
 def _skirt_labels(hem: float) -> tuple[Ints, Floats]:
     corners = skirt.plain_skirt(hem).vertices(load_body().mean_vertices, np.eye(3))[skirt.faces()]
     return label_by_nearest(corners, anatomy.TORSO + anatomy.LEGS)
+
+
+@cache
+def _skirt_weights(hem: float) -> tuple[Ints, Floats]:
+    return strongest_bones(skirt.skin_weights(skirt.plain_skirt(hem).vertices(load_body().mean_vertices, np.eye(3))))

@@ -28,20 +28,21 @@ _MIRROR = np.diag([-1.0, 1, 1])
 _OTHER_SIDE = [PLACE[name.translate(str.maketrans("LR", "RL"))] for name in POSED_BONES]
 
 
-def draw_pose(chance: Chance, clips: list[Floats]) -> tuple[Floats, bool]:
-    """World rotations (posed bones, 3, 3) of someone facing +Z, and whether they need a seat."""
-    kind = chance.weighted({"stand": 36, "walk": 10, "sit": 20, "crouch": 8, "captured": 26 * bool(clips)})
+def draw_pose(chance: Chance, clips: list[Floats]) -> tuple[Floats, str]:
+    """World rotations (posed bones, 3, 3) of someone facing +Z, and the kind of pose."""
+    kind = chance.weighted({"stand": 31, "walk": 9, "sit": 21, "crouch": 8, "sport": 9, "captured": 22 * bool(clips)})
     if kind == "captured":
         clip = chance.pick(clips)
         world = clip[chance.integers(len(clip))].copy()
         world[PLACE["head"]] @= turn(*chance.normal(0, (8, 15, 5)))
     else:
-        world = _trunk(chance, {"sit": chance.normal(6, 14), "crouch": chance.uniform(10, 55)}.get(kind, 0))
+        leans = {"sit": chance.normal(6, 16), "crouch": chance.uniform(10, 70), "sport": chance.normal(14, 16)}
+        world = _trunk(chance, leans.get(kind, 0))
         _legs(chance, world, kind)
     if kind != "captured" or chance.happens(0.25):
         weights = {name: row[3] for name, row in _ARMS.items()}
-        if kind in ("sit", "crouch"):
-            weights |= {"hanging": 2, "pocket": 0, "behind": 0, "forward": 9, "anywhere": 3 if kind == "sit" else 12}
+        if kind in ("sit", "crouch", "sport"):
+            weights |= {"hanging": 2, "pocket": 0, "behind": 0, "forward": 9, "anywhere": 3 if kind == "sit" else 18}
         style = chance.weighted(weights)
         for side, sign in SIDES:
             _arm(chance, world, side, sign, style)
@@ -50,9 +51,11 @@ def draw_pose(chance: Chance, clips: list[Floats]) -> tuple[Floats, bool]:
             )
     for side, sign in SIDES:
         _shoulder_and_wrist(chance, world, side, sign)
+    if kind == "sport":
+        world = turn(x=chance.normal(0, 6), z=chance.normal(0, 12)) @ world
     if chance.happens(0.5):
         world = _MIRROR @ world[_OTHER_SIDE] @ _MIRROR
-    return world, kind == "sit"
+    return world, kind
 
 
 def _trunk(chance: Chance, lean: float) -> Floats:
@@ -86,6 +89,8 @@ def _legs(chance: Chance, world: Floats, kind: str) -> None:
     elif kind == "walk":
         stride = chance.uniform(0.2, 1.3)
         angles = chance.normal(((24 * stride, -1, 5, 10), (-13 * stride, -1, 5, 28)), (4, 2, 5, 9))
+    elif kind == "sport":
+        angles = chance.normal(((35, 14, 12, 45), (5, 14, 12, 35)), (24, 11, 12, 26))
     else:
         usual = (chance.uniform(65, 115), chance.uniform(-3, 22), 5, chance.uniform(40, 125))
         if kind == "crouch":

@@ -52,6 +52,9 @@ def belongings(chance: Chance, assets: Assets, keypoints: Floats, seated: bool) 
     if chance.happens(0.25):
         held = chance.pick(((0.04, 0.07, 0.02), (0.13, 0.09, 0.02), (0.015, 0.45, 0.015), (0.1, 0.1, 0.1)))
         add(hand + chance.normal(0, 0.03, 3), held, matrices(chance.normal(0, 1, 3)))
+    if chance.happens(0.08):  # a rucksack
+        back = (hips + 2 * keypoints[5:7].mean(axis=0)) / 3 + facing @ (0, 0, -0.2)
+        add(back, chance.uniform((0.12, 0.15, 0.06), (0.18, 0.28, 0.12)), facing)
     if seated and chance.happens(0.9):
         width = chance.pick((0.25, chance.uniform(0.3, 1)))
         add(hips - (0, 0.14 + (depth := chance.pick((0.03, 0.22))), 0), (width, depth, 0.25), facing)

@@ -8,9 +8,10 @@ from ..arrays import Bytes, Floats, Ints, compiled, unit
 from ..body.mesh import vertex_normals
 from ..render.camera import Camera
 from ..render.raster import Raster
-from .chance import Chance
+from .lighting import Light
 
 _SHADOW_SIZE = 320
+_AROUND = np.array([(np.cos(2.4 * n), np.sin(2.4 * n)) for n in range(8)]) * np.linspace(0.012, 0.06, 8)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,24 +24,8 @@ class Mesh:
     def moved(self, rotation: Floats, shift: Floats) -> "Mesh":
         return replace(self, vertices=(self.vertices @ rotation.T + shift).astype(np.float32))
 
-
-@dataclass(frozen=True, eq=False)
-class Light:
-    directions: Floats  # (2, 3) towards the key light, which casts shadows, and the fill
-    colours: Floats  # (4, 3) key, fill, sky and ground
-    gloss: float
-
-    @classmethod
-    def drawn(cls, chance: Chance, camera: Camera) -> "Light":
-        behind_camera = camera.rotation[2]
-        key = unit(chance.normal(0, 0.8, 3) * (1, 0, 1) + (0, chance.uniform(0.2, 1.4), 0) + 0.6 * behind_camera)
-        hard = chance.uniform(0.1, 0.8)
-        strengths = np.array(
-            [1.25 * hard, chance.uniform(0, 0.4), 1.05 - hard, (1.05 - hard) * chance.uniform(0.3, 0.8)]
-        )
-        warmth = chance.normal(0, 0.09, (4, 1)) * (1, 0, -1)
-        directions = np.stack([key, unit(behind_camera + chance.normal(0, 0.7, 3))])
-        return cls(directions, strengths[:, None] * (1 + warmth), chance.uniform(0, 0.2) ** 1.3)
+    def shifted(self, shift: Floats) -> "Mesh":
+        return replace(self, vertices=self.vertices + shift)
 
 
 class Stage:
@@ -57,34 +42,28 @@ class Stage:
     def add(self, meshes: list[Mesh], owner: int = 0) -> None:
         for mesh in meshes:
             first = self.raster.faces_drawn
-            self.raster.draw(self.camera.project(mesh.vertices), mesh.faces, mesh.uv, mesh.texture)
+            points = self.camera.project(mesh.vertices)
+            self.raster.draw(points, mesh.faces, mesh.uv, mesh.texture)
             normals = vertex_normals(mesh.vertices, mesh.faces)
             _surface(
-                *(self.raster.face, self.raster.barycentric, first, mesh.faces, mesh.uv, mesh.texture, normals),
+                *(self.raster.face, self.raster.barycentric, first, points, mesh.faces, mesh.uv, mesh.texture, normals),
                 *(owner, self.surface, self.normal, self.owner),
             )
 
-    def lit(self, light: Light, casters: list[Mesh]) -> Bytes:
-        """RGBA, premultiplied. `casters` throw shadows."""
-        forward = light.directions[0]
-        right = unit(np.cross((0.01, 1, 0), forward))
-        rotation = np.stack([right, np.cross(forward, right), forward])
-        middle = casters[0].vertices.mean(axis=0) if casters else np.zeros(3)
-        sun = Camera(
-            rotation,
-            -rotation @ middle - (0, 0, 30),
-            11.0 * _SHADOW_SIZE,
-            np.full(2, _SHADOW_SIZE / 2),
-            (_SHADOW_SIZE,) * 2,
-        )
-        shadow = Raster(sun.size)
+    def lit(self, light: Light, casters: list[Mesh], middle: Floats) -> Bytes:
+        """RGBA. `casters`, which lie round `middle`, throw shadows."""
+        right = unit(np.cross((0.01, 1, 0), light.direction))
+        rotation = np.stack([right, np.cross(light.direction, right), light.direction])
+        size = (_SHADOW_SIZE, _SHADOW_SIZE)
+        sun = Camera(rotation, -rotation @ middle - (0, 0, 30), 11.0 * _SHADOW_SIZE, np.divide(size, 2), size)
+        shadow = Raster(size)
         for mesh in casters:
             shadow.draw(sun.project(mesh.vertices), mesh.faces, mesh.uv, mesh.texture)
         camera, picture = self.camera, np.zeros_like(self.surface)
         to_sun = np.column_stack([sun.rotation @ camera.rotation.T, sun.to_view(camera.position)])
         _light(
             *(self.surface, self.normal, self.raster.depth, np.array([camera.focal, *camera.centre])),
-            *(np.ascontiguousarray(camera.rotation[2]), light.directions, light.colours, light.gloss),
+            *(np.ascontiguousarray(camera.rotation[2]), light.direction, light.colour, light.ambient, light.gloss),
             *(to_sun, sun.focal, shadow.depth, picture),
         )
         return picture
@@ -92,12 +71,13 @@ class Stage:
 
 @compiled
 def _surface(
-    face: Ints, barycentric: Floats, first: int, faces: Ints, uv: Floats, texture: Bytes, normals: Floats,
-    owner: int, surface: Bytes, normal: Floats, owners: Bytes,
+    face: Ints, barycentric: Floats, first: int, points: Floats, faces: Ints, uv: Floats, texture: Bytes,
+    normals: Floats, owner: int, surface: Bytes, normal: Floats, owners: Bytes,
 ) -> None:  # fmt: skip
     rows, columns = texture.shape[:2]
-    for y in range(face.shape[0]):
-        for x in range(face.shape[1]):
+    first_x, last_x = int(max(points[:, 0].min(), 0)), int(min(points[:, 0].max() + 1, face.shape[1]))
+    for y in range(int(max(points[:, 1].min(), 0)), int(min(points[:, 1].max() + 1, face.shape[0]))):
+        for x in range(first_x, last_x):
             f = face[y, x] - first
             if f < 0:
                 continue
@@ -121,10 +101,10 @@ def _surface(
 
 @compiled
 def _light(
-    surface: Bytes, normal: Floats, depth: Floats, lens: Floats, to_camera: Floats, directions: Floats,
-    colours: Floats, gloss: float, to_sun: Floats, sun_focal: float, shadow: Floats, picture: Bytes,
+    surface: Bytes, normal: Floats, depth: Floats, lens: Floats, to_camera: Floats, key: Floats,
+    colour: Floats, ambient: Floats, gloss: float, to_sun: Floats, sun_focal: float, shadow: Floats, picture: Bytes,
 ) -> None:  # fmt: skip
-    half = directions[0] + to_camera
+    half = key + to_camera
     half /= np.sqrt((half**2).sum())
     size = shadow.shape[0]
     for y in range(depth.shape[0]):
@@ -144,11 +124,19 @@ def _light(
                 for j in range(-1, 2):
                     for i in range(-1, 2):
                         sunlit -= min(max((far - shadow[int(sy) + j, int(sx) + i] - 0.025) * 40, 0), 1) / 9
-            key = sunlit * max(nx * directions[0, 0] + ny * directions[0, 1] + nz * directions[0, 2], 0)
-            fill = max(nx * directions[1, 0] + ny * directions[1, 1] + nz * directions[1, 2], 0)
+            open_sky = 1.0  # less whatever lies just in front, as in an armpit or under a hem
+            for around in range(len(_AROUND)):
+                row = min(max(int(y + _AROUND[around, 0] * lens[0] / d), 0), depth.shape[0] - 1)
+                column = min(max(int(x + _AROUND[around, 1] * lens[0] / d), 0), depth.shape[1] - 1)
+                nearer = d - depth[row, column] + (_AROUND[around, 0] * ny - _AROUND[around, 1] * nx)
+                open_sky -= 0.1 * min(max(nearer * 25 - 0.2, 0), 1) * (nearer < 0.25)
+            direct = sunlit * max(nx * key[0] + ny * key[1] + nz * key[2], 0)
             shine = 255 * gloss * sunlit * max(nx * half[0] + ny * half[1] + nz * half[2], 0) ** 16
+            terms = (1.0, 1.0 * nx, 1.0 * ny, 1.0 * nz, 1.0 * nx * ny, 1.0 * ny * nz, 1.0 * nx * nz, nx**2.0, ny**2.0)
             for k in range(3):
-                amount = key * colours[0, k] + fill * colours[1, k]
-                amount += (colours[2, k] * (1 + ny) + colours[3, k] * (1 - ny)) / 2
-                picture[y, x, k] = min(surface[y, x, k] * np.sqrt(max(amount, 0)) * (0.7 + 0.3 * amount) + shine, 255)
+                amount = 0.0
+                for term in range(len(terms)):
+                    amount += terms[term] * ambient[term, k]
+                amount = max(amount, 0) * open_sky + direct * colour[k]
+                picture[y, x, k] = min(surface[y, x, k] * np.sqrt(amount) * (0.7 + 0.3 * min(amount, 1.5)) + shine, 255)
             picture[y, x, 3] = 255

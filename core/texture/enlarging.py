@@ -1,4 +1,4 @@
-"""Enlarging Texformer's small texture without showing its UV seams."""
+"""Enlarging Texformer's small texture, and keeping UV seams from showing."""
 
 from functools import cache
 
@@ -27,6 +27,34 @@ def enlarge(colours: Floats, size: int) -> Bytes:
     means = totals / np.maximum(np.bincount(faces.ravel()), 1)[:, None]
     large += texels(_MIDDLE).spread(means[faces] - corners.reshape(-1, 3, 3))
     return cv2.resize(to_bytes(large), (size, size))
+
+
+def close_seams(texture: Bytes) -> Bytes:
+    """The texels on the two sides of each seam, and the padding beyond them, drawn to one colour."""
+    edge, across = _seams(len(texture))
+    flat = texture.reshape(-1, 3)
+    flat[edge] = (flat[edge] + sample(texture, across).astype(np.uint16) + 1) // 2
+    return texture
+
+
+@cache
+def _seams(size: int) -> tuple[Ints, Floats]:
+    """The texels that filtering reads at a seam, and the same places as the seam's other side has them."""
+    faces, uv = all_faces(), full_layout() * size
+    starts, ends = faces.ravel().astype(np.int64), np.roll(faces, -1, axis=1).ravel().astype(np.int64)
+    first, last = uv.reshape(-1, 2), np.roll(uv, -1, axis=1).reshape(-1, 2)
+    keys, order = starts << 32 | ends, np.argsort(starts << 32 | ends)
+    twin = order[np.searchsorted(keys, ends << 32 | starts, sorter=order).clip(0, len(keys) - 1)]
+    cut = (keys[twin] == (ends << 32 | starts)) & (abs(first - last[twin]) + abs(last - first[twin]) > 0.5).any(axis=1)
+    shares = np.linspace(0, 1, size // 24)[:, None, None]
+    here, there = (
+        (a + shares * (b - a)).reshape(-1, 2) for a, b in ((first[cut], last[cut]), (last[twin[cut]], first[twin[cut]]))
+    )
+    columns, rows = (
+        (here[:, None] + [(-0.5, -0.5), (0.5, -0.5), (-0.5, 0.5), (0.5, 0.5)]).clip(0, size - 1).astype(int).T
+    )
+    edge, chosen = np.unique((rows * size + columns).T, return_index=True)
+    return edge, there[chosen // 4]
 
 
 @cache

@@ -7,25 +7,27 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..arrays import Bytes, Floats
-from ..avatar.document import DensePose
+from ..avatar.sighting import DensePose
 from ..avatar.trace import SOFTMAX_LEVEL, AttentionLevel, TextureTrace
-from ..body.charts import rest_positions
 from ..crop import LABEL_CELLS, Crop
-from ..weights import for_inference
-from .inputs import INPUT_CELLS, INPUT_GRID, TEXTURE_SIZE, cut_out
-from .texformer import Texformer
+from ..errors import ManikinError
+from ..weights import for_inference, weights_file
+from .detr import texture_network
+from .inputs import INPUT_CELLS, INPUT_GRID, TEXTURE_SIZE, cut_out_person
+from .texformer import WITHOUT_ATTENTION
 
 
 class TextureEstimator:
-    def __init__(self, weights: Path, device: torch.device) -> None:
-        self.network = for_inference(Texformer(), weights / "texture.safetensors", device)
+    def __init__(self, weights: Path | None, device: torch.device) -> None:
+        self.network = for_inference(texture_network, weights_file("texture", weights), device)
+        if self.network.design.variant in WITHOUT_ATTENTION:
+            raise ManikinError(f"{weights}: its {self.network.design.variant} Texformer is only for evaluation.")
+        self._device = device
 
     def infer(self, photo: Bytes, dense: DensePose) -> tuple[TextureTrace, Bytes]:
         """Texformer's work, and its (256, 256) map of the Material that covers each texel."""
-        # Pixels at the mask's edge are part background, so only the surest count.
-        material = dense.material * (dense.visibility > min(0.85, 0.9 * dense.visibility.max()))
-        person = cut_out(dense.crop.cut(photo, LABEL_CELLS), material, rest_positions(dense.part, dense.uv))
-        output = self.network(torch.from_numpy(person.channels)[None].to(self.network.query.device))
+        person = cut_out_person(photo, dense)
+        output = self.network(torch.from_numpy(person.channels)[None].to(self._device))
         materials = functional.interpolate(output.material[:, 1:], scale_factor=2, mode="bilinear")[0].argmax(dim=0) + 1
         crop = Crop(
             dense.crop.to_photo(person.crop.corner / LABEL_CELLS),

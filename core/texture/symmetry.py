@@ -6,16 +6,18 @@ import cv2
 import numpy as np
 
 from ..arrays import Bytes, Floats, Ints, smoothstep
+from ..body.anatomy import Material
 from ..body.model import load_body
 from ..body.texels import mean_maps
 
 _HEAD_ISLAND_LEFT = 0.7  # u; the face lies to the right of this, and is symmetric about a level line
 
 
-def mirror_face(base: Bytes, seen: Bytes, trust: Floats) -> Bytes:
+def mirror_face(base: Bytes, seen: Bytes, trust: Floats, materials: Bytes) -> Bytes:
     """`base` with the mirror image of the face in `seen` laid over it, as far as that was trusted."""
     rows, left, face = _face(len(base))
-    share, result = face * trust[rows, left:], base.copy()
+    bare = cv2.resize(cv2.blur((materials != Material.HAIR).astype(np.float32), (5, 5)), base.shape[:2])[:, left:]
+    share, result = face * trust[rows, left:] * bare, base.copy()
     result[:, left:] = cv2.blendLinear(seen[rows, left:], base[:, left:], share, 1 - share)
     return result
 
@@ -28,5 +30,5 @@ def _face(size: int) -> tuple[Ints, int, Floats]:
     nose_ridge = (abs(corners[..., 0]) < 1e-4) & (corners[..., 1] > 1.56) & (corners[..., 2] > 0.15)
     rows = np.clip(round(2 * size * float(body.uv[nose_ridge, 1].mean())) - 1 - np.arange(size), 0, size - 1)
     _, y, z = np.moveaxis(mean_maps(size)[0][:, left:], -1, 0)
-    face = smoothstep(1.47, 1.5, y) * smoothstep(0.03, 0.06, z)
+    face = smoothstep(1.47, 1.5, y) * smoothstep(0.05, 0.085, z)
     return rows, left, (face * face[rows]).astype(np.float32)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..arrays import Bytes, Floats, Ints, compiled, smoothstep, unit
-from ..avatar.document import Sighting
+from ..avatar.sighting import Sighting
 from ..body import anatomy
 from ..body.anatomy import Material
 from ..body.charts import rest_positions
@@ -42,7 +42,7 @@ class _Patches:
 
 
 def weave(base: Bytes, materials: Bytes, wanted: Bytes, sighting: Sighting, pixels_per_metre: float) -> Bytes:
-    """The texture `base` with detail added wherever `wanted` is not 0."""
+    """The texture `base` with detail added, as strongly as `wanted` says."""
     dense, patches = sighting.dense_pose, _patches()
     cells = int(np.clip(dense.crop.token, LABEL_CELLS, _MOST_CELLS))
     picture = dense.crop.cut(sighting.photo, cells).astype(np.float32)
@@ -166,4 +166,5 @@ def _add_patches(
                     total[k] += weight * (upper + (y - j) * (lower - upper))
             for k in range(3):
                 # Dividing by the root of the squares keeps the contrast where patches overlap.
-                texture[row, column, k] = min(max(texture[row, column, k] + total[k] / np.sqrt(squares) + 0.5, 0), 255)
+                added = total[k] / np.sqrt(squares) * wanted[row, column] / 255
+                texture[row, column, k] = min(max(texture[row, column, k] + added + 0.5, 0), 255)

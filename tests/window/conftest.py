@@ -17,7 +17,11 @@ class User:
 
     def launch(self):
         self.quit()
-        self.window = MainWindow(NetworkChoice(), QSettings(str(self._settings), QSettings.Format.IniFormat))
+        self.window = MainWindow(
+            NetworkChoice(),
+            QSettings(str(self._settings), QSettings.Format.IniFormat),
+            self._settings.with_name("recovery"),
+        )
         self.bench = self.window.workbench
         with self.qtbot.waitActive(self.window):
             self.window.show()

@@ -1,0 +1,51 @@
+"""The command that edits a project's avatar and exports it."""
+
+import argparse
+import re
+from pathlib import Path
+
+from manikin import core
+from manikin.core.errors import ManikinError
+
+from .options import Commands, add_command
+
+_KINDS = "glb, fbx, usdz, obj, rest-body, texture, iuv, atlas, densepose, measurements or project"
+_SETTING = re.compile(r"(.+?)\s*=\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+))\s*(cm|in|)", re.IGNORECASE)
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "export", "write a project's avatar for other tools", _run)
+    parser.add_argument("project", type=Path, metavar="PROJECT")
+    parser.add_argument("-o", "--output", required=True, type=Path, metavar="OUT", help="its suffix says what to write")
+    parser.add_argument("--kind", help=f"where a suffix means several things: {_KINDS}")
+    parser.add_argument("--pose", choices=("rest", "t", "photo"), help="by default rest; for SMPL, photo")
+    parser.add_argument(
+        "--rig", choices=("full", "mixamo"), default="full", help="104 bones, or 52 with Mixamo's names"
+    )
+    parser.add_argument(
+        "--set", type=_setting, action="append", default=[], metavar="NAME=CM", help="a slider; 31.5in is in inches"
+    )
+    parser.add_argument("--clip", type=Path, metavar="BVH", help="an animation to include")
+    parser.add_argument("--smpl-model", type=Path, metavar="FILE", help="for .npz: your SMPL or SMPL-X model")
+    parser.add_argument("--smpl-uv", type=Path, metavar="OBJ", help="its UV template, to get the texture too")
+    parser.add_argument("--overwrite", action="store_true", help="replace files that exist")
+
+
+def _setting(text: str) -> tuple[str, float]:
+    if not (found := _SETTING.fullmatch(text.strip())):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a name and a number, such as waist_girth=80")
+    return found[1], float(found[2].replace(",", ".")) * (2.54 if found[3].lower() == "in" else 1)
+
+
+def _run(options: argparse.Namespace) -> int:
+    avatar = core.set_sliders(core.load_project(options.project), dict(options.set))
+    if options.clip:
+        avatar = core.load_clip(avatar, options.clip)
+    if options.smpl_model:
+        files = options.output, options.smpl_model, options.smpl_uv
+        print(f"Mean error {core.export_smpl(avatar, *files, options.pose or 'photo', options.overwrite):.1f} mm")
+    elif options.smpl_uv or options.output.suffix.lower() == ".npz":
+        raise ManikinError("SMPL is yours to license: name your own model file with --smpl-model.")
+    else:
+        core.export(avatar, options.output, options.kind, options.pose or "rest", options.rig, options.overwrite)
+    return 0

@@ -1,0 +1,94 @@
+"""What the user changed. Each edit is a layer over the networks' estimate, so it outlives a new estimate."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from ..arrays import Bytes, Floats
+from ..body import skeleton
+from ..body.measurements import SLIDERS
+from ..body.model import load_body
+from ..body.presets import preset_pose
+from ..body.retarget import Clip
+from ..body.skirt import LEVELS, SEGMENTS
+from .figure import Figure, Sculpt
+
+TILE = 64  # texels a side
+
+
+@dataclass(frozen=True, eq=False)
+class Paint:
+    """Colours laid over a texture. A stroke replaces only the tiles that it touches, and shares the rest."""
+
+    size: int  # texels a side
+    tiles: Mapping[tuple[int, int], Bytes]  # RGBA, by row and column
+
+    @classmethod
+    def of(cls, layer: Bytes) -> "Paint":
+        places = np.ndindex(len(layer) // TILE, len(layer) // TILE)
+        return cls(len(layer), {(r, c): tile.copy() for r, c in places if (tile := layer[window(r, c)])[..., 3].any()})
+
+    def layer(self) -> Bytes:
+        layer = np.zeros((self.size, self.size, 4), np.uint8)
+        for place, tile in self.tiles.items():
+            layer[window(*place)] = tile
+        return layer
+
+    def over(self, texture: Bytes) -> Bytes:
+        result: Bytes = cv2.resize(texture, (self.size, self.size), interpolation=cv2.INTER_CUBIC)
+        for place, tile in self.tiles.items():
+            under, share = result[window(*place)], tile[..., 3] * np.float32(1 / 255)
+            under[:] = cv2.blendLinear(cv2.cvtColor(tile, cv2.COLOR_RGBA2RGB), under, share, 1 - share)
+        return result
+
+
+def window(row: int, column: int) -> tuple[slice, slice]:
+    return slice(row * TILE, (row + 1) * TILE), slice(column * TILE, (column + 1) * TILE)
+
+
+@dataclass(frozen=True, eq=False)
+class Brushwork:
+    offsets: Floats  # (V, 3) added to the figure's
+    ease: Floats  # (LEVELS, SEGMENTS) added to its skirt's
+
+    @classmethod
+    def none(cls) -> "Brushwork":
+        return cls(np.zeros((load_body().vertex_count, 3), np.float32), np.zeros((LEVELS, SEGMENTS)))
+
+
+@dataclass(frozen=True, eq=False)
+class Edits:
+    shape: Mapping[str, float] = field(default_factory=dict)  # build and expressions, in place of the estimate's
+    amounts: Floats = field(default_factory=lambda: np.zeros(len(SLIDERS)))
+    scale: float = 1.0
+    sculpts: tuple[Sculpt, ...] = ()
+    preset: str = "photo"  # the pose that `turns` start from
+    turns: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)  # by bone: degrees about X, Y, Z
+    clip: Clip | None = None
+    brushwork: Brushwork | None = None
+    paint: Paint | None = None
+    even_light: float = 0.0
+
+    @property
+    def moves_surface(self) -> bool:
+        reshaped = self.shape or self.amounts.any() or self.scale != 1 or self.sculpts or self.brushwork
+        return bool(reshaped or self.preset != "photo" or self.turns)
+
+    def __bool__(self) -> bool:
+        return bool(self.moves_surface or self.clip or self.paint or self.even_light)
+
+    def on(self, figure: Figure) -> Figure:
+        body, shape = load_body(), figure.shape.copy()
+        for name, value in self.shape.items():
+            shape[body.modifier(name)] = value
+        pose = (figure.pose if self.preset == "photo" else preset_pose(self.preset)).copy()
+        for name, degrees in self.turns.items():
+            pose[body.bone(name)] = skeleton.rotation_vectors(
+                skeleton.turn(*degrees) @ skeleton.matrices(pose[body.bone(name)])
+            )
+        if work := self.brushwork:
+            skirt = figure.skirt and replace(figure.skirt, ease=figure.skirt.ease + work.ease)
+            figure = replace(figure, offsets=figure.offsets + work.offsets, skirt=skirt)
+        return replace(figure, shape=shape, pose=pose, amounts=self.amounts, scale=self.scale, sculpts=self.sculpts)

@@ -1,0 +1,64 @@
+"""The avatar's geometry: a shaped body, the clothes over it, and a pose."""
+
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from ..arrays import Floats
+from ..body import deepdaz
+from ..body.measurements import SLIDERS
+from ..body.model import load_body
+from ..body.skirt import Skirt
+
+
+@dataclass(frozen=True, eq=False)
+class Sculpt:
+    """A shape component that the user made elsewhere."""
+
+    name: str
+    steps: Floats  # (V + B, 3) at an amount of 1
+    amount: float
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    shape: Floats  # see `Body`
+    pose: Floats  # (B, 3)
+    position: Floats  # (3,) added to the posed body, to stand it on the floor
+    offsets: Floats  # (V, 3) from the body to the clothes and hair, at rest
+    skirt: Skirt | None
+    amounts: Floats = field(default_factory=lambda: np.zeros(len(SLIDERS)))  # of DeepDaz's components
+    scale: float = 1.0  # of all the above but the position
+    sculpts: tuple[Sculpt, ...] = ()
+    lowest: float | None = None  # if given, the posed surface is raised or lowered until it reaches down to here
+
+    @cached_property
+    def rest(self) -> tuple[Floats, Floats]:
+        """The bare body's vertices (V, 3) and joints (B, 3) in the rest pose."""
+        plain = _plain(self.shape.astype(float).tobytes(), tuple(sculpt for sculpt in self.sculpts if sculpt.amount))
+        points = plain.points
+        if self.amounts.any():
+            points = points + np.tensordot(self.amounts.astype(np.float32), plain.components, 1)
+        points = points * np.float32(self.scale)
+        return points[: load_body().vertex_count], points[load_body().vertex_count :]
+
+    @property
+    def height(self) -> float:
+        return float(np.ptp(self.rest[0][:, 1]))
+
+
+@dataclass(frozen=True, eq=False)
+class _Plain:
+    points: Floats
+
+    @cached_property
+    def components(self) -> Floats:
+        return deepdaz.components(self.points)
+
+
+@lru_cache(maxsize=4)
+def _plain(shape: bytes, sculpts: tuple[Sculpt, ...]) -> _Plain:
+    """Kept, because dragging a slider changes only the amounts."""
+    points = np.concatenate(load_body().rest(np.frombuffer(shape)))
+    return _Plain(sum((np.float32(sculpt.amount) * sculpt.steps for sculpt in sculpts), points))

@@ -1,0 +1,58 @@
+"""Taking the photo's light out of a texture, for an avatar that an engine will light."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ..arrays import Bytes, Floats, smoothstep, unit
+from ..body.texels import mean_maps, texels
+from ..render.camera import Camera
+from ..render.sampling import pad
+from .figure import Figure
+from .surface import whole_surface
+
+_SIZE, _SAMPLES = 128, 1500
+_SAME_HUE, _SAME_SHADE, _NEAR = 0.1, 0.55, 0.22  # logs of colour ratios and of brightness; metres
+_DARK = 12.0  # levels added before taking logs, so that noise in black cloth is not read as shade
+_MOST = 0.7  # the log of the greatest change
+
+
+def evenly_lit(texture: Bytes, figure: Figure, observed: Bytes, camera: Camera, strength: float) -> Bytes:
+    """Nearby texels of one hue are taken to be one material, so what differs in their brightness is light.
+
+    The part of that which follows the surface's direction is removed wholly, and most of the rest, which is soft
+    shadows and folds. Detail finer than a few centimetres stays.
+    """
+    layout, size = texels(_SIZE), (_SIZE, _SIZE)
+    logs = np.log(cv2.resize(texture, size, interpolation=cv2.INTER_AREA) + np.float32(_DARK)).reshape(-1, 3)
+    bright, points = logs.mean(axis=1), mean_maps(_SIZE)[0].reshape(-1, 3)
+    seen = cv2.resize(observed, size, interpolation=cv2.INTER_AREA).ravel() / np.float32(255)
+    surface = whole_surface(replace(figure, lowest=None))
+    normals = unit(layout.spread(surface.normals[surface.faces])).reshape(-1, 3) @ camera.rotation.T
+    # Inferred texels took their colour, light and all, from the side that the camera saw.
+    x, y, z = normals[:, 0], normals[:, 1], abs(normals[:, 2])
+    terms = np.column_stack([x, y, z, x * y, x * x, y * y]).astype(np.float32)
+
+    chosen = np.flatnonzero(layout.on_island.ravel() & ~(layout.on_skirt.ravel() & (figure.skirt is None)))
+    chosen = np.random.default_rng(0).permutation(chosen)[:_SAMPLES]
+    traits = np.column_stack([(logs - bright[:, None]) / _SAME_HUE, bright / _SAME_SHADE, points / _NEAR])
+    traits = (traits - traits.mean(axis=0)).astype(np.float32)
+    alike = traits @ traits[chosen].T - (traits[chosen] ** 2).sum(axis=1) / 2
+    alike = np.exp(alike - alike.max(axis=1, keepdims=True))
+    alike /= alike.sum(axis=1, keepdims=True)
+
+    def unlike_its_kind(values: Floats) -> Floats:
+        return values - alike @ values[chosen]
+
+    slopes, weights = unlike_its_kind(terms), seen[:, None] + 0.05
+    light = np.linalg.solve(
+        (slopes * weights).T @ slopes + 8 * np.eye(6), (slopes * weights).T @ unlike_its_kind(bright)
+    )
+    directed = terms @ light.astype(np.float32)
+    directed -= np.average(directed, weights=weights[:, 0])
+    face = smoothstep(1.44, 1.5, points[:, 1])  # its eyes and brows are darker than it by nature
+    shade = directed + 0.8 * (1 - 0.8 * face) * unlike_its_kind(bright - directed)
+    shade = cv2.GaussianBlur(pad(shade.reshape(size).astype(np.float32), layout.on_island), (0, 0), 0.8)
+    gain = cv2.resize(np.exp(-strength * shade.clip(-_MOST, _MOST)), texture.shape[:2])
+    return cv2.multiply(texture, cv2.merge([gain] * 3), dtype=cv2.CV_8U)

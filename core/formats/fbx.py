@@ -1,0 +1,67 @@
+"""FBX, which the user's own Blender converts from our GLB."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from ..avatar.document import Avatar
+from ..avatar.surface import PoseName
+from ..errors import ManikinError
+from .files import replacing
+from .gltf import write_glb
+
+BLENDER_VARIABLE = "MANIKIN_BLENDER"
+_PATIENCE = 600  # seconds
+# Run in a folder of its own, so that it holds no path. Debian 12's Blender still uses NumPy's removed `bool`.
+_SCRIPT = """
+import bpy, numpy, os
+numpy.bool = numpy.bool_
+bpy.ops.wm.read_factory_settings(use_empty=True)
+bpy.ops.import_scene.gltf(filepath="avatar.glb", merge_vertices=True)
+for image in bpy.data.images:
+    image.filepath_raw = os.path.abspath("texture.png")
+    image.save()
+bpy.ops.export_scene.fbx(
+    filepath="avatar.fbx", path_mode="COPY", embed_textures=True, add_leaf_bones=False, use_mesh_modifiers=False,
+    apply_scale_options="FBX_SCALE_ALL", bake_anim=bool(bpy.data.actions), bake_anim_use_nla_strips=False,
+)
+"""
+
+
+def find_blender() -> str | None:
+    return shutil.which(os.environ.get(BLENDER_VARIABLE) or "blender")
+
+
+def write_fbx(avatar: Avatar, path: Path, pose: PoseName, rig_name: str) -> None:
+    if not (blender := find_blender()):
+        raise ManikinError(f"FBX needs Blender. Put it on the PATH or name it in {BLENDER_VARIABLE}, or export GLB.")
+    with tempfile.TemporaryDirectory() as folder:
+        write_glb(avatar, Path(folder, "avatar.glb"), pose, rig_name)
+        run_blender(blender, _SCRIPT, Path(folder))
+        with replacing(path) as temporary:
+            shutil.copyfile(Path(folder, "avatar.fbx"), temporary)
+
+
+def run_blender(blender: str, script: str, folder: Path) -> None:
+    command = [os.path.abspath(blender), "--background", "--factory-startup", "--python-exit-code", "1"]  # noqa: PTH100
+    # A distribution's Blender takes the first Python on the PATH for its own, and that may be ours.
+    surroundings = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    (folder / "script.py").write_text(script)
+    try:
+        done = subprocess.run(
+            [*command, "--python", "script.py"],
+            cwd=folder,
+            env=surroundings | {"PATH": os.defpath} if os.name == "posix" else surroundings,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=_PATIENCE,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise ManikinError(f"Blender had not finished after {_PATIENCE} seconds.") from error
+    if done.returncode:
+        said = done.stdout.decode(errors="replace")
+        causes = [line for line in said.splitlines() if "Error" in line and "script failed" not in line]
+        advice = " On Debian and Ubuntu, Blender needs the package python3-numpy." * ("'numpy'" in said)
+        raise ManikinError(f"Blender failed ({causes[-1] if causes else f'exit code {done.returncode}'}).{advice}")

@@ -1,0 +1,84 @@
+"""Wavefront OBJ: a textured surface with its material, and a bare mesh out and in for sculpting."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Array, Bytes, Floats, Ints
+from ..avatar.surface import Surface
+from ..errors import UnreadableFileError
+from .files import read_text, write_bytes
+from .photo import write_png
+
+MAX_BYTES = 30_000_000
+_HEADING = "# Made by Manikin. Metres, Y up.\n"
+
+
+def companions(path: Path) -> list[Path]:
+    """The material and texture files that go with an OBJ. Their names have no spaces, which readers split at."""
+    stem = "_".join(path.stem.replace("#", " ").split())
+    return [path.with_name(f"{stem}.mtl"), path.with_name(f"{stem}-texture.png")]
+
+
+def write_obj(surface: Surface, texture: Bytes, path: Path) -> None:
+    (material, picture), (_, uv, faces) = companions(path), surface.split_at_seams
+    corners = np.stack([surface.faces, faces, surface.faces], axis=-1).reshape(-1, 9) + 1
+    write_png(picture, texture)
+    write_bytes(material, f"newmtl Avatar\nKd 1 1 1\nKs 0 0 0\nd 1\nillum 1\nmap_Kd {picture.name}\n".encode())
+    text = f"{_HEADING}mtllib {material.name}\no Avatar\n" + _lines("v %.6f %.6f %.6f", surface.vertices)
+    text += _lines("vt %.6f %.6f", uv * (1, -1) + (0, 1)) + _lines("vn %.4f %.4f %.4f", surface.normals)
+    write_bytes(path, (text + "usemtl Avatar\ns 1\n" + _lines("f" + " %d/%d/%d" * 3, corners)).encode())
+
+
+def write_bare_obj(vertices: Floats, faces: Ints, path: Path) -> None:
+    text = f"{_HEADING}o Body\n{_lines('v %.6f %.6f %.6f', vertices)}s 1\n{_lines('f %d %d %d', faces + 1)}"
+    write_bytes(path, text.encode())
+
+
+@dataclass(frozen=True, eq=False)
+class ObjMesh:
+    vertices: Floats  # (V, 3)
+    faces: Ints  # (F, 3) polygons are cut into fans
+    uv: Floats | None  # (F, 3, 2) if every face has them
+    edges: Ints  # (E, 2) of the polygons as they were written
+
+
+def read_obj(path: Path) -> ObjMesh:
+    vertices, places, corners, edges = [], [], [], []
+    for number, line in enumerate(read_text(path, MAX_BYTES).splitlines(), start=1):
+        kind, *words = line.partition("#")[0].split() or [""]
+        try:
+            if kind == "v":
+                x, y, z = map(float, words[:3])
+                vertices.append((x, y, z))
+            elif kind == "vt":
+                places.append((float(words[0]), 1 - float(words[1])))
+            elif kind == "f":
+                polygon = [_corner(word, len(vertices), len(places)) for word in words]
+                corners += [(polygon[0], *pair) for pair in pairwise(polygon[1:])]
+                edges += [(a, b) for (a, _), (b, _) in pairwise([*polygon, polygon[0]])]
+        except (ValueError, IndexError) as error:
+            raise UnreadableFileError(f"{path}: line {number} is not a vertex or a face of an OBJ file.") from error
+    if not (vertices and all((abs(np.array(values)) < 1e9).all() for values in (vertices, places))):
+        raise UnreadableFileError(f"{path}: it holds no mesh in Wavefront OBJ format.")
+    faces, of_uv = np.array(corners, np.int32).reshape(-1, 3, 2).transpose(2, 0, 1)
+    uv = np.array(places, np.float32)[of_uv] if corners and of_uv.min() >= 0 else None
+    return ObjMesh(np.array(vertices), faces, uv, np.array(edges, np.int64).reshape(-1, 2))
+
+
+def _corner(word: str, vertices: int, places: int) -> tuple[int, int]:
+    """Its vertex and its UV, or -1, counted from 0. A negative number in the file counts back from the latest."""
+    vertex, place, *_ = (*word.split("/"), "")
+    return _place(int(vertex), vertices), _place(int(place), places) if place else -1
+
+
+def _place(number: int, count: int) -> int:
+    if not 0 < abs(number) <= count:
+        raise IndexError(number)
+    return number - 1 if number > 0 else count + number
+
+
+def _lines(pattern: str, rows: Array) -> str:
+    return (f"{pattern}\n" * len(rows)) % tuple(rows.ravel().tolist())

@@ -1,0 +1,92 @@
+"""The user's edits as a project stores them."""
+
+import zipfile
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..avatar.edits import TILE, Brushwork, Edits, Paint
+from ..avatar.figure import Sculpt
+from ..body.anatomy import POSED_BONES
+from ..body.measurements import SLIDERS
+from ..body.model import load_body
+from ..body.presets import PRESETS
+from ..body.retarget import Clip
+from ..body.skirt import LEVELS, SEGMENTS
+from .archive import array, numbers
+from .photo import decode
+
+
+def describe_edits(edits: Edits) -> tuple[dict[str, Any], dict[str, Array]]:
+    """What goes in project.json, and the arrays by name. The paint is a picture of its own."""
+    clip, work = edits.clip, edits.brushwork
+    description = {
+        **{name: getattr(edits, name) for name in ("shape", "scale", "preset", "turns", "even_light")},
+        "amounts": dict(zip(SLIDERS, edits.amounts.tolist(), strict=True)),
+        "sculpts": [{"name": sculpt.name, "amount": sculpt.amount} for sculpt in edits.sculpts],
+        "clip": clip and {"name": clip.name, "frames": len(clip.world), "frame_time": clip.frame_time},
+        "brushed": bool(work),
+        "painted": bool(edits.paint),
+    }
+    arrays = {f"edits/sculpts/{number}": sculpt.steps for number, sculpt in enumerate(edits.sculpts)}
+    arrays |= {"edits/clip/world": clip.world, "edits/clip/travel": clip.travel} if clip else {}
+    return description, arrays | ({"edits/offsets": work.offsets, "edits/ease": work.ease} if work else {})
+
+
+def read_edits(archive: zipfile.ZipFile, description: dict[str, Any]) -> Edits:
+    body = load_body()
+    sculpts = (
+        Sculpt(
+            str(each["name"]),
+            array(archive, f"edits/sculpts/{number}", body.mean.shape),
+            _within(each["amount"], -9, 9),
+        )
+        for number, each in enumerate(description["sculpts"])
+    )
+    edits = Edits(
+        shape={name: _within(value, 0, 1) for name, value in description["shape"].items()},
+        amounts=np.array([_within(description["amounts"][name], -0.9, 0.9) for name in SLIDERS]),
+        scale=_within(description["scale"], 0.1, 10),
+        sculpts=tuple(sculpts),
+        preset=description["preset"],
+        turns={bone: tuple(numbers(degrees, 3).tolist()) for bone, degrees in description["turns"].items()},
+        clip=_clip(archive, description["clip"]) if description["clip"] else None,
+        brushwork=_brushwork(archive) if description["brushed"] else None,
+        paint=_paint(archive) if description["painted"] else None,
+        even_light=_within(description["even_light"], 0, 1),
+    )
+    if (
+        edits.preset not in PRESETS
+        or set(edits.shape) - set(body.shape_names)
+        or set(edits.turns) - set(body.bone_names)
+    ):
+        raise ValueError("it names a pose, a shape or a bone that is unknown")
+    return edits
+
+
+def _clip(archive: zipfile.ZipFile, description: dict[str, Any]) -> Clip:
+    frames = int(_within(description["frames"], 1, 1e7))
+    world = array(archive, "edits/clip/world", (frames, len(POSED_BONES), 3, 3))
+    if not np.allclose(np.linalg.det(world), 1, atol=0.05):
+        raise ValueError("its clip does not hold rotations")
+    travel = array(archive, "edits/clip/travel", (frames, 3))
+    return Clip(str(description["name"]), world, travel, _within(description["frame_time"], 1e-9, 1000))
+
+
+def _brushwork(archive: zipfile.ZipFile) -> Brushwork:
+    offsets = array(archive, "edits/offsets", (load_body().vertex_count, 3))
+    return Brushwork(offsets, array(archive, "edits/ease", (LEVELS, SEGMENTS)))
+
+
+def _paint(archive: zipfile.ZipFile) -> Paint:
+    layer = decode(archive.read("edits/paint.png"))
+    if layer.shape != (len(layer), len(layer), 4) or len(layer) % TILE:
+        raise ValueError("its paint is not of a known kind")
+    return Paint.of(layer)
+
+
+def _within(value: Any, least: float, most: float) -> float:
+    if not least <= float(value) <= most:
+        raise ValueError(f"{value} is out of range")
+    return float(value)

@@ -1,0 +1,91 @@
+"""Everything that is true of a staged picture."""
+
+import json
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ..arrays import Bools, Bytes, Floats
+from ..body.model import load_body
+from ..formats import densepose
+from ..formats.photo import encode_jpeg
+from ..render.raster import Raster, interpolate
+from .people import Person
+from .record import SIZE, Record, as_bytes
+from .scenes import Plan, Scene
+
+_LEAST_PIXELS = 300  # of a person who is worth a label
+_INSIDE_BODY = 0.25  # metres that a keypoint may lie behind the surface which shows it
+_LARGE_WAIST = 0.95  # metres
+
+
+def record_of(scene: Scene, plan: Plan, person: Person, identity: str, quality: int) -> Record:
+    subject, camera, owner = scene.subject, scene.shot.camera, scene.stage.owner
+    face, visible = scene.alone.face, owner == 1
+    part, chart_uv = person.face_labels()
+    keypoints = camera.project(subject.keypoints)
+    lens = np.array([[camera.focal, 0, -camera.centre[0]], [0, -camera.focal, -camera.centre[1]], [0, 0, -1]])
+    about = {"person": identity, "wide": plan.wide, "groups": _groups(plan, person, scene), "others": _others(owner)}
+    annotation = _annotation(scene, visible, keypoints)
+    return Record(
+        jpeg=as_bytes(encode_jpeg(scene.picture, quality)),
+        owner=owner,
+        material=scene.stage.surface[..., 3] * visible,
+        part=np.append(part, np.uint8(0)).take(face),
+        chart_uv=cv2.convertScaleAbs(interpolate(face, scene.alone.barycentric, chart_uv), alpha=255),
+        depth=np.where(face >= 0, scene.alone.depth * 1000 + 0.5, 0).astype(np.uint16),
+        box=scene.shot.box.astype(np.float32),
+        keypoints=keypoints,
+        rotations=(camera.rotation @ np.concatenate([subject.rotations, np.eye(3)[None]])).astype(np.float32),
+        shape=person.shape,
+        pose=subject.pose,
+        position=subject.position,
+        camera=lens @ np.column_stack([camera.rotation, camera.translation]),
+        texture_jpeg=as_bytes(encode_jpeg(_true_texture(person.texture, scene, visible), 92)),
+        texture_material=np.ascontiguousarray(person.texture[2::4, 2::4, 3]),
+        hem=np.array(person.hem, np.float32),
+        about_json=as_bytes(json.dumps(about).encode()),
+        annotation_json=as_bytes(json.dumps(annotation, separators=(",", ":")).encode() if annotation else b""),
+    )
+
+
+def _annotation(scene: Scene, visible: Bools, keypoints: Floats) -> dict[str, Any] | None:
+    """As in the paper, the points are those of the bare body, whatever clothes or other things lie before it."""
+    body, box = load_body(), tuple(cv2.boundingRect(visible.view(np.uint8)))
+    bare = Raster((SIZE, SIZE)).draw(scene.shot.camera.project(scene.subject.bare), body.faces)
+    part = np.append(body.part, 0).astype(np.uint8).take(bare.face)
+    points = densepose.choose_points(part, box)
+    if min(visible.sum(), len(points[0])) < _LEAST_PIXELS:
+        return None
+    x, y = np.clip(keypoints[:, :2], 0, SIZE - 1).astype(int).T
+    in_frame = ((keypoints[:, :2] > 0) & (keypoints[:, :2] < SIZE)).all(axis=1)
+    shows = visible[y, x] & (scene.stage.raster.depth[y, x] > keypoints[:, 2] - _INSIDE_BODY)
+    uv = interpolate(bare.face[points], bare.barycentric[points], body.chart_uv)
+    rows = np.column_stack([keypoints[:, :2], in_frame * (1 + shows)])
+    return densepose.annotation(visible, part, box, points, uv, rows)
+
+
+def _others(owner: Bytes) -> list[list[int]]:
+    masks = ((owner == number).view(np.uint8) for number in range(2, int(owner.max()) + 1))
+    return [list(cv2.boundingRect(mask)) for mask in masks if cv2.countNonZero(mask) >= _LEAST_PIXELS]
+
+
+def _groups(plan: Plan, person: Person, scene: Scene) -> dict[str, str]:
+    """What results are reported by."""
+    turned = abs((plan.facing + 180) % 360 - 180)
+    return {
+        "view": "front" if turned < 50 else "side" if turned < 130 else "back",
+        "extent": plan.extent,
+        "posture": scene.subject.posture,
+        "build": "larger" if person.waist > _LARGE_WAIST else "smaller",
+        "skin": ("lighter", "middle", "darker")[min(int(3 * person.tone), 2)],
+        "clothes": "meshes" if any(w.garment.kind in ("suit", "top", "bottom") for w in person.worn) else "painted",
+        "company": "group" if plan.crowded else "few",
+    }
+
+
+def _true_texture(texture: Bytes, scene: Scene, visible: Bools) -> Bytes:
+    """The texture under the mean light that fell on the subject's visible pixels."""
+    lit, unlit = (np.array(cv2.mean(p, visible.view(np.uint8))[:3]) + 0.1 for p in (scene.lit, scene.stage.surface))
+    return scene.grade(cv2.transform(cv2.cvtColor(texture, cv2.COLOR_RGBA2RGB), np.diag(lit / unlit)))

@@ -1,0 +1,103 @@
+"""One generated picture's labels, and where a data set keeps them."""
+
+import json
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Bytes, Floats
+from ..errors import UnreadableFileError
+from ..formats.files import replacing, write_bytes
+from ..formats.photo import decode
+
+SIZE = 512
+SPLITS = ("train", "val", "test")
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Maps are (SIZE, SIZE), and lengths in the picture are in pixels. The subject is person 1."""
+
+    jpeg: Bytes  # the picture's file
+    owner: Bytes  # which person is visible; 0 for none
+    material: Bytes  # of the subject, where visible
+    part: Bytes  # of the body beneath the subject's outer surface, behind other things too
+    chart_uv: Bytes  # (h, w, 2) U and V times 255
+    depth: Array  # millimetres from the camera to that surface; 0 off it
+    box: Floats  # (4,) what the picture was framed on, with a detector's errors
+    keypoints: Floats  # (K, 3) x, y and metres from the camera
+    rotations: Floats  # (posed bones + 1, 3, 3) of each bone, then of the world, in the camera's frame
+    shape: Floats
+    pose: Floats  # (B, 3)
+    position: Floats  # (3,) added to the posed body
+    camera: Floats  # (3, 4) from the world to pixels times depth
+    texture_jpeg: Bytes  # the true texture, in this picture's light
+    texture_material: Bytes
+    hem: Floats  # () the skirt level at which the subject's skirt ends; 0 if none
+    about_json: Bytes
+    annotation_json: Bytes  # empty if the subject does not show
+
+    @property
+    def picture(self) -> Bytes:
+        return decode(self.jpeg.tobytes())
+
+    @property
+    def about(self) -> dict[str, Any]:
+        return json.loads(self.about_json.tobytes())
+
+    @property
+    def annotation(self) -> dict[str, Any] | None:
+        return json.loads(self.annotation_json.tobytes()) if len(self.annotation_json) else None
+
+    def save(self, path: Path) -> None:
+        """The labels come last, so a picture that has them is complete."""
+        for file in (path, image_path(path)):
+            file.parent.mkdir(parents=True, exist_ok=True)
+        write_bytes(image_path(path), self.jpeg.tobytes())
+        save_arrays(path, {field.name: getattr(self, field.name) for field in fields(self)[1:]})
+
+    @classmethod
+    def load(cls, path: Path) -> "Record":
+        return cls(np.fromfile(image_path(path), np.uint8), **load_arrays(path))
+
+
+def as_bytes(content: bytes) -> Bytes:
+    return np.frombuffer(content, np.uint8)
+
+
+def save_arrays(path: Path, arrays: dict[str, Array]) -> None:
+    """As `np.savez_compressed`, at the fastest level of compression."""
+    with (
+        replacing(path) as temporary,
+        zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        for name, values in arrays.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, values)
+
+
+def load_arrays(path: Path, *names: str) -> dict[str, Array]:
+    try:
+        with np.load(path) as stored:
+            return {name: stored[name] for name in names or stored.files}
+    except (zipfile.BadZipFile, ValueError, EOFError, KeyError) as error:
+        raise UnreadableFileError(f"{path}: the file is damaged. Delete it and run the same command again.") from error
+
+
+def image_path(labels: Path) -> Path:
+    return beside(labels, "images", ".jpg")
+
+
+def beside(labels: Path, folder: str, suffix: str) -> Path:
+    """The file that belongs with these labels in another folder of their set."""
+    return labels.parents[3].joinpath(folder, *labels.parts[-3:]).with_suffix(suffix)
+
+
+def label_paths(folder: Path, split: str) -> Iterator[Path]:
+    """In a fixed order, listing one shard at a time."""
+    for shard in sorted((folder / "labels" / split).glob("*")):
+        yield from sorted(shard.glob("[0-9]*.npz"))

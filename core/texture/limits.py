@@ -1,0 +1,51 @@
+"""Holding Texformer's guesses to what the photo gives reason for. None of this is a network."""
+
+import cv2
+import numpy as np
+
+from ..arrays import Bytes, Floats, smoothstep
+from ..avatar.sighting import DensePose
+from ..body import anatomy
+from ..body.anatomy import Material
+from ..body.charts import rest_positions
+from ..body.texels import mean_maps, texels
+
+_TROUSERS, _SHOES = np.array([0.2, 0.22, 0.27], np.float32), np.array([0.11, 0.11, 0.12], np.float32)
+_ENOUGH_LEG = 0.02  # of the person's visible pixels
+_HIDDEN_HAIR = 0.09  # metres by which hair may hang lower than it is seen to
+
+
+def within_reason(colours: Floats, materials: Bytes, dense: DensePose) -> tuple[Floats, Bytes]:
+    colours, materials = _shorten_hair(colours, materials, dense)
+    x, y, _ = np.split(mean_maps(len(colours))[0], 3, axis=-1)
+    if not shows(dense, anatomy.LEGS + anatomy.FEET, _ENOUGH_LEG):  # the guess there can be the colour of skin
+        colours = colours + smoothstep(1.02, 0.99, y) * (abs(x) < 0.33) * (_TROUSERS - colours)
+    if not shows(dense, anatomy.FEET, 0.002):
+        colours = np.where((y < 0.09) & ~texels(len(colours)).on_skirt[..., None], _SHOES, colours)
+        materials = np.where(np.isin(texels(len(materials)).part, anatomy.FEET), np.uint8(Material.SHOE), materials)
+    return colours, materials
+
+
+def shows(dense: DensePose, parts: tuple[int, ...], share: float) -> bool:
+    """Whether these parts make up more than this share of what is seen of the person."""
+    visible = dense.part[dense.visible_material > 0]
+    return bool(np.isin(visible, parts).sum() > share * len(visible))
+
+
+def _shorten_hair(colours: Floats, materials: Bytes, dense: DensePose) -> tuple[Floats, Bytes]:
+    """Below where hair can end, the back takes the colour of the clothes beside it."""
+    hair = dense.visible_material == Material.HAIR
+    heights = rest_positions(dense.part[hair], dense.uv[hair])[:, 1]
+    end = (np.quantile(heights, 0.01) if len(heights) else 1.5) - _HIDDEN_HAIR
+    layout, (x, y, z) = texels(len(colours)), np.moveaxis(mean_maps(len(colours))[0], -1, 0)
+    back = np.isin(layout.part, anatomy.TORSO) & (z < 0.05)
+    guessed = cv2.resize((materials == Material.HAIR).astype(np.float32), colours.shape[:2]) * back
+    spoilt = np.minimum(2 * cv2.GaussianBlur(cv2.dilate(guessed, np.ones((9, 5))), (0, 0), 2), 1) * back
+    beside = back & (spoilt < 0.5) & layout.on_island
+    if not (beside.any() and (guessed * (y < end)).any()):
+        return colours, materials
+    near = np.exp(-(((y[back][:, None] - y[beside]) / 0.025) ** 2)) + 1e-12
+    result, share = colours.copy(), (spoilt * smoothstep(end + 0.015, end - 0.015, y - 3 * x**2))[back][:, None]
+    result[back] += share * (near @ colours[beside] / near.sum(axis=1, keepdims=True) - colours[back])
+    too_low = (materials == Material.HAIR) & (mean_maps(len(materials))[0][..., 1] < end)
+    return result, np.where(too_low, np.uint8(Material.TOP), materials)

@@ -1,0 +1,115 @@
+"""A photo's own pixels on the texture, and how far each can be trusted."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..arrays import Bytes, Floats, smoothstep, unit
+from ..avatar.figure import Figure
+from ..avatar.sighting import Sighting
+from ..avatar.surface import Surface, surface_of, whole_surface
+from ..body import anatomy, skeleton
+from ..body.anatomy import Material
+from ..body.charts import rest_positions
+from ..body.model import load_body
+from ..body.texels import all_faces, mean_maps, texels
+from ..crop import LABEL_CELLS
+from ..render.raster import Raster
+from ..render.sampling import sample
+
+WEIGHT_SIZE = 512
+_CELLS = 3 * LABEL_CELLS  # pixels a token at which edges are worked out
+_TEXELS_PER_METRE = 0.75  # times the texture's size; between the body's density and the face's
+_SAME_COLOUR = (26, 14)  # levels of 255 from the expected colour, between which a doubtful pixel becomes harmless
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    colours: Bytes  # (size, size, 3) what lies in the photo where each texel falls, hidden or not
+    trust: Floats  # (WEIGHT_SIZE, WEIGHT_SIZE) from 0 to 1
+    material: Bytes  # (WEIGHT_SIZE, WEIGHT_SIZE) of those pixels
+    pixels_per_metre: float
+
+
+def project(figure: Figure, sighting: Sighting, expected: Bytes, materials: Bytes) -> Projection:
+    """`expected` is the inferred texture at the final size, and `materials` Texformer's map."""
+    shown, whole, size = surface_of(figure), whole_surface(figure), len(expected)
+    crop, camera = sighting.dense_pose.crop, sighting.camera
+    scale = camera.focal / float(camera.project(shown.joints[0])[2])
+    density = _TEXELS_PER_METRE * size / scale
+    cells = max(round(crop.token * min(density, 1)), 1)
+    if density < 1:
+        picture, camera = crop.cut(sighting.photo, cells), crop.camera(camera, cells)
+    else:
+        picture = sighting.photo
+    colours = sample(picture, texels(size).spread(camera.project(whole.vertices)[all_faces(), :2]), cv2.INTER_CUBIC)
+    small = (cv2.resize(each, (WEIGHT_SIZE,) * 2, interpolation=cv2.INTER_AREA) for each in (colours, expected))
+    unlike = cv2.cvtColor(cv2.absdiff(*small), cv2.COLOR_RGB2GRAY).astype(np.float32)
+    materials = cv2.resize(materials, (WEIGHT_SIZE,) * 2, interpolation=cv2.INTER_NEAREST)
+    return Projection(colours, *_trust(figure, shown, whole, sighting, unlike, materials), scale)
+
+
+def _trust(
+    figure: Figure, shown: Surface, whole: Surface, sighting: Sighting, unlike: Floats, materials: Bytes
+) -> tuple[Floats, Bytes]:
+    """A texel is trusted if it faces the camera unhidden, and its pixel shows that part of the person."""
+    body, dense, layout = load_body(), sighting.dense_pose, texels(WEIGHT_SIZE)
+    camera = dense.crop.camera(sighting.camera, _CELLS)
+    centimetre = camera.focal / float(camera.project(shown.joints[0])[2]) / 100
+
+    # The smooth outward direction keeps the sides of the nose, and other small slopes, in the photo.
+    normals = whole.normals.copy()
+    normals[: body.vertex_count] = skeleton.skin(
+        body.outward, *skeleton.four_bone_skin(), shown.transforms * (1, 1, 1, 0)
+    )
+    facing = (unit(normals) * unit(camera.position - whole.vertices)).sum(axis=1)
+    values = layout.spread(np.column_stack([camera.project(whole.vertices), facing])[all_faces()])
+    pixels, depth, facing = np.ascontiguousarray(values[..., :2]), values[..., 2].copy(), values[..., 3].copy()
+    at_labels = pixels * np.float32(LABEL_CELLS / _CELLS)
+
+    front = Raster(camera.size).draw(camera.project(shown.vertices), shown.faces).depth
+    unhidden = smoothstep(0.045, 0.025, depth - sample(cv2.dilate(front, None), pixels, cv2.INTER_NEAREST))
+    # The fit is never exact, so whatever lies close beside a nearer limb may show that limb.
+    beside = cv2.erode(front, np.ones((2 * int(np.clip(round(centimetre), 1, 15)) + 1,) * 2, np.uint8))
+    clear = smoothstep(0.12, 0.07, depth - sample(beside, pixels, cv2.INTER_NEAREST))
+
+    # Left and right are alike in colour and easily confused, so only the distance from the midline counts.
+    found, expected = (
+        sample(rest_positions(dense.part, dense.uv), at_labels, cv2.INTER_NEAREST),
+        mean_maps(WEIGHT_SIZE)[0],
+    )
+    apart = cv2.magnitude(abs(found[..., 0]) - abs(expected[..., 0]), found[..., 1] - expected[..., 1])
+    material = sample(dense.visible_material, at_labels, cv2.INTER_NEAREST)
+    bare_hand = np.isin(layout.part, anatomy.HANDS) & (materials == Material.SKIN)
+    agrees = smoothstep(0.22, 0.15, apart) * clear * ~(bare_hand & (material != Material.SKIN))
+    agrees = np.maximum(cv2.erode(agrees, None), cv2.erode(smoothstep(*_SAME_COLOUR, unlike), None))
+
+    worn = ~layout.on_skirt | (figure.skirt is not None)
+    trust = (
+        smoothstep(0.04, 0.3, facing) * cv2.blur(unhidden * agrees, (3, 3)) * sample(_purely_person(sighting), pixels)
+    )
+    return (trust * worn).astype(np.float32), material
+
+
+def _purely_person(sighting: Sighting) -> Floats:
+    """1 on pixels with no background in them. Near the mask's edge, the colours on its two sides decide."""
+    dense = sighting.dense_pose
+    picture = dense.crop.cut(sighting.photo, _CELLS, flags=cv2.INTER_LINEAR).astype(np.float32)
+    size, coarse = picture.shape[1::-1], cv2.resize(picture, dense.part.shape[::-1], interpolation=cv2.INTER_AREA)
+
+    def colour_within(region: Floats) -> Floats:
+        sure = cv2.erode(region.astype(np.float32), None)
+        total, weight = (cv2.GaussianBlur(each, (0, 0), 1.5) for each in (coarse * sure[..., None], sure))
+        return cv2.resize(total / (weight[..., None] + 1e-6), size)
+
+    person, around = colour_within(dense.visibility > 0.6), colour_within(dense.visibility < 0.4)
+    step = person - around
+    contrast = np.einsum("yxc,yxc->yx", step, step)
+    share = np.einsum("yxc,yxc->yx", picture - around, step) / (contrast + 1)
+    likely = cv2.resize(dense.visibility, size)
+    inside = cv2.distanceTransform(np.pad(likely > 0.5, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    by_colour = (
+        smoothstep(0.6, 0.85, cv2.blur(share, (2, 2))) * smoothstep(400, 1600, contrast) * smoothstep(0.25, 0.5, likely)
+    )
+    return np.maximum(smoothstep(2, 4.5, inside), by_colour * dense.crop.on_photo(sighting.photo, _CELLS))

@@ -1,0 +1,158 @@
+"""The editor: it turns what the user does in its pages and in the views into edits of the session's avatar."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QScrollArea, QTabWidget
+
+from manikin.core.arrays import Floats
+from manikin.core.avatar import painting
+from manikin.core.avatar.brushing import brush
+from manikin.core.avatar.document import Avatar
+from manikin.core.avatar.history import reset
+from manikin.core.avatar.locator import SurfacePoint
+from manikin.core.avatar.posing import at_frame, set_pose, turn_joint
+from manikin.core.avatar.sliders import set_sliders, sliders
+from manikin.core.body.model import load_body
+from manikin.core.body.presets import PRESETS
+from manikin.widgets.dragging import Drag
+from manikin.widgets.edit_panels import BodyPanel, EditPanel, MeshPanel, PaintPanel, PosePanel
+
+from .session import Session
+from .tools import Click, JointDrag, Stroke, Texels
+from .workbench import Workbench
+
+_JOINT_REACH = 12  # pixels
+
+
+class Editor(QTabWidget):
+    def __init__(self, session: Session, bench: Workbench) -> None:
+        super().__init__()
+        self._session, self._bench, self._view = session, bench, bench.avatar.view
+        self.body, self.pose, self.mesh, self.paint = BodyPanel(), PosePanel(), MeshPanel(), PaintPanel()
+        self._pages: list[EditPanel] = [self.body, self.pose, self.mesh, self.paint]
+        for title, page in zip(("Body", "Pose", "Mesh", "Paint"), self._pages, strict=True):
+            area = QScrollArea(widgetResizable=True)
+            area.setWidget(page)
+            area.setFrameShape(QScrollArea.Shape.NoFrame)
+            area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+            self.addTab(area, title)
+            page.slid.connect(self._slide)
+            page.hovered.connect(bench.avatar.show_tape)
+            page.reset.clicked.connect(lambda _=False, part=page.part: session.edit(partial(reset, part=part)))
+        self.setMinimumWidth(self.body.minimumSizeHint().width() + 64)
+        self._source: tuple[float, float] | None = None  # of cloning
+        self._clock, self._started = QTimer(self, interval=15), 0.0
+
+        self.currentChanged.connect(self._take_tool)
+        self.body.units.currentTextChanged.connect(self._change_units)
+        self.pose.preset.activated.connect(lambda n: session.edit(partial(set_pose, preset=PRESETS[n])))
+        self.pose.joint.currentTextChanged.connect(self._take_tool)
+        self.pose.turned.connect(self._turn)
+        self.pose.play.toggled.connect(self._play)
+        self.pose.frame.valueChanged.connect(self._show_frame)
+        self._clock.timeout.connect(self._advance)
+        for page in (self.mesh, self.paint):
+            page.radius.previewed.connect(self._take_tool)
+            page.radius.committed.connect(self._take_tool)
+        self._view.dragging.offer = self._grab_in_scene
+        bench.texture.view.dragging.offer = partial(self._grab, bench.in_texture)
+        session.edited.connect(self._show)
+        session.avatar_changed.connect(self._take_tool, Qt.ConnectionType.QueuedConnection)  # after the views have it
+
+    @property
+    def page(self) -> EditPanel:
+        return self._pages[self.currentIndex()]
+
+    def _show(self, avatar: Avatar) -> None:
+        self.pose.play.setChecked(False)
+        if self.page.sliders:
+            self.page.show_sliders(sliders(avatar))
+        if self.page is self.pose:
+            self.pose.show_edits(avatar.edits)
+
+    def _take_tool(self) -> None:
+        avatar, marks = self._session.avatar, self._view.annotations
+        self.setEnabled(avatar is not None)
+        marks.joint = load_body().bone(self.pose.joint.currentText()) if self.page is self.pose else None
+        marks.brush = self.page.radius.value / 100 if isinstance(self.page, MeshPanel | PaintPanel) else 0
+        if self.page is self.pose:
+            self._bench.avatar.pose_choice.setCurrentIndex(0)
+        if avatar:
+            self._show(avatar)
+            self._bench.show_edits(avatar)
+        else:
+            self.pose.play.setChecked(False)
+
+    def _change_units(self) -> None:
+        self.body.apply_units()
+        self._take_tool()
+
+    def _slide(self, name: str, value: float, final: bool) -> None:
+        self._session.edit(partial(set_sliders, values={name: value}), final)
+
+    def _turn(self, degrees: list[float], final: bool) -> None:
+        self._session.edit(partial(turn_joint, bone=self.pose.joint.currentText(), degrees=degrees), final)
+
+    def _play(self, playing: bool) -> None:
+        avatar = self._session.avatar
+        self.pose.play.setText("Stop" if playing else "Play")
+        if playing and avatar and avatar.edits.clip:
+            self._started = time.monotonic() - self.pose.frame.value() * avatar.edits.clip.frame_time
+            self._clock.start()
+            self._show_frame(self.pose.frame.value())
+        else:
+            self._clock.stop()
+            self._bench.avatar.show_figure(None)
+
+    def _advance(self) -> None:
+        if self._session.avatar and (clip := self._session.avatar.edits.clip):
+            self.pose.frame.setValue(int((time.monotonic() - self._started) / clip.frame_time) % len(clip.world))
+
+    def _show_frame(self, frame: int) -> None:
+        if (avatar := self._session.avatar) and avatar.edits.clip:
+            figure = at_frame(avatar.figure, avatar.edits.clip, frame)
+            figure.position[::2] = 0  # on the spot, or it would walk out of view
+            self._bench.avatar.show_figure(figure)
+
+    def _grab_in_scene(self, pixel: Floats, control: bool) -> Drag | None:
+        if self.page is not self.pose:
+            return self._grab(self._bench.in_scene, pixel, control)
+        if not (self._view.scene and self._session.avatar):
+            return None
+        joints, camera = self._view.scene.surface.joints, self._view.camera
+        apart = np.linalg.norm(camera.project(joints)[:, :2] - pixel, axis=1)
+        if apart.min() < _JOINT_REACH:
+            self.pose.joint.setCurrentIndex(int(apart.round(1).argmin()))
+        elif not self._bench.in_scene(pixel):
+            return None
+        drag = JointDrag(self._session, self.pose.joint.currentText(), camera, joints[self.pose.joint.currentIndex()])
+        drag.move(pixel)
+        return drag
+
+    def _grab(self, find: Callable[[Floats], SurfacePoint | None], place: Floats, control: bool) -> Drag | None:
+        page, avatar = self.page, self._session.avatar
+        if not (isinstance(page, MeshPanel | PaintPanel) and avatar and (point := find(place))):
+            return None
+        if page.kind == "pick":
+            self.paint.set_colour(painting.pick_colour(avatar, point.texel))
+            self.paint.kinds["paint"].setChecked(True)
+            return Click()
+        if page.kind == "clone" and (control or not self._source):
+            self._source = point.texel
+            return Click()
+        size, source = (page.radius.value, page.strength.value), self._source
+
+        def apply(before: Avatar, texels: Texels) -> Avatar:
+            if isinstance(page, MeshPanel):
+                return brush(before, page.kind, texels, *size, page.symmetric.isChecked())
+            if page.kind == "clone" and source:
+                return painting.clone(before, texels, source, *size, anchor=point.texel)
+            return painting.paint(before, texels, self.paint.colour, *size)
+
+        stroke = Stroke(self._session, find, apply)
+        stroke.move(place)
+        return stroke

@@ -1,0 +1,176 @@
+"""The four pages of the editor: body, pose, mesh and paint."""
+
+from collections.abc import Iterable, Mapping
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QPixmap
+from PySide6.QtWidgets import QCheckBox, QColorDialog, QPushButton, QRadioButton, QSlider, QVBoxLayout, QWidget
+
+from manikin.core.avatar.brushing import BRUSHES
+from manikin.core.avatar.edits import Edits
+from manikin.core.avatar.sliders import BUILT_IN, EXPRESSIONS, IN_CENTIMETRES, Slider
+from manikin.core.avatar.strokes import RADII
+from manikin.core.body.measurements import SLIDERS
+from manikin.core.body.model import load_body
+from manikin.core.body.presets import PRESETS
+
+from .controls import chooser, described, heading, note, row
+from .value_slider import ValueSlider
+
+UNITS = {"Centimetres": (" cm", 1.0), "Inches": (" in", 2.54)}
+_TITLES = {"masculinity": "Fem. to masc.", "even_light": "Even out light", "t": "T-pose", "photo": "As in the photo"}
+
+
+def title_of(name: str) -> str:
+    return _TITLES.get(name, name.replace("_", " ").capitalize())
+
+
+class EditPanel(QWidget):
+    """A column of controls, some of which are the avatar's sliders."""
+
+    slid = Signal(str, float, bool)  # a slider's name, its value, and whether that is final
+    hovered = Signal(str)  # a slider's name, or ""
+
+    def __init__(self, part: str) -> None:
+        super().__init__()
+        self.part, self.column = part, QVBoxLayout(self)
+        self.column.setSpacing(3)
+        self.sliders: dict[str, ValueSlider] = {}
+        self.reset = described(QPushButton(f"Reset {part.capitalize()}"), "Back to the networks' estimate")
+
+    def add_sliders(self, names: Iterable[str], layout: QVBoxLayout | None = None) -> None:
+        for name in names:
+            title = title_of(name) if name in BUILT_IN else name
+            slider = self.sliders[name] = ValueSlider(title, suffix=" cm" * (name in IN_CENTIMETRES))
+            slider.previewed.connect(lambda value, name=name: self.slid.emit(name, value, False))
+            slider.committed.connect(lambda value, name=name: self.slid.emit(name, value, True))
+            slider.hovered.connect(lambda inside, name=name: self.hovered.emit(name * inside))
+            (self.column if layout is None else layout).addWidget(slider)
+
+    def add(self, *widgets: QWidget) -> None:
+        for widget in widgets:
+            self.column.addWidget(widget)
+
+    def finish(self) -> None:
+        self.column.addSpacing(8)
+        self.column.addWidget(self.reset)
+        self.column.addStretch()
+
+    def show_sliders(self, sliders: Mapping[str, Slider]) -> None:
+        for name, slider in self.sliders.items():
+            slider.show_value(sliders[name].value, sliders[name].least, sliders[name].most)
+
+
+class BodyPanel(EditPanel):
+    def __init__(self) -> None:
+        super().__init__("body")
+        self.units, self.import_button = chooser(UNITS, "Units"), QPushButton("Add a Sculpted Slider…")
+        self._sculpted = QVBoxLayout()
+        self.add(
+            note("These are estimates: a photo has no scale, and clothes hide the body. Type the true height first.")
+        )
+        self.add_sliders(["height"])
+        self.add(heading("Build"))
+        self.add_sliders(("weight", "muscle", "age", "masculinity"))
+        self.column.addLayout(row(heading("Measures"), None, self.units))
+        self.add_sliders(SLIDERS)
+        self.column.addLayout(self._sculpted)
+        self.add(self.import_button)
+        self.finish()
+
+    def show_sliders(self, sliders: Mapping[str, Slider]) -> None:
+        wanted, shown = ([name for name in names if name not in BUILT_IN] for names in (sliders, self.sliders))
+        if wanted != shown:
+            for name in shown:
+                self.sliders.pop(name).deleteLater()
+            self.add_sliders(wanted, self._sculpted)
+        super().show_sliders(sliders)
+
+    def apply_units(self) -> None:
+        for name in IN_CENTIMETRES:
+            self.sliders[name].set_unit(*UNITS[self.units.currentText()])
+
+
+class PosePanel(EditPanel):
+    turned = Signal(object, bool)  # the chosen joint's three angles, and whether they are final
+
+    def __init__(self) -> None:
+        super().__init__("pose")
+        self.preset, self.joint = chooser(map(title_of, PRESETS), "Pose"), chooser(load_body().bone_names, "Joint")
+        self.angles = [ValueSlider(f"About {axis}", -180, 180, suffix="°") for axis in "XYZ"]
+        self.load, self.play = QPushButton("Load a BVH Clip…"), QPushButton("Play", checkable=True)
+        self.frame, self.clip_name = described(QSlider(Qt.Orientation.Horizontal), "Frame"), note("")
+        self.add(self.preset, heading("Joint"), note("Click a joint on the avatar, and drag to turn it."), self.joint)
+        self.add(*self.angles, heading("Expression"))
+        self.add_sliders(EXPRESSIONS)
+        self.add(heading("Animation"), self.load, self.clip_name)
+        self.column.addLayout(row(self.play, self.frame))
+        self.finish()
+        self.joint.setCurrentText("head")
+        for axis, angle in enumerate(self.angles):
+            angle.previewed.connect(lambda value, axis=axis: self._turn(axis, value, False))
+            angle.committed.connect(lambda value, axis=axis: self._turn(axis, value, True))
+
+    def show_edits(self, edits: Edits) -> None:
+        self.preset.setCurrentIndex(PRESETS.index(edits.preset))
+        for angle, degrees in zip(self.angles, edits.turns.get(self.joint.currentText(), (0, 0, 0)), strict=True):
+            angle.show_value(degrees, -180, 180)
+        clip = edits.clip
+        self.clip_name.setText(f"{clip.name}: {len(clip.world)} frames" if clip else "No clip is loaded.")
+        with QSignalBlocker(self.frame):
+            self.frame.setMaximum(len(clip.world) - 1 if clip else 0)
+        for control in (self.play, self.frame):
+            control.setEnabled(clip is not None)
+
+    def _turn(self, axis: int, value: float, final: bool) -> None:
+        self.turned.emit([value if n == axis else angle.value for n, angle in enumerate(self.angles)], final)
+
+
+class _BrushPanel(EditPanel):
+    def __init__(self, part: str, kinds: tuple[str, ...], advice: str, radius: float, strength: float) -> None:
+        super().__init__(part)
+        self.kinds = {kind: QRadioButton(title_of(kind)) for kind in kinds}
+        self.kinds[kinds[0]].setChecked(True)
+        self.radius, self.strength = (
+            ValueSlider("Radius", *RADII, radius, " cm"),
+            ValueSlider("Strength", 0, 1, strength),
+        )
+        self.add(note(advice))
+        self.column.addLayout(row(*self.kinds.values()))
+        self.add(self.radius, self.strength)
+
+    @property
+    def kind(self) -> str:
+        return next(kind for kind, button in self.kinds.items() if button.isChecked())
+
+
+class MeshPanel(_BrushPanel):
+    def __init__(self) -> None:
+        super().__init__("mesh", BRUSHES, "Drag on the avatar to reshape its surface, and beside it to orbit.", 6, 0.5)
+        self.symmetric = QCheckBox("Both sides alike")
+        self.symmetric.setChecked(True)
+        self.add(self.symmetric)
+        self.finish()
+
+
+class PaintPanel(_BrushPanel):
+    def __init__(self) -> None:
+        advice = "Drag on the avatar or on the texture. To clone, first click the source; Ctrl+click chooses another."
+        super().__init__("texture", ("paint", "pick", "clone"), advice, 2, 1)
+        self.colour_button, self.load = QPushButton("Colour…"), QPushButton("Load an Edited Texture…")
+        self.colour = (0, 0, 0)
+        self.set_colour((200, 50, 50))
+        self.add(self.colour_button, heading("Whole texture"))
+        self.add_sliders(["even_light"])
+        self.add(self.load)
+        self.finish()
+        self.colour_button.clicked.connect(self._ask_for_colour)
+
+    def set_colour(self, colour: tuple[int, int, int]) -> None:
+        self.colour, swatch = colour, QPixmap(32, 32)
+        swatch.fill(QColor(*colour))
+        self.colour_button.setIcon(QIcon(swatch))
+
+    def _ask_for_colour(self) -> None:
+        if (colour := QColorDialog.getColor(QColor(*self.colour), self)).isValid():
+            self.set_colour((colour.red(), colour.green(), colour.blue()))

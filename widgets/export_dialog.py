@@ -1,0 +1,56 @@
+"""What to export, and in which pose and on which skeleton."""
+
+from typing import cast
+
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QWidget
+
+from manikin.core.avatar.surface import POSE_NAMES, PoseName
+from manikin.core.body.rigs import RIGS
+from manikin.core.formats.exports import EXPORTS
+
+from .controls import PathEdit, chooser
+
+SMPL = "smpl"
+_KINDS = {name: each.title for name, each in EXPORTS.items() if name != "project"} | {SMPL: "SMPL or SMPL-X parameters"}
+
+
+class ExportDialog(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export")
+        self.kind_choice = chooser(_KINDS.values(), "What to export")
+        self.pose_choice = chooser(("As posed", "Rest pose", "T-pose"), "The pose to export in")
+        self.rig_choice = chooser(("Full: 104 bones", "Humanoid, with Mixamo's names"), "The skeleton")
+        self.model, self.template = PathEdit("Your own .pkl or .npz"), PathEdit("Its .obj, to get the texture too")
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        self._ok, self._form = buttons.button(QDialogButtonBox.StandardButton.Ok), QFormLayout(self)
+        rows = {"What": self.kind_choice, "Pose": self.pose_choice, "Skeleton": self.rig_choice}
+        for title, control in (rows | {"Model": self.model, "UV template": self.template}).items():
+            self._form.addRow(title, control)
+        self._form.addRow(buttons)
+        self.pose_choice.setCurrentIndex(POSE_NAMES.index("rest"))
+        self.kind_choice.currentIndexChanged.connect(self._offer)
+        self.model.changed.connect(self._offer)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self._offer()
+
+    @property
+    def kind(self) -> str:
+        return list(_KINDS)[self.kind_choice.currentIndex()]
+
+    @property
+    def pose(self) -> PoseName:
+        return cast(PoseName, POSE_NAMES[self.pose_choice.currentIndex()])
+
+    @property
+    def rig(self) -> str:
+        return RIGS[self.rig_choice.currentIndex()]
+
+    def _offer(self) -> None:
+        smpl = self.kind == SMPL
+        self._form.setRowVisible(self.pose_choice, smpl or EXPORTS[self.kind].posed)
+        self._form.setRowVisible(self.rig_choice, not smpl and EXPORTS[self.kind].rigged)
+        for control in (self.model, self.template):
+            self._form.setRowVisible(control, smpl)
+        self._ok.setEnabled(not smpl or bool(self.model.text()))

@@ -1,0 +1,136 @@
+"""A new job's settings, as a form made from its configuration, with the command that does the same."""
+
+import itertools
+from dataclasses import MISSING, fields
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QPushButton,
+    QScrollArea,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
+
+from manikin.core.errors import ManikinError
+from manikin.core.jobs.config import JOBS, SHIPPED, JobConfig, Setting, setting_of
+
+from .controls import PathEdit, chooser, described, note, row
+
+# For each: its kind of job, the name of its folder, and what differs from the defaults.
+PRESETS: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "Generate a small set": ("generate", "pictures", {"count": 500}),
+    "Generate UltraPose-5K's size": ("generate", "pictures-5k", {"count": 5000}),
+    "Generate two views of each person": ("generate", "views", {"count": 2000, "views": 2}),
+    "Train TransUltra": ("train", "dense-pose", {"network": "dense-pose", "steps": 1000, "checkpoint_every": 50}),
+    "Train Texformer": ("train", "texture", {"network": "texture", "steps": 1000, "checkpoint_every": 50}),
+    "Fine-tune Texformer on my photos": (
+        "train",
+        "my-photos",
+        {
+            "network": "texture",
+            "start_from": SHIPPED,
+            "steps": 200,
+            "batch": 8,
+            "learning_rate": 2e-4,
+            "checkpoint_every": 20,
+        },
+    ),
+    "Evaluate dense pose": ("evaluate", "dense-pose-scores", {"subject": "dense-pose"}),
+    "Evaluate Texformer": ("evaluate", "texture-scores", {"subject": "texture"}),
+    "Evaluate unseen sides of avatars": ("evaluate", "avatar-scores", {"subject": "avatar"}),
+}
+
+
+class JobForm(QWidget):
+    submitted = Signal(object, object)  # a JobConfig and its folder
+
+    def __init__(self, home: Path) -> None:
+        super().__init__()
+        self.home, self.latest_set = home, ""
+        self.preset, self.output = chooser(PRESETS, "What to do"), PathEdit("The job's folder", folder=True)
+        self.command, self.add = note("", selectable=True), QPushButton("Add to Queue")
+        self.fields: dict[str, Any] = {}
+        self._area = QScrollArea(widgetResizable=True)
+        layout = QVBoxLayout(self)
+        for widget in (self.preset, self._area, self.output, self.command):
+            layout.addWidget(widget)
+        layout.addLayout(row(None, self.add))
+        self.preset.currentTextChanged.connect(self.fill)
+        self.output.changed.connect(self._show_command)
+        self.add.clicked.connect(self._submit)
+        self.fill()
+
+    def fill(self) -> None:
+        """With the chosen preset."""
+        job, _, values = PRESETS[self.preset.currentText()]
+        values = values | ({} if "start_from" in values else {"data": self.latest_set})
+        page = QWidget()
+        form, self.fields = QFormLayout(page), {}
+        for each in fields(JOBS[job]):
+            setting = setting_of(each)
+            control = _control(setting, values.get(each.name, None if each.default is MISSING else each.default))
+            self.fields[each.name] = described(control, setting.help)
+            form.addRow(each.name.replace("_", " ").capitalize(), control)
+            getattr(control, _SIGNALS[type(control)]).connect(self._show_command)
+        self._area.setWidget(page)
+        self._suggest_folder()
+
+    def config(self) -> JobConfig:
+        kind = JOBS[PRESETS[self.preset.currentText()][0]]
+        return kind(**{name: getattr(control, _GETTERS[type(control)])() for name, control in self.fields.items()})
+
+    def _suggest_folder(self) -> None:
+        name = PRESETS[self.preset.currentText()][1]
+        folders = (self.home / (f"{name}-{number}" if number > 1 else name) for number in itertools.count(1))
+        self.output.set_text(str(next(folder for folder in folders if not folder.exists())))
+        self._show_command()
+
+    def _show_command(self) -> None:
+        try:
+            self.command.setText(self.config().command(Path(self.output.text())))
+            self.add.setEnabled(bool(self.output.text()))
+        except ManikinError as error:
+            self.command.setText(str(error))
+            self.add.setEnabled(False)
+
+    def _submit(self) -> None:
+        config, folder = self.config(), Path(self.output.text()).expanduser().absolute()
+        if config.job == "generate":
+            self.latest_set = str(folder)
+        self.submitted.emit(config, folder)
+        self._suggest_folder()
+
+
+_GETTERS = {
+    QComboBox: "currentText",
+    QSpinBox: "value",
+    QDoubleSpinBox: "value",
+    QCheckBox: "isChecked",
+    PathEdit: "text",
+}
+_SIGNALS = {QComboBox: "currentTextChanged", QCheckBox: "toggled", PathEdit: "changed"}
+_SIGNALS |= dict.fromkeys((QSpinBox, QDoubleSpinBox), "valueChanged")
+
+
+def _control(setting: Setting, value: Any) -> QWidget:
+    if setting.kind == "choice":
+        choice = chooser(setting.choices, setting.help)
+        choice.setCurrentText(value)
+        return choice
+    if setting.kind == "flag":
+        return QCheckBox()
+    if setting.kind in ("folder", "file"):
+        path = PathEdit(setting.help, folder=setting.kind == "folder")
+        path.set_text(value or "")
+        return path
+    box = QSpinBox() if setting.kind == "int" else QDoubleSpinBox(decimals=5, singleStep=0.0005)
+    box.setRange(int(setting.least), int(setting.most))
+    box.setValue(value)
+    return box
