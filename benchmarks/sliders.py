@@ -6,9 +6,11 @@ import tempfile
 import time
 from pathlib import Path
 
+import anny
 import numpy as np
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
+from vispy import scene
 
 from manikin import resources
 from manikin.core.jobs.worker import NetworkChoice
@@ -51,9 +53,6 @@ def ours(application, folder):
 
 
 def theirs():
-    import anny
-    from vispy import scene
-
     model = anny.Anny(local_changes="default")
     faces, canvas = model.get_triangular_faces().numpy(), scene.SceneCanvas(size=(SIZE, SIZE), show=True, app="pyside6")
     view = canvas.central_widget.add_view(camera=scene.TurntableCamera(distance=3, elevation=5))

@@ -53,7 +53,7 @@ def empty_photo(sample, tmp_path_factory):
 def pictures(tmp_path_factory):
     """A small generated set, drawn without assets."""
     folder = tmp_path_factory.mktemp("pictures")
-    core.generate(folder, 32, seed=77)
+    core.generate(folder, 40, seed=77)
     return folder
 
 

@@ -43,7 +43,7 @@ def test_bad_files_are_named_with_their_cause(image, tmp_path):
     image.save(tmp_path / "whole.jpg")
     (tmp_path / "cut.jpg").write_bytes((tmp_path / "whole.jpg").read_bytes()[:2000])
     (tmp_path / "text.jpg").write_text("hello")
-    Image.new("1", (12000, 11000)).save(tmp_path / "huge.png")
+    Image.new("1", (15000, 14500)).save(tmp_path / "huge.png")
     causes = {"cut.jpg": "damaged", "text.jpg": "not a picture", "huge.png": "megapixels", "gone.jpg": "no such file"}
     for name, cause in causes.items():
         with pytest.raises(core.UnreadableFileError, match=f"{name}: .*{cause}"):

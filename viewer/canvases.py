@@ -1,29 +1,26 @@
-"""Two ways to draw the 3D scene through the same camera: OpenGL, and our own rasteriser where that does not work."""
+"""The 3D scene, the choice of what draws it, and our own rasteriser for machines with no graphics card."""
 
+import os
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtGui import (
-    QColor,
-    QGuiApplication,
-    QImage,
-    QOffscreenSurface,
-    QOpenGLContext,
-    QPainter,
-    QPaintEvent,
-    QPalette,
-)
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QGuiApplication, QImage, QOffscreenSurface, QOpenGLContext, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QWidget
-from vispy import app, gloo
 
-from manikin import resources
 from manikin.core.arrays import Bytes, Floats
-from manikin.core.avatar.pictures import KEY_LIGHT, draw
+from manikin.core.avatar.pictures import draw_over
 from manikin.core.avatar.surface import Surface
+from manikin.core.body.model import load_body
+from manikin.core.render.floor import draw_floor
 from manikin.core.render.orbit import Orbit
 
-_FLOOR = np.array([(-1.5, -1.5), (1.5, -1.5), (-1.5, 1.5), (1.5, 1.5)], np.float32)
+CANVAS_VARIABLE = "MANIKIN_CANVAS"  # opengl or software
+_EMULATORS = ("llvmpipe", "softpipe", "swrast", "software", "basic render")
+_GL_RENDERER = 0x1F01
+_SETTLED = 150  # milliseconds without a change, after which edges are smoothed
+_MOST_PIXELS = 3_000_000  # of a smoothed frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,21 +29,41 @@ class Scene:
     texture: Bytes
     shading: float  # 0 is unlit
 
+    @property
+    def feet(self) -> Floats:
+        """X and Z of the shadow on the floor."""
+        return self.surface.joints[[load_body().bone(f"foot.{side}") for side in "LR"], ::2].mean(axis=0)
 
-def opengl_works() -> bool:
+
+def opengl_renderer() -> str | None:
+    """Its name, if desktop OpenGL 2.1 works here."""
     if QGuiApplication.platformName() in ("offscreen", "minimal"):
-        return False
+        return None
     context, surface = QOpenGLContext(), QOffscreenSurface()
     surface.create()
     works = context.create() and context.makeCurrent(surface) and not context.isOpenGLES()
-    return works and (context.format().majorVersion(), context.format().minorVersion()) >= (2, 1)
+    if not (works and (context.format().majorVersion(), context.format().minorVersion()) >= (2, 1)):
+        return None
+    return str(context.functions().glGetString(_GL_RENDERER))
+
+
+def wants_opengl() -> bool:
+    """Emulated OpenGL also composes the whole window, which is several times slower than drawing without it."""
+    wish = os.environ.get(CANVAS_VARIABLE)
+    renderer = None if wish == "software" else opengl_renderer()
+    return renderer is not None and (wish == "opengl" or not any(name in renderer.lower() for name in _EMULATORS))
 
 
 class SoftwareCanvas(QWidget):
     def __init__(self) -> None:
         super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._scene: Scene | None = None
         self._orbit = Orbit()
+        self._frame: tuple[object, Bytes] | None = None  # what it shows, and its pixels
+        self._floor: tuple[object, Bytes] | None = None
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLED)
+        self._settling.timeout.connect(self.update)
 
     @property
     def widget(self) -> QWidget:
@@ -54,76 +71,32 @@ class SoftwareCanvas(QWidget):
 
     def present(self, scene: Scene | None, orbit: Orbit) -> None:
         self._scene, self._orbit = scene, orbit
+        self._settling.start()
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        roles = QPalette.ColorRole.AlternateBase, QPalette.ColorRole.WindowText
+        colours = tuple((c.red(), c.green(), c.blue()) for c in map(self.palette().color, roles))
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), self.palette().color(QPalette.ColorRole.AlternateBase))
-            if scene := self._scene:
-                width, height = self.width(), self.height()
-                pixels = draw(scene.surface, scene.texture, self._orbit.camera((width, height)), scene.shading)
-                painter.drawImage(0, 0, QImage(pixels.data, width, height, QImage.Format.Format_RGBA8888))
+            if not self._scene:
+                painter.fillRect(self.rect(), self.palette().color(roles[0]))
+                return
+            wanted = self._scene, self._orbit, self.size(), colours, self._settling.isActive()
+            if not self._frame or self._frame[0] != wanted:
+                self._frame = wanted, self._draw(self._scene, colours)
+            pixels = self._frame[1]
+            painter.drawImage(self.rect(), QImage(pixels.data, *pixels.shape[1::-1], QImage.Format.Format_RGBX8888))
 
-
-class OpenGLCanvas:
-    def __init__(self) -> None:
-        self._canvas = app.Canvas(app="pyside6", config={"samples": 4})
-        self._canvas.events.draw.connect(self._draw)
-        self.widget: QWidget = self._canvas.native
-        self.widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._body, self._floor = _program("surface"), _program("floor")
-        self._body["u_light"], self._floor["a_place"] = KEY_LIGHT, _FLOOR
-        self._faces = gloo.IndexBuffer()
-        self._scene: Scene | None = None
-        self._orbit = Orbit()
-
-    def present(self, scene: Scene | None, orbit: Orbit) -> None:
-        """Only what differs from the last scene is sent to the graphics card."""
-        old, self._scene, self._orbit = self._scene, scene, orbit
-        if scene and not (old and old.surface is scene.surface):
-            surface = scene.surface
-            original, uv, faces = surface.split_at_seams
-            for name, values in (
-                ("a_position", surface.vertices[original]),
-                ("a_normal", surface.normals[original]),
-                ("a_uv", uv),
-            ):
-                self._body[name] = gloo.VertexBuffer(np.ascontiguousarray(values, np.float32))
-            self._faces.set_data(faces)
-            self._floor["u_feet"] = surface.vertices[surface.vertices[:, 1] < 0.2][:, ::2].mean(axis=0)
-        if scene and not (old and old.texture is scene.texture):
-            self._body["u_texture"] = gloo.Texture2D(scene.texture, interpolation="linear")
-        self._canvas.update()
-
-    def _draw(self, event: object) -> None:
-        palette, ratio = self.widget.palette(), self.widget.devicePixelRatioF()
-        background = _rgb(palette.color(QPalette.ColorRole.AlternateBase))
-        size = (max(round(self.widget.width() * ratio), 1), max(round(self.widget.height() * ratio), 1))
-        gloo.set_viewport(0, 0, *size)
-        gloo.clear(color=(*background, 1), depth=True)
-        if not self._scene:
-            return
-        camera, view = self._orbit.camera(size), np.eye(4)
-        view[:3] = np.column_stack([camera.rotation, camera.translation])
-        near, far = max(self._orbit.distance - 4, 0.1), self._orbit.distance + 8
-        projection = np.diag([2 * camera.focal / size[0], 2 * camera.focal / size[1], (near + far) / (near - far), 0])
-        projection[2, 3], projection[3, 2] = 2 * near * far / (near - far), -1
-        for program in (self._floor, self._body):
-            program["u_view"], program["u_projection"] = view.T, projection.T
-        self._floor["u_background"], self._floor["u_ink"] = (
-            background,
-            _rgb(palette.color(QPalette.ColorRole.WindowText)),
-        )
-        self._body["u_shading"] = self._scene.shading
-        gloo.set_state(depth_test=False, blend=False, cull_face=False)  # the floor never hides the avatar
-        self._floor.draw("triangle_strip")
-        gloo.set_state(depth_test=True)
-        self._body.draw("triangles", self._faces)
-
-
-def _program(name: str) -> gloo.Program:
-    return gloo.Program(*((resources.SHADERS / f"{name}.{stage}").read_text() for stage in ("vert", "frag")))
-
-
-def _rgb(colour: QColor) -> Floats:
-    return np.array([colour.redF(), colour.greenF(), colour.blueF()])
+    def _draw(self, scene: Scene, colours: tuple[tuple[int, int, int], ...]) -> Bytes:
+        size = np.array([self.width(), self.height()])
+        view = self._orbit, self.size(), colours, scene.feet.round(1).tolist()
+        if not self._floor or self._floor[0] != view:
+            self._floor = view, draw_floor(self._orbit.camera(tuple(size.tolist())), scene.feet, *colours)
+        smooth = not self._settling.isActive() and 4 * size.prod() <= _MOST_PIXELS
+        pixels = cv2.resize(self._floor[1], None, fx=2, fy=2) if smooth else self._floor[1].copy()
+        draw_over(pixels, scene.surface, scene.texture, self._orbit.camera(pixels.shape[1::-1]), scene.shading)
+        if smooth and self.devicePixelRatioF() < 2:
+            return cv2.resize(
+                pixels, (size * self.devicePixelRatioF()).round().astype(int).tolist(), interpolation=cv2.INTER_AREA
+            )
+        return pixels

@@ -1,6 +1,7 @@
 """The 3D view: orbit, pan and zoom by mouse or keys, with marks and bones drawn over the canvas."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
@@ -13,10 +14,21 @@ from manikin.widgets.dragging import Dragging
 from manikin.widgets.picture_view import ARROWS, CHOOSE_KEYS, ZOOM_KEYS, Mark
 
 from .annotations import Annotations
-from .canvases import OpenGLCanvas, Scene, SoftwareCanvas, opengl_works
+from .canvases import Scene, SoftwareCanvas, wants_opengl
+
+if TYPE_CHECKING:
+    from .opengl_canvas import OpenGLCanvas
 
 _DEGREES_A_PIXEL = 0.45
 _CLICK_SLOP = 4  # pixels
+
+
+def _canvas() -> "OpenGLCanvas | SoftwareCanvas":
+    if not wants_opengl():
+        return SoftwareCanvas()
+    from .opengl_canvas import OpenGLCanvas  # vispy takes a third of a second to import
+
+    return OpenGLCanvas()
 
 
 class SceneView(QWidget):
@@ -31,7 +43,7 @@ class SceneView(QWidget):
         self.setAccessibleName("3D avatar")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(260, 200)
-        self.canvas = OpenGLCanvas() if opengl_works() else SoftwareCanvas()
+        self.canvas = _canvas()
         self.annotations = Annotations(self)
         self.dragging = Dragging(lambda event: np.array(event.position().toTuple()))
         layout = QGridLayout(self)

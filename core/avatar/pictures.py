@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-import cv2
 import numpy as np
 from PIL import Image
 
@@ -14,14 +13,13 @@ from ..formats.files import replacing
 from ..render.camera import Camera
 from ..render.orbit import Orbit
 from ..render.raster import Raster
-from ..render.sampling import sample
 from .document import Avatar
 from .surface import POSE_NAMES, PoseName, Surface, surface_of
 
 ViewName = Literal["photo", "front", "left", "back", "right"]
 YAWS = {"front": 0, "left": -90, "back": 180, "right": 90}
 KEY_LIGHT = unit([-0.45, 0.55, 0.7])  # in the camera's frame
-_TILE = 512  # rows drawn at a time, so that a camera-size photo needs little memory
+_TILE = 1 << 20  # pixels drawn at a time, so that a camera-size photo needs little memory
 _TURNTABLE_FRAMES, _TURNTABLE_SIZE = 48, (480, 720)
 
 
@@ -40,22 +38,24 @@ def render_avatar(
 def draw(surface: Surface, texture: Bytes, camera: Camera, shading: float = 0) -> Bytes:
     """RGBA. `shading` runs from unlit at 0 to fully lit by KEY_LIGHT at 1."""
     picture = np.zeros((*camera.size[::-1], 4), np.uint8)
-    points = camera.project(surface.vertices)
-    left, top = np.clip(points[:, :2].min(axis=0), 0, camera.size).astype(int)
-    right, bottom = np.clip(points[:, :2].max(axis=0) + 1, 0, camera.size).astype(int)
-    light = 1 + shading * 0.55 * (surface.normals @ (KEY_LIGHT @ camera.rotation) - 0.8)
-    for start in range(top, bottom if right > left else top, _TILE):
-        tile = picture[start : min(start + _TILE, bottom), left:right]
-        raster = Raster((tile.shape[1], tile.shape[0])).draw(
-            points - np.array([left, start, 0], np.float32), surface.faces
-        )
-        colours = sample(texture, raster.interpolate(surface.uv * texture.shape[1::-1]))
-        if shading:
-            colours = cv2.multiply(
-                colours, cv2.merge([raster.interpolate(light[surface.faces, None])] * 3), dtype=cv2.CV_8U
-            )
-        tile[:] = cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), (raster.face >= 0).view(np.uint8))
+    draw_over(picture, surface, texture, camera, shading)
     return picture
+
+
+def draw_over(picture: Bytes, surface: Surface, texture: Bytes, camera: Camera, shading: float) -> None:
+    points = camera.project(surface.vertices)
+    (left, right), (top, bottom) = (
+        np.clip((along.min(), along.max() + 1), 0, side).astype(int)
+        for along, side in zip(points.T, camera.size, strict=False)
+    )
+    light = (1 + shading * 0.55 * (surface.normals @ (KEY_LIGHT @ camera.rotation).astype(np.float32) - 0.8)).astype(
+        np.float32
+    )
+    rows = max(_TILE // max(right - left, 1), 1)
+    for start in range(top, bottom if right > left else top, rows):
+        raster = Raster((right - left, min(rows, bottom - start)))
+        raster.draw(points - np.array([left, start, 0], np.float32), surface.faces)
+        raster.paint(picture, (left, start), surface.faces, surface.uv, texture, light)
 
 
 def save_turntable(

@@ -54,6 +54,12 @@ class Raster:
         """A raster of one pixel, centred on `place`."""
         return cls((1, 1)).draw(points + np.array([0.5 - place[0], 0.5 - place[1], 0], np.float32), faces)
 
+    def paint(
+        self, picture: Bytes, corner: tuple[int, int], faces: Ints, uv: Floats, texture: Bytes, light: Floats
+    ) -> None:
+        """Colour the covered pixels into an RGBA picture from `corner` on: the texture, times each vertex's light."""
+        _paint(self.face, self.barycentric, picture, *corner, faces, uv, np.require(texture, requirements="CW"), light)
+
     def interpolate(self, corner_values: Floats) -> Floats:
         """Values at face corners (F, 3, C) as a picture (H, W, C); zero where empty."""
         return interpolate(self.face, self.barycentric, corner_values)
@@ -76,6 +82,31 @@ def _interpolate(face: Ints, barycentric: Floats, values: Floats, result: Floats
             b, c = barycentric[i, 0], barycentric[i, 1]
             for k in range(values.shape[2]):
                 result[i, k] = (1 - b - c) * values[f, 0, k] + b * values[f, 1, k] + c * values[f, 2, k]
+
+
+@compiled
+def _paint(
+    face: Ints, barycentric: Floats, picture: Bytes, left: int, top: int, faces: Ints, uv: Floats, texture: Bytes,
+    light: Floats,
+) -> None:  # fmt: skip
+    rows, columns = texture.shape[:2]
+    for y in range(face.shape[0]):
+        for x in range(face.shape[1]):
+            f = face[y, x]
+            if f < 0:
+                continue
+            b, c = barycentric[y, x, 0], barycentric[y, x, 1]
+            a = 1 - b - c
+            u = min(max((a * uv[f, 0, 0] + b * uv[f, 1, 0] + c * uv[f, 2, 0]) * columns - 0.5, 0), columns - 1)
+            v = min(max((a * uv[f, 0, 1] + b * uv[f, 1, 1] + c * uv[f, 2, 1]) * rows - 0.5, 0), rows - 1)
+            i, j = int(u), int(v)
+            s, t, beside, below = u - i, v - j, min(i + 1, columns - 1), min(j + 1, rows - 1)
+            lit = a * light[faces[f, 0]] + b * light[faces[f, 1]] + c * light[faces[f, 2]]
+            for k in range(3):
+                upper = texture[j, i, k] * (1 - s) + texture[j, beside, k] * s
+                lower = texture[below, i, k] * (1 - s) + texture[below, beside, k] * s
+                picture[top + y, left + x, k] = min(max((upper * (1 - t) + lower * t) * lit + 0.5, 0), 255)
+            picture[top + y, left + x, 3] = 255
 
 
 @compiled

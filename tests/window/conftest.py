@@ -3,7 +3,7 @@ import multiprocessing
 import pytest
 from PySide6.QtCore import QEvent, QPointF, QSettings, Qt
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 
 from manikin.core.jobs.worker import NetworkChoice
 from manikin.viewer.window import MainWindow
@@ -31,6 +31,7 @@ class User:
     def quit(self):
         if self.window:
             self.window.files.may_discard = lambda: True
+            self.window.queue.close()
             self.window.close()
             self.window.deleteLater()
             self.window = None
@@ -52,8 +53,12 @@ class User:
             self._monkeypatch.setattr(QFileDialog, name, lambda *_: (str(path), ""))
         self._monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(path))
 
+    def answer_questions_with(self, button):
+        self._monkeypatch.setattr(QMessageBox, "exec", lambda _: button)
+
     def save(self, command, path):
         self.answer_dialogs_with(path)
+        self.window.files.export_dialog.exec = lambda: QDialog.DialogCode.Accepted
         with self.qtbot.waitSignal(self.window.session.saved, timeout=120_000) as saved:
             self.window.commands[command].trigger()
         return saved.args[0]

@@ -7,7 +7,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication, QImage
 
 from manikin import core, resources
-from manikin.core.pose.download import backbone_file
+from manikin.core.download import backbone_file
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 
@@ -17,12 +17,14 @@ def message(user):
 
 
 def test_the_sample_becomes_an_avatar_with_progress(user, avatar):
-    stages = []
+    stages, shown = [], set()
+    user.window.session.progressed.connect(lambda progress: progress and shown.add(type(progress.found).__name__))
     user.window.session.progressed.connect(lambda progress: progress and stages.append(progress.stage))
     user.qtbot.mouseClick(user.window.start_screen.sample_button, Qt.MouseButton.LeftButton)
     assert user.window.progress.isVisible()
     made = user.wait()
     assert abs(made.texture.astype(int) - avatar.texture).mean() < 2
+    assert {"ndarray", "DensePose", "Figure"} < shown
     assert "Fitting the body" in stages and user.bench.isVisible() and not user.window.progress.isVisible()
 
 
@@ -44,7 +46,7 @@ def test_menu_drop_and_paste_each_open_a_photo(user, pair_photo):
 
 def test_only_the_last_photo_opened_is_shown(user, pair_photo):
     shown = []
-    user.window.session.avatar_changed.connect(lambda locator: locator and shown.append(locator.avatar))
+    user.window.session.avatar_changed.connect(lambda avatar: avatar and shown.append(avatar))
     with user.qtbot.waitSignal(user.window.session.photo_changed):
         user.window.open(resources.SAMPLE_PICTURE)
     assert [user.open(pair_photo)] == shown and shown[0].sightings[0].camera.size == (1400, 1200)
@@ -89,7 +91,7 @@ def test_cancel_and_a_crash_both_leave_a_window_that_can_try_again(user):
 
 
 def test_saved_files_are_whole_and_a_failed_save_says_why(user, bench, avatar, tmp_path):
-    assert np.array_equal(core.load_project(user.save("save", tmp_path / "no suffix")).texture, avatar.texture)
+    assert np.array_equal(core.load_project(user.save("save_as", tmp_path / "no suffix")).texture, avatar.texture)
     assert np.array_equal(core.read_photo(user.save("texture", tmp_path / "t.png")), avatar.texture)
     assert user.save("export", tmp_path / "a.glb").read_bytes()[:4] == b"glTF"
     user.answer_dialogs_with(tmp_path / "gone" / "a.glb")
@@ -106,12 +108,12 @@ def test_recent_files_layout_and_theme_are_remembered(user, project, tmp_path):
     user.qtbot.wait(100)
     lightness = user.window.palette().window().color().lightness()
     assert abs(lightness - before) > 100
-    user.bench.splitter.setSizes([640, 420, 330])
+    user.bench.splitter.setSizes([440, 300, 280, 330])
 
     window = user.launch()
     recent = window.files.recent_menu.actions()[0]
     assert recent.text() == "R&&D.manikin"
     recent.trigger()
-    assert user.wait() is not None and window.windowTitle() == "R&D.manikin - Manikin"
+    assert user.wait() is not None and window.windowTitle() == "R&D.manikin[*] - Manikin"
     assert window.width() == 1400 and window.palette().window().color().lightness() == lightness
-    assert user.bench.splitter.sizes()[0] > 600
+    assert user.bench.splitter.sizes()[0] > 410

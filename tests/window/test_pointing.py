@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
+from manikin import core
 from manikin.core.avatar.colours import heat
 
 
@@ -18,7 +19,7 @@ def marks(view):
 @pytest.mark.parametrize("source", ["photo", "avatar", "texture"])
 def test_pointing_in_any_view_marks_the_same_point_in_all(user, bench, knee, source):
     user.press("p")
-    position = knee.position(bench.locator.surfaces["rest"])
+    position = knee.position(core.surface_of(bench.locator.avatar.figure, "rest"))
     places = {"photo": knee.pixel, "avatar": bench.avatar.view.camera.project(position)[:2], "texture": knee.texel}
     user.hover(getattr(bench, source).view, places[source])
     assert marks(bench.photo.view)[0] == pytest.approx(knee.pixel, abs=2)

@@ -13,10 +13,10 @@ from manikin import core
 from manikin.core.avatar.layers import LAYERS
 from manikin.core.avatar.overlays import OVERLAYS
 from manikin.core.avatar.pictures import draw
-from manikin.viewer import scene_view
+from manikin.viewer import canvases
 from manikin.viewer.avatar_panel import LOOKS
-from manikin.viewer.canvases import OpenGLCanvas
 from manikin.viewer.files import pixels_of
+from manikin.viewer.opengl_canvas import OpenGLCanvas
 
 
 def picture(widget):
@@ -39,13 +39,17 @@ def assert_draws_the_avatar(view):
 def pictures_while_pressing(user, key, count, widget):
     seen = set()
     for _ in range(count):
+        user.qtbot.wait(1)
         seen.add(picture(widget).tobytes())
         user.press(key)
     return seen
 
 
-def test_opengl_draws_what_our_rasteriser_does_from_each_camera(user, bench):
-    view = bench.avatar.view
+def test_opengl_draws_what_our_rasteriser_does_from_each_camera(user, project, monkeypatch):
+    monkeypatch.setenv("MANIKIN_CANVAS", "opengl")
+    user.launch()
+    user.open(project)
+    bench, view = user.bench, user.bench.avatar.view
     assert isinstance(view.canvas, OpenGLCanvas)
     for key, yaw in (("1", 0), ("2", -90), ("3", 180)):
         user.press(key)
@@ -56,10 +60,10 @@ def test_opengl_draws_what_our_rasteriser_does_from_each_camera(user, bench):
 
 
 def test_without_opengl_it_says_so_and_still_shows_the_avatar(user, project, monkeypatch):
-    monkeypatch.setattr(scene_view, "opengl_works", lambda: False)
+    monkeypatch.setattr(canvases, "opengl_renderer", lambda: None)
     user.launch()
     user.open(project)
-    assert "OpenGL does not work" in user.bench.avatar.hint.text()
+    assert "drawing in software" in user.bench.avatar.hint.text()
     assert_draws_the_avatar(user.bench.avatar.view)
 
 
@@ -121,6 +125,7 @@ def test_each_layer_shows_and_goes_on_the_body(user, bench, avatar):
 
 
 def test_screenshot_and_turntable(user, bench, tmp_path):
+    user.qtbot.wait(300)  # until the edges have been smoothed
     assert np.array_equal(core.read_photo(user.save("screenshot", tmp_path / "a.png")), picture(bench.avatar.view))
     with Image.open(user.save("turntable", tmp_path / "a.webp")) as animation:
         assert animation.n_frames == 48

@@ -1,0 +1,84 @@
+"""The 3D scene drawn by the graphics card."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import (
+    QColor,
+    QPalette,
+)
+from PySide6.QtWidgets import QWidget
+from vispy import app, gloo
+
+from manikin import resources
+from manikin.core.arrays import Floats
+from manikin.core.avatar.pictures import KEY_LIGHT
+from manikin.core.render.orbit import Orbit
+
+from .canvases import Scene
+
+_FLOOR = np.array([(-1.5, -1.5), (1.5, -1.5), (-1.5, 1.5), (1.5, 1.5)], np.float32)
+
+
+class OpenGLCanvas:
+    def __init__(self) -> None:
+        self._canvas = app.Canvas(app="pyside6", config={"samples": 4})
+        self._canvas.events.draw.connect(self._draw)
+        self.widget: QWidget = self._canvas.native
+        self.widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._body, self._floor = _program("surface"), _program("floor")
+        self._body["u_light"], self._floor["a_place"] = KEY_LIGHT, _FLOOR
+        self._faces = gloo.IndexBuffer()
+        self._scene: Scene | None = None
+        self._orbit = Orbit()
+
+    def present(self, scene: Scene | None, orbit: Orbit) -> None:
+        """Only what differs from the last scene is sent to the graphics card."""
+        old, self._scene, self._orbit = self._scene, scene, orbit
+        if scene and not (old and old.surface is scene.surface):
+            surface = scene.surface
+            original, uv, faces = surface.split_at_seams
+            for name, values in (
+                ("a_position", surface.vertices[original]),
+                ("a_normal", surface.normals[original]),
+                ("a_uv", uv),
+            ):
+                self._body[name] = gloo.VertexBuffer(np.ascontiguousarray(values, np.float32))
+            if not (old and old.surface.hem == surface.hem):
+                self._faces.set_data(faces)
+            self._floor["u_feet"] = scene.feet
+        if scene and not (old and old.texture is scene.texture):
+            self._body["u_texture"] = gloo.Texture2D(scene.texture, interpolation="linear")
+        self._canvas.update()
+
+    def _draw(self, event: object) -> None:
+        palette, ratio = self.widget.palette(), self.widget.devicePixelRatioF()
+        background = _rgb(palette.color(QPalette.ColorRole.AlternateBase))
+        size = (max(round(self.widget.width() * ratio), 1), max(round(self.widget.height() * ratio), 1))
+        gloo.set_viewport(0, 0, *size)
+        gloo.clear(color=(*background, 1), depth=True)
+        if not self._scene:
+            return
+        camera, view = self._orbit.camera(size), np.eye(4)
+        view[:3] = np.column_stack([camera.rotation, camera.translation])
+        near, far = max(self._orbit.distance - 4, 0.1), self._orbit.distance + 8
+        projection = np.diag([2 * camera.focal / size[0], 2 * camera.focal / size[1], (near + far) / (near - far), 0])
+        projection[2, 3], projection[3, 2] = 2 * near * far / (near - far), -1
+        for program in (self._floor, self._body):
+            program["u_view"], program["u_projection"] = view.T, projection.T
+        self._floor["u_background"], self._floor["u_ink"] = (
+            background,
+            _rgb(palette.color(QPalette.ColorRole.WindowText)),
+        )
+        self._body["u_shading"] = self._scene.shading
+        gloo.set_state(depth_test=False, blend=False, cull_face=False)  # the floor never hides the avatar
+        self._floor.draw("triangle_strip")
+        gloo.set_state(depth_test=True)
+        self._body.draw("triangles", self._faces)
+
+
+def _program(name: str) -> gloo.Program:
+    return gloo.Program(*((resources.SHADERS / f"{name}.{stage}").read_text() for stage in ("vert", "frag")))
+
+
+def _rgb(colour: QColor) -> Floats:
+    return np.array([colour.redF(), colour.greenF(), colour.blueF()])
