@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 
@@ -19,11 +20,19 @@ def timed(work, *arguments, **options):
     return result, time.perf_counter() - started
 
 
-def main(photos):
+def yardstick():
     matrix = np.ones((2048, 2048), np.float32)
-    print(
-        f"yardstick (a 2048 x 2048 float32 product): {min(timed(np.matmul, matrix, matrix)[1] for _ in range(5)):.3f} s"
-    )
+    seconds = min(timed(np.matmul, matrix, matrix)[1] for _ in range(5))
+    print(f"yardstick (a 2048 x 2048 float32 product): {seconds:.3f} s")
+    return seconds
+
+
+def megabytes_held():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() // 10**6
+
+
+def main(photos):
+    unit, held = yardstick(), []
     seconds = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "manikin.cli", "avatar", photos[0], "-o", folder]
@@ -39,8 +48,11 @@ def main(photos):
                 "with all files": making + writing,
             }.items():
                 seconds[name].append(value)
+            held.append(megabytes_held())
     for name, values in seconds.items():
-        print(f"{name:34} median {statistics.median(values):.2f} s, slowest {max(values):.2f} s")
+        median = statistics.median(values)
+        print(f"{name:34} median {median:.2f} s = {median / unit:4.1f} yardsticks, slowest {max(values):.2f} s")
+    print(f"MB held after every twentieth photo: {held[19::20]}")
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
 
 

@@ -17,16 +17,21 @@ def main(settings):
     from PySide6.QtCore import QSettings
     from PySide6.QtWidgets import QApplication
 
-    from manikin import resources
+    from manikin import core, resources
+    from manikin.core.body.model import load_body
     from manikin.core.jobs.worker import NetworkChoice
     from manikin.viewer.window import MainWindow
 
     application = QApplication([])
     application.setStyle("Fusion")
-    window = MainWindow(NetworkChoice(), QSettings(settings, QSettings.Format.IniFormat))
+    window = MainWindow(NetworkChoice(), QSettings(settings, QSettings.Format.IniFormat), Path(settings).parent)
+    window.files.may_discard = lambda: True
     window.show()
     application.processEvents()
     report("launch to start screen", [time.perf_counter() - launched])
+    from photos import yardstick
+
+    yardstick()
 
     def until_idle(name, start):
         ticks = [time.perf_counter()]
@@ -72,6 +77,28 @@ def main(settings):
         ("layer", bench.texture.layer_choice),
     ):
         painted(f"change the {name}", choice.setCurrentIndex, range(choice.count() - 1, -1, -1))
+    editor, folder = window.editor, Path(settings).parent
+    waist = editor.body.sliders["waist_girth"].slider
+    painted("move a slider", waist.setValue, range(300, 700, 10))
+    for page, name in ((2, "mesh brush"), (3, "paint brush")):
+        editor.setCurrentIndex(page)
+        chest = view.camera.project(view.scene.surface.joints[load_body().bone("spine01")])[:2]
+        stroke = view.dragging.offer(chest, False)
+        painted(f"drag the {name}", stroke.move, [chest + np.array([0, 2 * n]) for n in range(40)])
+        stroke.end()
+    editor.setCurrentIndex(0)
+
+    jobs = window.show_jobs()
+    jobs.form.submitted.emit(core.GenerationConfig(40), folder / "set")
+    jobs.form.submitted.emit(core.TrainingConfig("texture", folder / "set", checkpoint_every=5), folder / "run")
+    while not (folder / "run" / "sample.jpg").exists():
+        application.processEvents()
+        time.sleep(0.01)
+    print("While Texformer trains on both cores, with the Jobs panel open:")
+    until_idle("  photo to avatar", lambda: window.open(photo))
+    painted("  move a slider", waist.setValue, range(300, 700, 4))
+    painted("  nothing but the plots", lambda _: None, range(200))
+    window.queue.close()
     window.close()
 
 

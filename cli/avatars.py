@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tqdm import tqdm
@@ -57,23 +58,26 @@ def _avatar(options: argparse.Namespace) -> int:
             complain(ManikinError(f"{options.boxes} has no box for it, so its people are searched for."), photo)
         return box
 
-    taken: set[str] = set()
-    failures = 0
-    for photo in tqdm(photos, unit="photo", disable=None, leave=False):
-        folder = _folder_for(photo, options.output, taken, options.overwrite)
-        current = photo
+    def make(photo: Path, folder: Path) -> bool:
+        current, chosen = photo, {"person": options.person, "texture_size": options.texture_size}
         try:
-            chosen = {"person": options.person, "texture_size": options.texture_size}
             avatar = core.make_avatar(photo, box=box_of(photo), networks=networks, **chosen)
             for current in options.also:
                 avatar = core.add_photo(avatar, current, box=box_of(current), networks=networks)
             core.write_results(avatar, folder)
-            tqdm.write(str(folder))
-            for doubt in avatar.doubts:
-                complain(ManikinError(doubt), photo)
         except (ManikinError, OSError, MemoryError) as error:
             complain(error, current)
-            failures += 1
+            return False
+        tqdm.write(str(folder))
+        for doubt in avatar.doubts:
+            complain(ManikinError(doubt), photo)
+        return True
+
+    taken: set[str] = set()
+    folders = [_folder_for(photo, options.output, taken, options.overwrite) for photo in photos]
+    with ThreadPoolExecutor(networks.photos_at_once) as pool:
+        outcomes = (pool.map if networks.photos_at_once > 1 else map)(make, photos, folders)
+        failures = list(tqdm(outcomes, total=len(photos), unit="photo", disable=None, leave=False)).count(False)
     if len(photos) > 1:
         print(f"manikin: {len(photos) - failures} of {len(photos)} photos gave an avatar.", file=sys.stderr)
     return 1 if failures else 0

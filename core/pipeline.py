@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
 
 from manikin import resources
 
@@ -23,8 +22,8 @@ from .avatar.trace import TextureTrace
 from .body.anatomy import KEYPOINTS
 from .devices import choose_device
 from .doubts import doubts_about
-from .download import SOURCE, backbone_file
-from .errors import BackboneUnavailableError, ManikinError
+from .download import backbone_file
+from .errors import ManikinError
 from .fit.body import fit_body, pixels_per_metre
 from .fit.clothing import fit_clothing
 from .fit.hands import fit_hands
@@ -66,10 +65,8 @@ class Networks:
         chosen, folder = choose_device(device), Path(weights) if weights else None
         path = backbone_file(Path(backbone) if backbone else None, report)
         report(Progress("Loading the networks", 0))
-        try:
-            self.pose = PoseEstimator(path, folder, chosen)
-        except (SafetensorError, KeyError) as error:
-            raise BackboneUnavailableError(f"{path}: not DINOv2-small's weights, or damaged. Get {SOURCE}.") from error
+        self.photos_at_once = 8 if chosen.type == "cuda" else 1  # in threads, whose pictures are batched
+        self.pose = PoseEstimator(path, folder, chosen)
         self.texture = TextureEstimator(folder, chosen)
 
 

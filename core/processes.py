@@ -5,7 +5,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -83,6 +83,13 @@ def in_processes(work: Callable[[_Item], _Result], items: Iterable[_Item], proce
         raise ManikinError("A process stopped unexpectedly, perhaps for lack of memory. Use fewer.") from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def both(first: Callable[[], _Item], second: Callable[[], _Result]) -> tuple[_Item, _Result]:
+    """Two pieces of array work at once, the first on another thread."""
+    with ThreadPoolExecutor(1) as pool:
+        waiting, result = pool.submit(first), second()
+        return waiting.result(), result
 
 
 def in_own_process(function: str, *arguments: object, **options: object) -> object:

@@ -15,8 +15,8 @@ from manikin import resources
 
 from .errors import ManikinError, UnreadableFileError
 from .formats.files import write_bytes
+from .jobs.config import AVATAR_NETWORKS
 
-AVATAR_NETWORKS = ("people", "keypoints", "dense-pose", "texture")
 _Network = TypeVar("_Network", bound=nn.Module)
 
 

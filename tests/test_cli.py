@@ -9,7 +9,7 @@ from PIL import Image
 
 from manikin import core, resources
 from manikin.cli.main import main
-from manikin.core.pose.download import backbone_file
+from manikin.core.download import backbone_file
 
 FILES = {"avatar.manikin", "avatar.glb", "result.json"} | {
     f"{n}.png" for n in ("texture", "observed", "iuv", "mask", "render")
@@ -99,3 +99,30 @@ def test_a_wrong_backbone_folder_is_named(tmp_path, capsys):
     assert run(*arguments) == 1 and "has no model.safetensors" in capsys.readouterr().err
     (tmp_path / "model.safetensors").write_text("a web page")
     assert run(*arguments) == 1 and "not DINOv2-small's weights" in capsys.readouterr().err
+
+
+def test_a_folder_is_a_batch_whose_bad_files_are_named(sample, tmp_path, capsys):
+    (tmp_path / "in" / "more").mkdir(parents=True)
+    Image.fromarray(sample).reduce(3).save(tmp_path / "in" / "more" / "фото.PNG", "JPEG")
+    for name, content in (("empty.jpg", b""), ("notes.txt", b"hello"), (".DS_Store", b"x")):
+        (tmp_path / "in" / name).write_bytes(content)
+    assert main(["avatar", str(tmp_path / "in"), "-o", str(tmp_path / "out")]) == 1
+    errors = capsys.readouterr().err
+    assert "empty.jpg" in errors and "notes.txt" in errors and "1 of 3 photos" in errors
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["фото"]
+
+
+def test_also_adds_photos_to_one_avatar(tmp_path):
+    assert (
+        main(["avatar", str(resources.SAMPLE_PICTURE), "--also", str(resources.SAMPLE_PICTURE), "-o", str(tmp_path)])
+        == 0
+    )
+    assert len(core.load_project(tmp_path / "sample" / "avatar.manikin").sightings) == 2
+
+
+def test_doctor_reports_what_works_and_what_to_fix(networks, tmp_path, capsys):
+    assert main(["doctor"]) == 0
+    assert "ok   Weights" in capsys.readouterr().out
+    (tmp_path / "texture.safetensors").write_text("broken")
+    assert main(["doctor", "--weights", str(tmp_path)]) == 1
+    assert "FIX  Weights" in (said := capsys.readouterr().out) and "texture.safetensors" in said and "OpenGL" in said

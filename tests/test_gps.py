@@ -26,7 +26,7 @@ def test_geodesics_on_a_sphere_are_arcs_and_not_chords():
 def test_one_knee_is_far_from_the_other_and_background_is_farthest():
     middle = np.full((3, 2), 0.5)
     same, other_leg, missed = gps.distances(np.array([13, 13, 13]), middle, np.array([13, 14, 0]), middle)
-    assert same == 0 and 0.9 < other_leg and missed == np.inf
+    assert same == 0 and other_leg > 0.9 and missed == np.inf
 
 
 def test_similarity_by_hand():

@@ -1,6 +1,8 @@
 import json
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -11,8 +13,9 @@ from manikin.core.body.anatomy import KEYPOINTS
 from manikin.core.body.model import load_body
 from manikin.core.body.texels import mean_maps, texels
 from manikin.core.crop import LABEL_CELLS, PATCH
-from manikin.core.synth.dataset import example_paths
-from manikin.core.synth.example import Example
+from manikin.core.jobs.catalogue import entries
+from manikin.core.jobs.examples import example_of
+from manikin.core.pose.batching import Batcher
 
 
 def overlap(first, second):
@@ -21,7 +24,7 @@ def overlap(first, second):
 
 def test_shipped_networks_find_generated_people(networks, pictures):
     misses, overlaps, parts = [], [], []
-    for example in map(Example.load, example_paths(pictures, "people")[:13]):
+    for example in [example_of(entry) for entry in entries(pictures, "train", 16) if not entry.wide]:
         with torch.inference_mode():
             look = networks.pose.look(example.picture, example.box.astype(float) * PATCH)
             keypoints = networks.pose.find_keypoints(look)
@@ -123,5 +126,24 @@ def test_a_half_body_photo_gets_straight_legs_that_are_not_bare(networks, sample
     x, y, z = np.moveaxis(mean_maps(len(avatar.texture))[0], -1, 0)
     thighs, face = (abs(y - 0.6) < 0.05) & (abs(x) > 0.05), (abs(y - 1.55) < 0.02) & (z > 0.12)
     thighs &= texels(len(avatar.texture)).on_island
-    assert not avatar.observed[thighs].any()
+    assert not avatar.observed[thighs].any() and "lower legs" in " ".join(avatar.doubts)
     assert np.linalg.norm(np.median(avatar.texture[thighs], axis=0) - np.median(avatar.texture[face], axis=0)) > 25
+
+
+def test_a_good_photo_raises_no_doubt_and_one_on_its_side_does(networks, avatar, sample):
+    assert not avatar.doubts
+    assert "unsure" in " ".join(core.make_avatar(np.rot90(sample), box=(60, 200, 1080, 400), networks=networks).doubts)
+
+
+def test_threads_share_passes_of_the_backbone_and_get_their_own_answers():
+    sizes = []
+
+    def network(pictures):
+        sizes.append(len(pictures))
+        time.sleep(0.05)
+        return torch.from_numpy(pictures)
+
+    pictures = [np.full((2 + number % 2, 2), number) for number in range(12)]
+    with ThreadPoolExecutor(12) as pool:
+        answers = list(pool.map(Batcher(network), pictures))
+    assert all(map(np.array_equal, [answer[0] for answer in answers], pictures)) and max(sizes) > 1

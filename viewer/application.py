@@ -20,6 +20,7 @@ def run(file: Path | None, device: str, backbone: Path | None, weights: Path | N
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would otherwise swallow Ctrl+C
     application = QApplication(["manikin"])
     application.setStyle("Fusion")
+    application.setDesktopFileName("manikin")
     settings = QSettings("Manikin", "Manikin")
     remembered = Path(str(settings.value("backbone"))) if settings.contains("backbone") else None
     private = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation))

@@ -85,7 +85,8 @@ class SoftwareCanvas(QWidget):
             if not self._frame or self._frame[0] != wanted:
                 self._frame = wanted, self._draw(self._scene, colours)
             pixels = self._frame[1]
-            painter.drawImage(self.rect(), QImage(pixels.data, *pixels.shape[1::-1], QImage.Format.Format_RGBX8888))
+            image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBX8888)
+            painter.drawImage(self.rect(), image)
 
     def _draw(self, scene: Scene, colours: tuple[tuple[int, int, int], ...]) -> Bytes:
         size = np.array([self.width(), self.height()])

@@ -1,6 +1,8 @@
 """The Jobs panel: a queue of things to generate, train and evaluate, in a window of its own."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -19,7 +21,7 @@ from PySide6.QtWidgets import (
 from tqdm import tqdm
 
 from manikin.core.errors import ManikinError, explain
-from manikin.core.jobs.config import JobConfig, TrainingConfig
+from manikin.core.jobs.config import AVATAR_NETWORKS, JobConfig
 from manikin.core.jobs.queue import JobQueue
 from manikin.core.jobs.runs import Status
 from manikin.widgets.controls import note, row
@@ -41,16 +43,17 @@ class JobsWindow(QWidget):
         self.queue, self._settings = queue, settings
         self.configs: dict[Path, JobConfig] = {}
         self.form, self.page, self.message = JobForm(Path.home() / "Manikin"), RunPage(), MessageBar()
-        self.list = QTreeWidget(rootIsDecorated=False)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
         self.list.setHeaderLabels(["Run", "Job", "State"])
         self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.list.setAccessibleName("Runs")
         self.tabs = QTabWidget()
         self.tabs.addTab(self.form, "New job")
         self.tabs.addTab(self.page, "Run")
-        actions = {
-            "Stop": lambda: [queue.stop(run) for run in self.chosen],
-            "Resume": lambda: [queue.resume(run) for run in self.chosen],
+        actions: dict[str, Callable[[], None]] = {
+            "Stop": partial(self._for_chosen, queue.stop),
+            "Resume": partial(self._for_chosen, queue.resume),
             "Open Run…": self._ask_for_run,
             "Forget": self._forget,
             "Try on the Photo": lambda: self.weights_chosen.emit(next(iter(self.chosen))),
@@ -58,7 +61,7 @@ class JobsWindow(QWidget):
         }
         self.buttons = {text: QPushButton(text) for text in actions}
         for text, action in actions.items():
-            self.buttons[text].clicked.connect(lambda _=False, action=action: (action(), self.refresh()))
+            self.buttons[text].clicked.connect(lambda _=False, action=action: action())
         left = QVBoxLayout()
         left.addWidget(self.list)
         left.addWidget(note("Choose several runs to see them side by side."))
@@ -105,9 +108,7 @@ class JobsWindow(QWidget):
             "Resume": bool(states) and states <= {"stopped", "failed"},
             "Forget": first and not ours,
         }
-        config = first and chosen[first]
-        trained = isinstance(config, TrainingConfig) and config.network != "reid"
-        enabled["Try on the Photo"] = first and trained and any(first.glob("[!c.]*.safetensors"))
+        enabled["Try on the Photo"] = first and any((first / f"{n}.safetensors").exists() for n in AVATAR_NETWORKS)
         for text, wanted in enabled.items():
             self.buttons[text].setEnabled(bool(wanted))
         self.tabs.setTabEnabled(1, first is not None)
@@ -135,6 +136,11 @@ class JobsWindow(QWidget):
             self.message.show_message(explain(error))
         else:
             self.open_run(run)
+
+    def _for_chosen(self, act: Callable[[Path], None]) -> None:
+        for run in self.chosen:
+            act(run)
+        self.refresh()
 
     def _choose(self) -> None:
         self.refresh()

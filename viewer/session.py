@@ -62,6 +62,13 @@ def _rehearse_edits(avatar: Avatar) -> None:
     paint(avatar, [(0.5, 0.5)], (0, 0, 0))
 
 
+def _submit(pool: ThreadPoolExecutor, work: Callable[[], object], deliver: Callable[[object], None]) -> None:
+    """Deliver the result, or what was raised."""
+    pool.submit(work).add_done_callback(
+        lambda done: None if done.cancelled() else deliver(done.exception() or done.result())
+    )
+
+
 class Session(QObject):
     photo_changed = Signal(object)  # a Photo
     avatar_changed = Signal(object)  # an Avatar with another estimate, or None
@@ -121,14 +128,16 @@ class Session(QObject):
 
     def edit_in_background(self, change: Callable[[Avatar], Avatar]) -> None:
         """For an edit that reads a file."""
-        if not (before := self.avatar):
-            return
+        before, photo = self.avatar, self.photo
 
         def finish(after: Avatar) -> None:
-            self.commit(after) if self.avatar is before else self.edit_in_background(change)
+            if self.avatar is before:
+                self.commit(after)
+            elif self.photo is photo:  # edited meanwhile
+                self.edit_in_background(change)
 
-        photo = self.photo
-        self._then(self._readers, partial(change, before), lambda after: self.photo is photo and finish(after))
+        if before:
+            self._then(self._readers, partial(change, before), finish)
 
     def preview(self, avatar: Avatar) -> None:
         self.edited.emit(avatar)
@@ -210,18 +219,13 @@ class Session(QObject):
         self.worker.submit(self._begin("Waiting for the networks"), Request(function, self.networks, arguments))
 
     def _then(self, pool: ThreadPoolExecutor, work: Callable[[], Any], finish: Callable[[Any], object]) -> None:
-        pool.submit(work).add_done_callback(
-            lambda done: done.cancelled() or self._finished.emit(done.exception() or done.result(), finish)
-        )
+        _submit(pool, work, lambda outcome: self._finished.emit(outcome, finish))
 
     def _finish(self, outcome: object, finish: Callable[[Any], object]) -> None:
         self.failed.emit(outcome) if isinstance(outcome, Exception) else finish(outcome)
 
     def _in_background(self, work: Callable[[], object]) -> None:
-        ticket = self._ticket
-        self._readers.submit(work).add_done_callback(
-            lambda done: done.cancelled() or self._arrived.emit(ticket, done.exception() or done.result())
-        )
+        _submit(self._readers, work, partial(self._arrived.emit, self._ticket))
 
     def _receive(self, ticket: int, message: object) -> None:
         if isinstance(message, Progress):

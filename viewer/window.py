@@ -41,7 +41,8 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.setWindowTitle("Manikin")
         self.setWindowIcon(QIcon(str(resources.ICON)))
-        self.settings, self.session = settings, Session(networks)
+        self.settings = settings
+        self.session: Session = Session(networks)
         self.files: Files = Files(self)
         self.workbench: Workbench = Workbench()
         self.editor: Editor = Editor(self.session, self.workbench)

@@ -60,7 +60,7 @@ class Workbench(QWidget):
         self.texture.on_body.toggled.connect(self._show_layer)
 
     def show_avatar(self, avatar: Avatar | None) -> None:
-        self.locator, self.pins = avatar and Locator(avatar), {}
+        self.locator, self.pins = Locator(avatar) if avatar else None, {}
         self.photo.show_avatar(avatar)
         self.avatar.show_avatar(avatar)
         if avatar:

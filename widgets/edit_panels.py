@@ -98,7 +98,8 @@ class PosePanel(EditPanel):
         super().__init__("pose")
         self.preset, self.joint = chooser(map(title_of, PRESETS), "Pose"), chooser(load_body().bone_names, "Joint")
         self.angles = [ValueSlider(f"About {axis}", -180, 180, suffix="°") for axis in "XYZ"]
-        self.load, self.play = QPushButton("Load a BVH Clip…"), QPushButton("Play", checkable=True)
+        self.load, self.play = QPushButton("Load a BVH Clip…"), QPushButton("Play")
+        self.play.setCheckable(True)
         self.frame, self.clip_name = described(QSlider(Qt.Orientation.Horizontal), "Frame"), note("")
         self.add(self.preset, heading("Joint"), note("Click a joint on the avatar, and drag to turn it."), self.joint)
         self.add(*self.angles, heading("Expression"))

@@ -38,7 +38,7 @@ def reset(avatar: Avatar, part: str | None = None) -> Avatar:
     edits, plain = avatar.edits, Edits()
     face = {name: value for name, value in edits.shape.items() if name.removeprefix("expression_") in EXPRESSIONS}
     sculpts = tuple(replace(sculpt, amount=0.0) for sculpt in edits.sculpts)
-    layers = {
+    layers: dict[str, dict[str, object]] = {
         "body": {"shape": face, "amounts": plain.amounts, "scale": plain.scale, "sculpts": sculpts},
         "pose": {
             "shape": {n: edits.shape[n] for n in edits.shape if n not in face},

@@ -52,7 +52,7 @@ def evenly_lit(texture: Bytes, figure: Figure, observed: Bytes, camera: Camera, 
     directed = terms @ light.astype(np.float32)
     directed -= np.average(directed, weights=weights[:, 0])
     face = smoothstep(1.44, 1.5, points[:, 1])  # its eyes and brows are darker than it by nature
-    shade = directed + 0.8 * (1 - 0.8 * face) * unlike_its_kind(bright - directed)
+    shade: Floats = directed + 0.8 * (1 - 0.8 * face) * unlike_its_kind(bright - directed)
     shade = cv2.GaussianBlur(pad(shade.reshape(size).astype(np.float32), layout.on_island), (0, 0), 0.8)
     gain = cv2.resize(np.exp(-strength * shade.clip(-_MOST, _MOST)), texture.shape[:2])
     return cv2.multiply(texture, cv2.merge([gain] * 3), dtype=cv2.CV_8U)

@@ -27,8 +27,8 @@ def rest_positions(part: Ints, uv: Floats) -> Floats:
 
 def label_by_nearest(corners: Floats, allowed: tuple[int, ...]) -> tuple[Ints, Floats]:
     """The part (F,) and U, V (F, 3, 2) of the body beneath triangles (F, 3, 3) that lie over the mean body."""
-    distances = [_chart_tree(part).query(corners.mean(axis=1))[0] for part in allowed]
-    parts = np.array(allowed, np.uint8)[np.argmin(distances, axis=0)]
+    tree, part_of_point = _parts_tree(allowed)
+    parts = part_of_point[tree.query(corners.mean(axis=1))[1]]
     size = load_body().chart_face.shape[1]
     uv = np.zeros((len(corners), 3, 2), np.float32)
     for part in np.unique(parts):
@@ -58,3 +58,9 @@ def _chart_tree(part: int) -> KDTree:
     body = load_body()
     points = interpolate(body.chart_face[part - 1], body.chart_barycentric[part - 1], _mean_corners())
     return KDTree(points.reshape(-1, 3)[_chart_cells(part)])
+
+
+@cache
+def _parts_tree(parts: tuple[int, ...]) -> tuple[KDTree, Ints]:
+    points = [_chart_tree(part).data for part in parts]
+    return KDTree(np.vstack(points)), np.repeat(np.array(parts, np.uint8), list(map(len, points)))

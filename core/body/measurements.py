@@ -59,7 +59,7 @@ def tape(vertices: Floats, joints: Floats, name: str) -> Tape:
     flat = np.ascontiguousarray(
         cut[:, ::2] if normal is _UP else cut @ np.linalg.svd(normal[None])[2][1:].T, np.float32
     )
-    outline = cv2.convexHull(flat, returnPoints=False).ravel()
+    outline: Ints = cv2.convexHull(flat, returnPoints=False).ravel()
     return Tape(cut[outline], cv2.arcLength(flat[outline], True))
 
 

@@ -20,7 +20,7 @@ class Articulation:
         """The points stand `stand_off` (N, 3) from the skin; the shape is linearised in its entries `fitted`."""
         body, parents = load_body(), posed_parents()
         bones = len(parents)
-        self._weights = (mix @ body.skin_matrix).toarray() @ np.eye(bones)[posed_ancestors()]
+        self._weights = (mix @ body.skin_matrix @ np.eye(bones)[posed_ancestors()]).astype(np.float32)
         self._carried = self._weights.copy()  # each bone's weight with its descendants'
         for bone in range(bones - 1, 0, -1):
             self._carried[:, parents[bone]] += self._carried[:, bone]
@@ -35,7 +35,7 @@ class Articulation:
         rest[0] += body.mean[rows]
         points = np.stack([mix[:, used] @ variant for variant in rest[:, : len(used)]])
         points[0] += stand_off
-        self._levers = self._levers_of(points, rest[:, len(used) :]).astype(np.float32)
+        self._levers = self._levers_of(points, rest[:, len(used) :])
 
     def __call__(self, rotations: Floats, change: Floats) -> tuple[Floats, Floats]:
         """The points (N, 3), and their derivatives (N, 3, 3 * bones + shapes) by small world turns, then shape."""
@@ -47,6 +47,7 @@ class Articulation:
         return turned.sum(axis=1), np.concatenate([by_turn, by_shape], axis=2)
 
     def _levers_of(self, points: Floats, joints: Floats) -> Floats:
+        points, joints = points.astype(np.float32), joints.astype(np.float32)
         levers = self._weights[..., None] * (points[:, :, None] - joints[:, None])
         for bone, parent in enumerate(self._parents[1:], start=1):
             levers[:, :, parent] += self._carried[:, bone, None] * (joints[:, bone] - joints[:, parent])[:, None]

@@ -62,8 +62,14 @@ def fit_hands(figure: Figure, dense: DensePose, photo_camera: Camera) -> Figure:
 
 
 def _with_fingers(pose: Floats, side: str, sign: int, curl: float) -> Floats:
+    fingers = _fingers(side, sign, curl)
+    return np.where(fingers.any(axis=1, keepdims=True), fingers, pose)
+
+
+@cache
+def _fingers(side: str, sign: int, curl: float) -> Floats:
     """Curled, and drawn together from the rest pose's spread."""
-    body, pose = load_body(), pose.copy()
+    body, pose = load_body(), skeleton.rest_pose()
 
     def along(finger: int) -> Floats:
         return unit(body.mean_joint(f"finger{finger}-3.{side}") - body.mean_joint(f"finger{finger}-1.{side}"))

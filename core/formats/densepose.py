@@ -42,7 +42,7 @@ def annotation(
 ) -> dict[str, Any]:
     """One person, without ids. `uv` is at `points`; `keypoints` are rows of x, y and COCO's visibility."""
     (left, top, width, height), (rows, columns) = box, points
-    coarse = np.array(COARSE_OF_PART, np.uint8)[part[top : top + height, left : left + width]]
+    coarse: Bytes = np.array(COARSE_OF_PART, np.uint8)[part[top : top + height, left : left + width]]
     coarse = cv2.resize(coarse, (_GRID, _GRID), interpolation=cv2.INTER_NEAREST_EXACT)
     keypoints = keypoints[:COCO_KEYPOINTS].astype(float)
     return {
@@ -85,7 +85,7 @@ def write_annotations(file: TextIO, images: Iterable[dict[str, Any]], people: It
 
 def _encoded(mask: Bools) -> dict[str, Any]:
     encoded = run_lengths.encode(np.asfortranarray(mask).view(np.uint8))
-    return {"size": encoded["size"], "counts": encoded["counts"].decode()}  # type: ignore[union-attr]
+    return {"size": encoded["size"], "counts": encoded["counts"].decode()}
 
 
 def write_dense_pose(sighting: Sighting, path: Path) -> None:

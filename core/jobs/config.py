@@ -11,7 +11,8 @@ from typing import Any, ClassVar, Self
 from ..errors import ManikinError, UnreadableFileError
 from ..formats.files import write_bytes
 
-NETWORKS = ("people", "keypoints", "dense-pose", "texture", "reid")
+AVATAR_NETWORKS = ("people", "keypoints", "dense-pose", "texture")
+NETWORKS = (*AVATAR_NETWORKS, "reid")
 VARIANTS = {
     "dense-pose": ("no-keypoint-image", "densepose", "deeplab", "confidence"),
     "texture": ("no-transformer", "single-scale", "only-rgb", "only-flow", "no-part-style", "detr", "detr-star"),

@@ -38,7 +38,7 @@ class DensePoseJudge(Judge):
             return None
         box, points = np.array(person["bbox"], float), record.keypoints[:, :2]
         look = self._estimator.look(record.picture, box)
-        dense, confidence = self._estimator.dense_pose_with(look, points, ((points > 0) & (points < SIZE)).all(axis=1))
+        dense, confidence = self._estimator.dense_pose_with(look, points, abs(points - SIZE / 2).max(axis=1) < SIZE / 2)
         x, y = (dense.crop.to_tokens(point_pixels(person)) * LABEL_CELLS).astype(int).T
         true_part, true_uv, cell = _points(person)
         metres = gps.distances(true_part, true_uv, dense.part[y, x], dense.uv[y, x])

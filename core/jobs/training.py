@@ -62,7 +62,7 @@ def train_network(config: TrainingConfig, run: Path, report: Report) -> Path:
     team, device, notes = Team.current(), choose_device(config.device), notes_for(config, run)
     config = _shared_out(config, run, team)
     report(Progress("Reading the data", 0))
-    task: Task = TASKS[config.network](config, run, device, report)  # type: ignore[operator]
+    task: Task = TASKS[config.network](config, run, device, report)
     if not task.training:
         raise ManikinError(f"{config.data}: no picture here suits the {config.network} network.")
     torch.manual_seed(config.seed)

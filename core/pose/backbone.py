@@ -3,12 +3,15 @@
 from pathlib import Path
 
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ..arrays import Bytes
 from ..crop import PATCH
+from ..download import SOURCE
+from ..errors import BackboneUnavailableError
 from ..layers import imagenet_input
 
 WIDTH = 384
@@ -49,7 +52,12 @@ class Backbone(nn.Module):
             self.blocks = nn.ModuleList(Block(WIDTH, HEADS, 4 * WIDTH) for _ in range(TAPPED_LAYERS[-1]))
             self.register_buffer("positions", torch.empty(1, WIDTH, _PRETRAINED_GRID, _PRETRAINED_GRID))
             self.register_buffer("summary_token", torch.empty(1, 1, WIDTH))
-        self.load_state_dict(_renamed(load_file(weights)), assign=True)
+        try:
+            self.load_state_dict(_renamed(load_file(weights)), assign=True)
+        except (SafetensorError, KeyError, RuntimeError) as error:
+            raise BackboneUnavailableError(
+                f"{weights}: not DINOv2-small's weights, or damaged. Get {SOURCE}."
+            ) from error
         self.requires_grad_(False).eval()
 
     def forward(self, pictures: Bytes) -> Tensor:

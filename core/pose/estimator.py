@@ -15,7 +15,8 @@ from ..crop import LABEL_CELLS, SCENE_GRIDS, Crop, head_box
 from ..devices import fast_precision
 from ..weights import for_inference, weights_file
 from .backbone import Backbone
-from .dense import every_point, with_keypoint_image
+from .batching import Batcher
+from .dense import DensePoseNetwork, every_point, with_keypoint_image
 from .keypoints import KeypointNetwork
 from .people import PERSON_SCORE, PeopleNetwork, merge_votes
 from .transultra import dense_pose_network
@@ -37,16 +38,22 @@ class Look:
         return torch.from_numpy(self.crop.box_in_tokens(self.box)).float()[None].to(self.features.device)
 
 
+def load_heads(weights: Path | None, device: torch.device) -> tuple[PeopleNetwork, KeypointNetwork, DensePoseNetwork]:
+    return (
+        for_inference(lambda _: PeopleNetwork(), weights_file("people", weights), device),
+        for_inference(lambda _: KeypointNetwork(), weights_file("keypoints", weights), device),
+        for_inference(dense_pose_network, weights_file("dense-pose", weights), device),
+    )
+
+
 class PoseEstimator:
     def __init__(self, backbone: Path, weights: Path | None, device: torch.device) -> None:
-        self._backbone = Backbone(backbone).to(device, fast_precision(device))
-        self._people = for_inference(lambda _: PeopleNetwork(), weights_file("people", weights), device)
-        self._keypoints = for_inference(lambda _: KeypointNetwork(), weights_file("keypoints", weights), device)
-        self._transultra = for_inference(dense_pose_network, weights_file("dense-pose", weights), device)
+        self._backbone = Batcher(Backbone(backbone).to(device, fast_precision(device)))
+        self._people, self._keypoints, self._transultra = load_heads(weights, device)
 
     def look(self, photo: Bytes, box: Floats, crop: Crop | None = None) -> Look:
         crop = crop or Crop.around(box)
-        return Look(photo, box, crop, self._backbone(crop.cut(photo)[None]).float())
+        return Look(photo, box, crop, self._backbone(crop.cut(photo)).float())
 
     def find_people(self, photo: Bytes) -> Floats:
         """Boxes (P, 4), the large and central first."""

@@ -58,7 +58,16 @@ class Raster:
         self, picture: Bytes, corner: tuple[int, int], faces: Ints, uv: Floats, texture: Bytes, light: Floats
     ) -> None:
         """Colour the covered pixels into an RGBA picture from `corner` on: the texture, times each vertex's light."""
-        _paint(self.face, self.barycentric, picture, *corner, faces, uv, np.require(texture, requirements="CW"), light)
+        _paint(
+            self.face,
+            self.barycentric,
+            picture,
+            *corner,
+            faces,
+            uv,
+            np.require(texture, requirements=["C", "W"]),
+            light,
+        )
 
     def interpolate(self, corner_values: Floats) -> Floats:
         """Values at face corners (F, 3, C) as a picture (H, W, C); zero where empty."""

@@ -61,11 +61,11 @@ class Stage:
             shadow.draw(sun.project(mesh.vertices), mesh.faces, mesh.uv, mesh.texture)
         camera, picture = self.camera, np.zeros_like(self.surface)
         to_sun = np.column_stack([sun.rotation @ camera.rotation.T, sun.to_view(camera.position)])
+        lens, to_camera = np.array([camera.focal, *camera.centre]), np.ascontiguousarray(camera.rotation[2])
         _light(
-            *(self.surface, self.normal, self.raster.depth, np.array([camera.focal, *camera.centre])),
-            *(np.ascontiguousarray(camera.rotation[2]), light.direction, light.colour, light.ambient, light.gloss),
-            *(to_sun, sun.focal, shadow.depth, picture),
-        )
+            self.surface, self.normal, self.raster.depth, lens, to_camera, light.direction, light.colour,
+            light.ambient, light.gloss, to_sun, sun.focal, shadow.depth, picture,
+        )  # fmt: skip
         return picture
 
 

@@ -1,6 +1,7 @@
 """A photo's own pixels on the texture, and how far each can be trusted."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -15,12 +16,14 @@ from ..body.charts import rest_positions
 from ..body.model import load_body
 from ..body.texels import all_faces, mean_maps, texels
 from ..crop import LABEL_CELLS
+from ..processes import both
 from ..render.raster import Raster
 from ..render.sampling import sample
 
 WEIGHT_SIZE = 512
 _CELLS = 3 * LABEL_CELLS  # pixels a token at which edges are worked out
 _TEXELS_PER_METRE = 0.75  # times the texture's size; between the body's density and the face's
+_ONE_PIXEL = np.ones((3, 3), np.uint8)
 _SAME_COLOUR = (26, 14)  # levels of 255 from the expected colour, between which a doubtful pixel becomes harmless
 
 
@@ -43,15 +46,18 @@ def project(figure: Figure, sighting: Sighting, expected: Bytes, materials: Byte
         picture, camera = crop.cut(sighting.photo, cells), crop.camera(camera, cells)
     else:
         picture = sighting.photo
-    colours = sample(picture, texels(size).spread(camera.project(whole.vertices)[all_faces(), :2]), cv2.INTER_CUBIC)
+    corners = camera.project(whole.vertices)[all_faces(), :2]
+    pure, colours = both(
+        partial(_purely_person, sighting), lambda: sample(picture, texels(size).spread(corners), cv2.INTER_CUBIC)
+    )
     small = (cv2.resize(each, (WEIGHT_SIZE,) * 2, interpolation=cv2.INTER_AREA) for each in (colours, expected))
     unlike = cv2.cvtColor(cv2.absdiff(*small), cv2.COLOR_RGB2GRAY).astype(np.float32)
     materials = cv2.resize(materials, (WEIGHT_SIZE,) * 2, interpolation=cv2.INTER_NEAREST)
-    return Projection(colours, *_trust(figure, shown, whole, sighting, unlike, materials), scale)
+    return Projection(colours, *_trust(figure, shown, whole, sighting, pure, unlike, materials), scale)
 
 
 def _trust(
-    figure: Figure, shown: Surface, whole: Surface, sighting: Sighting, unlike: Floats, materials: Bytes
+    figure: Figure, shown: Surface, whole: Surface, sighting: Sighting, pure: Floats, unlike: Floats, materials: Bytes
 ) -> tuple[Floats, Bytes]:
     """A texel is trusted if it faces the camera unhidden, and its pixel shows that part of the person."""
     body, dense, layout = load_body(), sighting.dense_pose, texels(WEIGHT_SIZE)
@@ -69,7 +75,7 @@ def _trust(
     at_labels = pixels * np.float32(LABEL_CELLS / _CELLS)
 
     front = Raster(camera.size).draw(camera.project(shown.vertices), shown.faces).depth
-    unhidden = smoothstep(0.045, 0.025, depth - sample(cv2.dilate(front, None), pixels, cv2.INTER_NEAREST))
+    unhidden = smoothstep(0.045, 0.025, depth - sample(cv2.dilate(front, _ONE_PIXEL), pixels, cv2.INTER_NEAREST))
     # The fit is never exact, so whatever lies close beside a nearer limb may show that limb.
     beside = cv2.erode(front, np.ones((2 * int(np.clip(round(centimetre), 1, 15)) + 1,) * 2, np.uint8))
     clear = smoothstep(0.12, 0.07, depth - sample(beside, pixels, cv2.INTER_NEAREST))
@@ -83,12 +89,10 @@ def _trust(
     material = sample(dense.visible_material, at_labels, cv2.INTER_NEAREST)
     bare_hand = np.isin(layout.part, anatomy.HANDS) & (materials == Material.SKIN)
     agrees = smoothstep(0.22, 0.15, apart) * clear * ~(bare_hand & (material != Material.SKIN))
-    agrees = np.maximum(cv2.erode(agrees, None), cv2.erode(smoothstep(*_SAME_COLOUR, unlike), None))
+    agrees = np.maximum(cv2.erode(agrees, _ONE_PIXEL), cv2.erode(smoothstep(*_SAME_COLOUR, unlike), _ONE_PIXEL))
 
     worn = ~layout.on_skirt | (figure.skirt is not None)
-    trust = (
-        smoothstep(0.04, 0.3, facing) * cv2.blur(unhidden * agrees, (3, 3)) * sample(_purely_person(sighting), pixels)
-    )
+    trust = smoothstep(0.04, 0.3, facing) * cv2.blur(unhidden * agrees, (3, 3)) * sample(pure, pixels)
     return (trust * worn).astype(np.float32), material
 
 
@@ -99,7 +103,7 @@ def _purely_person(sighting: Sighting) -> Floats:
     size, coarse = picture.shape[1::-1], cv2.resize(picture, dense.part.shape[::-1], interpolation=cv2.INTER_AREA)
 
     def colour_within(region: Floats) -> Floats:
-        sure = cv2.erode(region.astype(np.float32), None)
+        sure = cv2.erode(region.astype(np.float32), _ONE_PIXEL)
         total, weight = (cv2.GaussianBlur(each, (0, 0), 1.5) for each in (coarse * sure[..., None], sure))
         return cv2.resize(total / (weight[..., None] + 1e-6), size)
 

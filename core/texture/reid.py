@@ -50,7 +50,8 @@ class Describer(nn.Module):
 
     def similarity(self, first: Tensor, second: Tensor) -> Tensor:
         """CosSim (batch,)."""
-        return functional.cosine_similarity(*(_stripes(self(p)[-1], self._stripes).flatten(1) for p in (first, second)))
+        ours, theirs = (_stripes(self(pictures)[-1], self._stripes).flatten(1) for pictures in (first, second))
+        return functional.cosine_similarity(ours, theirs)
 
 
 def trunk_tensors(path: Path) -> dict[str, Tensor]:

@@ -6,7 +6,7 @@ Lapels, buttons and logos are not ordinary, and stay at the front.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -21,6 +21,7 @@ from ..body.limbs import ARM, rest_segments
 from ..body.model import load_body
 from ..body.texels import mean_maps, texels
 from ..crop import LABEL_CELLS
+from ..processes import both
 from ..render.sampling import sample
 
 _SPACING, _REACH = 0.065, 0.05  # metres between patches, and round a source that must be all one material
@@ -97,7 +98,7 @@ def weave(base: Bytes, materials: Bytes, wanted: Bytes, sighting: Sighting, pixe
     woven, zoom = base.copy(), cells / LABEL_CELLS
     places = (np.column_stack([x, y])[source] + 0.5) * zoom
     maps = (mean_maps(len(base))[0], patches.nearest, patches.centres, patches.axes * scale * zoom)
-    _add_patches(woven, wanted, *maps, places, colours, strength, detail)
+    both(*(partial(_add_patches, half, woven, wanted, *maps, places, colours, strength, detail) for half in (0, 1)))
     return woven
 
 
@@ -134,12 +135,12 @@ def _patches() -> _Patches:
 
 @compiled
 def _add_patches(
-    texture: Bytes, wanted: Bytes, points: Floats, nearest: Ints, centres: Floats, axes: Floats,
+    half: int, texture: Bytes, wanted: Bytes, points: Floats, nearest: Ints, centres: Floats, axes: Floats,
     places: Floats, colours: Floats, strength: Floats, detail: Floats,
 ) -> None:  # fmt: skip
     step, (height, width) = len(texture) // len(nearest), detail.shape[:2]
     total = np.zeros(3)
-    for row in range(len(texture)):
+    for row in range(half, len(texture), 2):
         for column in range(len(texture)):
             if not wanted[row, column]:
                 continue
