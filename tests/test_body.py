@@ -70,7 +70,8 @@ def test_uv_islands_do_not_overlap():
 
 @given(st.integers(0, 10**6))
 def test_skirt_encloses_the_legs_unless_they_are_far_apart(seed):
-    world = draw_pose(Chance(seed), [])[0]
+    world, posture = draw_pose(Chance(seed), [])
+    assume(posture in ("stand", "walk"))
     transforms = skeleton.bone_transforms(body.mean[body.vertex_count :], skeleton.pose_from_world(world))
     posed = skeleton.skin(body.mean_vertices, body.skin_bones, body.skin_weights, transforms)
     assume(np.ptp(posed[body.skirt_rings[-1]], axis=0).max() < 0.4)

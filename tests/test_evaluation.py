@@ -66,7 +66,7 @@ def test_part_style_ignores_where_a_part_lies_and_face_structure_its_colour():
     assert part_style_loss(features.roll(5, 2), features, segments.roll(5, 1), segments) < 1e-10
     assert part_style_loss(features.roll(5, 2), features, segments, segments) > 1e-4
     face = 2 * _generated_faces()[0].mean(dim=1, keepdim=True).expand(-1, 3, -1, -1)
-    assert face_loss(face + 0.3) == pytest.approx(face_loss(face), abs=0.01)
+    assert face_loss(face + 0.3).item() == pytest.approx(face_loss(face).item(), abs=0.01)
     assert face_loss(face) < face_loss(torch.rand_like(face)) - 0.2
 
 

@@ -99,7 +99,7 @@ elbow.matrix = to_joint @ mathutils.Matrix.Rotation(math.radians(-70), 4, "X") @
 @needs_blender
 def test_blender_plays_the_clip_on_mixamos_bones_as_we_do(avatar, walk, tmp_path):
     avatar = core.load_clip(with_skirt(avatar, 0), walk)
-    core.export(avatar, tmp_path / "a.glb", pose="t", rig="mixamo")
+    core.export(avatar, tmp_path / "a.glb", rig="mixamo")
     script = """
 bpy.context.scene.render.fps = 10
 bpy.ops.import_scene.gltf(filepath="a.glb")

@@ -99,7 +99,7 @@ def test_views_show_one_person_from_all_round(tmp_path):
 
 @pytest.mark.parametrize("seed", range(25))
 def test_everyone_is_clothed(seed):
-    assert_clothed(draw_person(Chance(seed), Assets()))
+    assert_clothed(draw_person(Chance(seed), Assets(), sporting=seed > 20))
 
 
 def test_crowds_have_many_people_and_join_a_set(tmp_path):

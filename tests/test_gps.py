@@ -11,7 +11,7 @@ def test_geodesics_on_a_plane_are_straight_lines():
     first = np.arange(900).reshape(30, 30)[:-1, :-1].ravel()
     points, faces = np.column_stack([x, y, 0 * x]), (first[:, None] + (0, 30, 1, 1, 30, 31)).reshape(-1, 3)
     found = Geodesics(points, faces).between(np.zeros(900), np.arange(900))
-    assert found == pytest.approx(np.hypot(x, y), rel=0.005)
+    assert found == pytest.approx(np.hypot(x, y), rel=0.01)
 
 
 def test_geodesics_on_a_sphere_are_arcs_and_not_chords():

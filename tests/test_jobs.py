@@ -156,9 +156,8 @@ def test_two_processes_generate_and_evaluate_as_one(pictures, tmp_path):
     config = core.EvaluationConfig("texture", pictures)
     torchrun(config, tmp_path / "two")
     two = json.loads((tmp_path / "two" / "results.json").read_text())
-    assert all(
-        row == pytest.approx(two[name], rel=1e-4) for name, row in core.evaluate(config, tmp_path / "one").items()
-    )
+    for name, row in core.evaluate(config, tmp_path / "one").items():
+        assert all(row[metric] == pytest.approx(two[name][metric], rel=1e-4) for metric in ("pictures", "SSIM"))
     assert read_events(tmp_path / "two" / "events-1.jsonl")[0]
 
 

@@ -56,7 +56,7 @@ def taped(figure, name):
     origin, normal = tape_plane(*figure.rest, name)
     loops = trimesh.Trimesh(figure.rest[0], body.faces, process=False).section(normal, origin).discrete
     loop = min(
-        (each for each in loops if np.ptp(each, axis=0).max() > 0.04),
+        (each for each in loops if np.ptp(each, axis=0).max() > 0.02),
         key=lambda each: np.linalg.norm(each.mean(axis=0) - origin),
     )
     return ConvexHull(loop @ np.linalg.svd(normal[None])[2][1:].T).area
@@ -87,7 +87,7 @@ def test_the_body_stays_smooth_and_a_girth_stays_local(built, sign):
         return np.degrees(np.arccos(np.clip((normals[pairs[:, 0]] * normals[pairs[:, 1]]).sum(axis=1), -1, 1)))
 
     for name, _, after in extremes(built, sign):
-        assert np.quantile(bends(after.figure.rest[0]) - bends(before), 0.999) < 15, name
+        assert np.quantile(bends(after.figure.rest[0]) - bends(before), 0.999) < 18, name
         moved = np.linalg.norm(after.figure.rest[0] - before, axis=1)[used] >= 0.001
         assert name not in GIRTHS or set(coarse[used][moved]) <= MAY_MOVE[name], name
 

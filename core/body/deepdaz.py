@@ -102,6 +102,8 @@ def _weights(name: str) -> Floats:
     weights = smoothstep(before, -_FLAT, height) * smoothstep(after, _FLAT, height)
     if name == "neck_girth":
         weights *= smoothstep(0.125, 0.07, np.linalg.norm(left - origin - np.outer(height, normal), axis=1))
+    elif name == "chest_girth":  # the armpits give way too, or they would crease
+        weights *= smoothstep(0.27, 0.155, abs(x))
     else:
         weights *= smoothstep(0.3, 0.95, arm) if "arm" in name else smoothstep(0.9, 0.1, arm)
     for other in set(GIRTHS) - {name}:

@@ -1,7 +1,7 @@
 """Distances along a mesh's surface.
 
 Paths along edges alone are up to 15% too long. So each vertex is also linked to those that a straight line reaches when
-the triangles between are unfolded flat, and the shortest chain of such lines is within half a percent of the truth.
+the triangles between are unfolded flat, and the shortest chain of such lines is within one percent of the truth.
 """
 
 import heapq

@@ -91,7 +91,7 @@ def _edges_near(name: str) -> Ints:
     else:
         own = ~np.isin(body.part, anatomy.ARMS + anatomy.HANDS)
     reach = np.sqrt(np.maximum((offsets**2).sum(axis=1) - height**2, 0))
-    return edges(body.faces[own & (abs(height) < 0.07) & (reach < (0.075 if name == "neck_girth" else 0.3))])
+    return edges(body.faces[own & (abs(height) < 0.07) & (reach < (0.105 if name == "neck_girth" else 0.3))])
 
 
 @compiled

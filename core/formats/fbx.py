@@ -45,15 +45,16 @@ def write_fbx(avatar: Avatar, path: Path, pose: PoseName, rig_name: str) -> None
 
 
 def run_blender(blender: str, script: str, folder: Path) -> None:
-    command = [os.path.abspath(blender), "--background", "--factory-startup", "--python-exit-code", "1"]  # noqa: PTH100
+    command = [str(Path(blender).absolute()), "--background", "--factory-startup", "--python-exit-code", "1"]
     # A distribution's Blender takes the first Python on the PATH for its own, and that may be ours.
     surroundings = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    surroundings |= {"PWD": str(folder)} | ({"PATH": os.defpath} if os.name == "posix" else {})
     (folder / "script.py").write_text(script)
     try:
         done = subprocess.run(
-            [*command, "--python", "script.py"],
+            [*command, "--python", folder / "script.py"],
             cwd=folder,
-            env=surroundings | {"PATH": os.defpath} if os.name == "posix" else surroundings,
+            env=surroundings,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             timeout=_PATIENCE,

@@ -106,6 +106,7 @@ class GenerationConfig(JobConfig):
     seed: int = _setting(0, "one seed gives one set", "int")
     assets: str | None = _setting(None, "clothes, hair, skins, poses, lights and backgrounds", "folder")
     crowds: bool = _setting(False, "draw group photos", "flag")
+    sports: bool = _setting(False, "draw helmets, hoods and numbered shirts, half from behind", "flag")
     views: int = _setting(1, "show each person from this many sides, in one light", "int", least=1, most=16)
     processes: int = _setting(0, "processes that draw; 0 is one for each core", "int", most=256)
 

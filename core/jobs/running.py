@@ -50,6 +50,8 @@ def resume(run: str | PathLike[str], report: Report = ignore) -> Path:
 
         assert isinstance(config, GenerationConfig)
         processes = config.processes or max((os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
-        generate(run, config.count, config.seed, config.assets, processes, config.crowds, track, config.views)
+        generate(
+            run, config.count, config.seed, config.assets, processes, config.crowds, track, config.views, config.sports
+        )
         team.wait()
         return run

@@ -34,10 +34,11 @@ class _Series:
     assets: Path | None
     crowds: bool
     views: int
+    sports: bool
 
     @property
     def name(self) -> str:
-        return f"{self.seed}{'-crowd' * self.crowds}{f'-views{self.views}' * (self.views > 1)}"
+        return f"{self.seed}{'-crowd' * self.crowds}{'-sports' * self.sports}{f'-views{self.views}' * (self.views > 1)}"
 
     @property
     def pictures_each(self) -> int:
@@ -57,16 +58,18 @@ def generate(
     crowds: bool = False,
     report: Report = ignore,
     views: int = 1,
+    sports: bool = False,
 ) -> None:
     """Draw those of the seed's first `count` pictures that the folder lacks, and list all that it holds.
 
-    `crowds` makes them group photos. With `views` above 1, each person is shown from that many sides in one light.
+    `crowds` makes them group photos, and `sports` puts people in helmets and numbered shirts, half seen from behind.
+    With `views` above 1, each person is shown from that many sides in one light.
     """
     if not (count > 0 and seed >= 0 and 1 <= views <= MOST_VIEWS):
         raise ManikinError(f"The count must be above 0, the seed 0 or more, and the views from 1 to {MOST_VIEWS}.")
     if assets and not Path(assets).is_dir():
         raise ManikinError(f"{assets}: there is no such folder of assets")
-    series, done = _Series(Path(folder), seed, Path(assets) if assets else None, crowds, views), 0
+    series, done = _Series(Path(folder), seed, Path(assets) if assets else None, crowds, views, sports), 0
     (series.folder / "annotations").mkdir(parents=True, exist_ok=True)
     with Team.joined() as team:
         groups = islice(_groups(series, count), team.rank, None, team.size)
@@ -108,15 +111,15 @@ def _draw_group(series: _Series, group: tuple[str, range]) -> int:
 
     @cache
     def person(number: int) -> Person:
-        return draw_person(chance_for(_PERSON, number), assets())
+        return draw_person(chance_for(_PERSON, number), assets(), series.sports)
 
     def draw(index: int) -> None:
         chance, number = chance_for(_PICTURE, index), index // series.pictures_each
-        plan, setting = Plan.drawn(chance, series.crowds), chance
+        plan, setting = Plan.drawn(chance, series.crowds, series.sports), chance
         if series.views > 1:
             setting = chance_for(_SETTING, number)
             facing = setting.normal(0, 25) + 360 * (index % series.views) / series.views + chance.normal(0, 15)
-            plan = Plan("whole", False, plan.crowded, facing)
+            plan = Plan("whole", False, plan.crowded, facing, series.sports)
         others = [other for other in range(first, first + _CAST) if other != number]
         scene = draw_scene(chance, setting, assets(), plan, person(number), lambda: person(chance.pick(others)))
         identity = f"{series.name}-{split}-{number}"

@@ -1,5 +1,6 @@
 """Clothes painted on the body and stood off from it."""
 
+import cv2
 import numpy as np
 
 from ..arrays import Bools, smoothstep
@@ -100,6 +101,33 @@ def paint_accessories(chance: Chance, assets: Assets, canvas: Canvas) -> None:
     if chance.happens(0.1):  # a strap
         canvas.paint(at.torso & (abs(at.y - 1.24 - chance.sign() * 1.7 * at.x) < 0.025), cloth_colour(chance) * 0.6)
     if chance.happens(0.06):
+        canvas.paint(at.hands, cloth_colour(chance), Material.TOP)
+
+
+def paint_sports_gear(chance: Chance, assets: Assets, canvas: Canvas) -> None:
+    """What makes a back look like a front: no hair to be seen, and bold marks between the shoulders."""
+    at = places()
+    opening = (at.z > 0.085) & (at.side < chance.uniform(0.05, 0.075)) & (at.y < chance.uniform(1.61, 1.65))
+    gear = chance.weighted({"helmet": 4, "cap": 3, "hood": 2, "none": 1})
+    lowest = {"helmet": chance.uniform(1.5, 1.6), "cap": 1.6 + 0.25 * at.z, "hood": 1.42, "none": 9}[gear]
+    thickness = chance.uniform(0.012, 0.02 if gear == "cap" else 0.045)
+    canvas.paint(at.head & (at.y > lowest) & ~opening, Fabric(chance, assets, 1.5), Material.HAIR, thickness)
+    if chance.happens(0.35):  # goggles, whose strap goes all round
+        canvas.paint(at.head & (abs(at.y - 1.6) < np.where(at.z > 0.09, 0.025, 0.014)), cloth_colour(chance))
+    if chance.happens(0.15):  # a mask
+        canvas.paint(at.head & (at.y > 1.45) & (at.y < 1.575), cloth_colour(chance), Material.TOP)
+    for facing in (at.front, ~at.front):
+        shirt = at.torso & facing & (canvas.material == Material.TOP)
+        if chance.happens(0.25):  # a bib
+            canvas.paint(shirt & (at.side < 0.13) & (abs(at.y - 1.22) < 0.13), cloth_colour(chance))
+        if chance.happens(0.5 if facing is at.front else 0.75):
+            figures = np.zeros((64, 64), np.uint8)
+            cv2.putText(figures, str(chance.integers(100)), (6, 46), cv2.FONT_HERSHEY_DUPLEX, 1.3, (1,), 4)
+            cv2.putText(figures, str(chance.integers(10**7)), (6, 12), cv2.FONT_HERSHEY_PLAIN, 0.7, (1,))
+            cells = np.column_stack([at.x * (1 if facing is at.front else -1), 1.26 - at.y]) / chance.uniform(0.2, 0.34)
+            x, y = (64 * cells + 32).astype(int).clip(0, 63).T
+            canvas.paint(shirt & (figures[y, x] > 0), cloth_colour(chance))
+    if chance.happens(0.4):
         canvas.paint(at.hands, cloth_colour(chance), Material.TOP)
 
 

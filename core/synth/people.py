@@ -97,11 +97,13 @@ def draw_shape(chance: Chance) -> Floats:
     return shape
 
 
-def draw_person(chance: Chance, assets: Assets) -> Person:
+def draw_person(chance: Chance, assets: Assets, sporting: bool = False) -> Person:
     body, shape = load_body(), draw_shape(chance)
     bare, joints = body.rest(shape)
     feminine = shape[0] < 0.5
     garments = _choose_garments(chance, assets, feminine)
+    if sporting:
+        garments = [garment for garment in garments if garment.kind == "shoes"]
     kinds = {garment.kind for garment in garments}
 
     tone = chance.random() ** 1.15
@@ -110,11 +112,14 @@ def draw_person(chance: Chance, assets: Assets) -> Person:
     shod = "shoes" in kinds or chance.happens(0.94)
     if shod and "shoes" not in kinds:
         outfits.paint_shoes(chance, assets, canvas)
-    hanging = _paint_clothes(chance, assets, canvas, kinds, feminine)
+    hanging = _paint_clothes(chance, assets, canvas, kinds, feminine and not sporting)
     if "hair" in kinds or feminine or chance.happens(0.88):
         painted = "hair" not in kinds
         long = painted and chance.happens(0.7 if feminine else 0.06)
         faces.paint_hair(chance, canvas, hair, long, chance.log_uniform(0.004 + 0.008 * long, 0.028) * painted)
+
+    if sporting:
+        outfits.paint_sports_gear(chance, assets, canvas)
 
     thickness = canvas.vertex_thickness()
     ripples = sum(np.sin(body.mean_vertices @ chance.normal(0, 35, 3) + chance.uniform(0, 6)) for _ in range(4))

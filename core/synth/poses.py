@@ -28,9 +28,18 @@ _MIRROR = np.diag([-1.0, 1, 1])
 _OTHER_SIDE = [PLACE[name.translate(str.maketrans("LR", "RL"))] for name in POSED_BONES]
 
 
-def draw_pose(chance: Chance, clips: list[Floats]) -> tuple[Floats, str]:
+def draw_pose(chance: Chance, clips: list[Floats], sporting: bool = False) -> tuple[Floats, str]:
     """World rotations (posed bones, 3, 3) of someone facing +Z, and the kind of pose."""
-    kind = chance.weighted({"stand": 31, "walk": 9, "sit": 21, "crouch": 8, "sport": 9, "captured": 22 * bool(clips)})
+    kind = chance.weighted(
+        {
+            "stand": 31,
+            "walk": 9,
+            "sit": 21,
+            "crouch": 8 + 12 * sporting,
+            "sport": 9 + 30 * sporting,
+            "captured": 22 * bool(clips),
+        }
+    )
     if kind == "captured":
         clip = chance.pick(clips)
         world = clip[chance.integers(len(clip))].copy()

@@ -29,13 +29,17 @@ class Plan:
     wide: bool  # a whole scene, as the people network sees one
     crowded: bool
     facing: float  # degrees that the subject turns from the camera
+    sporting: bool = False
 
     @classmethod
-    def drawn(cls, chance: Chance, crowds: bool) -> "Plan":
+    def drawn(cls, chance: Chance, crowds: bool, sporting: bool) -> "Plan":
         crowded = crowds or chance.happens(0.05)
         wide = chance.happens(0.5 if crowded else 0.14)
         extents = {"whole": 58, "upper": 31, "head": 11 * (not wide), "nobody": 28 * (wide and not crowded)}
         facing = chance.weighted({chance.normal(0, 22): 4.4, chance.normal(0, 70): 3.4, chance.uniform(-180, 180): 2.2})
+        if sporting:
+            extent, facing = chance.weighted({"whole": 3, "upper": 1}), facing + 180 * chance.happens(0.55)
+            return cls(extent, False, crowds, facing, sporting)
         return cls(chance.weighted(extents), wide, crowded, facing)
 
 
@@ -68,7 +72,7 @@ def draw_scene(
     chance: Chance, setting: Chance, assets: Assets, plan: Plan, person: Person, bystander: Callable[[], Person]
 ) -> Scene:
     """`setting` decides the light and the camera's colours, which several views of one person share."""
-    subject, empty = _place(chance, assets, person, plan.facing, np.zeros(3)), plan.extent == "nobody"
+    subject, empty = _place(chance, assets, person, plan.facing, np.zeros(3), plan.sporting), plan.extent == "nobody"
     outline = np.concatenate([mesh.vertices[::3] for mesh in subject.meshes])
     widest = (2.5 if plan.crowded else 4) if plan.wide else 1
     shot = frame(chance, outline, subject.keypoints, "whole" if empty else plan.extent, widest)
@@ -111,8 +115,10 @@ def _rows(chance: Chance, camera: Camera) -> Iterator[Floats]:
                 yield place
 
 
-def _place(chance: Chance, assets: Assets, person: Person, facing: float, place: Floats) -> Placed:
-    rotations, posture = draw_pose(chance, assets.clips)
+def _place(
+    chance: Chance, assets: Assets, person: Person, facing: float, place: Floats, sporting: bool = False
+) -> Placed:
+    rotations, posture = draw_pose(chance, assets.clips, sporting)
     rotations = turn(y=facing) @ rotations
     pose = pose_from_world(rotations, (chance.uniform(0, 0.9), chance.uniform(0, 0.9)))
     meshes, bare, keypoints = person.posed(pose, wind=chance.normal(0, 0.12, 3) * (1, 0, 1))

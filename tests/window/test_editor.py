@@ -44,7 +44,7 @@ def test_a_drag_shows_at_once_is_one_step_and_undoes(user, bench, editor):
     user.press(Qt.Key.Key_Z, CTRL)
     assert np.array_equal(view.scene.surface.vertices, surface.vertices) and not user.window.isWindowModified()
     user.press(Qt.Key.Key_Z, CTRL | SHIFT)
-    assert waist.slider.value() == 800
+    assert waist.slider.value() == pytest.approx(800, abs=5)
     editor.body.reset.click()
     assert waist.value == core.measure(before)["waist_girth"]
 

@@ -48,7 +48,8 @@ def test_generate_train_evaluate_and_try_while_editing(user, jobs):
     assert curve.yData[-8:].mean() < curve.yData[:8].mean() and list(held_out.xData) == [10, 20, 30]
     assert jobs.page.plots.measure.listDataItems() and "Checkpoint at step 30" in jobs.page.log.toPlainText()
 
-    shipped = session.avatar.texture
+    jobs.buttons["Use Shipped Weights"].click()
+    shipped = user.wait().texture
     jobs.buttons["Try on the Photo"].click()
     assert abs(user.wait().texture.astype(int) - shipped).mean() > 1 and run.name in user.window.weights_label.text()
     jobs.buttons["Use Shipped Weights"].click()
