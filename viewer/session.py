@@ -104,10 +104,13 @@ class Session(QObject):
     @property
     def unsaved(self) -> bool:
         """Whether there is work of the user's that no project holds."""
-        if not (avatar := self.avatar) or avatar is self._saved_avatar:
+        if not self.history or self.avatar is self._saved_avatar:
             return False
-        corrected = len(avatar.sightings) > 1 or avatar.sightings[0].keypoints.corrected.any()
-        return bool(self._saved_avatar or avatar.edits or corrected)
+        # The past counts too: choosing someone else in the photo leaves the first person's edits there.
+        return self._saved_avatar is not None or any(
+            each.edits or len(each.sightings) > 1 or each.sightings[0].keypoints.corrected.any()
+            for each in (self.history.present, *self.history.past)
+        )
 
     def warm_up(self) -> None:
         self._warm_up_ticket = self._begin("Starting the networks")

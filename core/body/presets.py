@@ -6,8 +6,9 @@ import numpy as np
 
 from ..arrays import Floats
 from .anatomy import POSED_BONES
+from .fingers import with_easy_hands
 from .limbs import ARM, LEG, PLACE, SIDES, aim
-from .skeleton import FINGER_CURL, pose_from_world, rest_pose
+from .skeleton import pose_from_world, rest_pose
 
 _Limb = tuple[tuple[float, float, float], tuple[float, float, float]]  # where its upper and lower halves point
 _HANGING: _Limb = ((0.2, -1, -0.03), (0.13, -1, 0.25))
@@ -37,4 +38,4 @@ def preset_pose(name: str) -> Floats:
         first, second = np.multiply((upper, lower), (sign, 1, 1))
         aim(world, limb, side, first, second, np.cross(first, second) if limb == ARM else np.array([1.0, 0, 0]))
         world[PLACE[f"foot.{side}"]] = np.eye(3)
-    return pose_from_world(world, (0, 0) if name == "t" else (FINGER_CURL, FINGER_CURL))
+    return pose_from_world(world, (0, 0)) if name == "t" else with_easy_hands(pose_from_world(world))

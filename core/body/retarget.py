@@ -10,6 +10,7 @@ from ..arrays import Floats, unit
 from ..errors import UnreadableFileError
 from ..formats.bvh import Motion, read_bvh
 from .anatomy import POSED_BONES
+from .fingers import with_easy_hands
 from .limbs import ARM, LEG, PLACE, SIDES, aim
 from .skeleton import pose_from_world, turn
 
@@ -39,7 +40,7 @@ class Clip:
     frame_time: float  # seconds
 
     def pose(self, frame: int) -> Floats:
-        return pose_from_world(self.world[frame])
+        return with_easy_hands(pose_from_world(self.world[frame]))
 
 
 def read_clip(path: Path) -> Clip:

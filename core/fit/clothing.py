@@ -46,7 +46,7 @@ def fit_clothing(figure: Figure, materials: Bytes, dense: DensePose, photo_camer
     table = np.array(list(_THICKNESS.values()))
     usual, least, most = (shares @ table).T * _freedom()
     shod = shares[np.isin(body.vertex_part, anatomy.FEET), Material.SKIN].mean() < 0.7
-    base = body.draped + body.shod * shod + _tucked_ears(shares[:, Material.HAIR])
+    base = body.draped + (body.shod + _shorter_toes()) * shod + _tucked_ears(shares[:, Material.HAIR])
     transforms = skeleton.bone_transforms(figure.rest[1], figure.pose)
     outward = skeleton.skin(body.outward, body.skin_bones, body.skin_weights, transforms * (1, 1, 1, 0))
 
@@ -75,6 +75,12 @@ def _material_shares(materials: Bytes) -> Floats:
     for _ in range(3):
         shares = _mean_of_neighbours() @ shares
     return shares
+
+
+def _shorter_toes() -> Floats:
+    """A shoe closed round this body's long toes would look a size too large."""
+    _, y, z = load_body().mean_vertices.T
+    return np.outer(-0.16 * smoothstep(0.1, 0.06, y) * np.maximum(z - 0.04, 0), (0, 0, 1))
 
 
 def _tucked_ears(hair: Floats) -> Floats:

@@ -12,6 +12,7 @@ from ..avatar.sighting import DensePose
 from ..avatar.surface import surface_of
 from ..body import anatomy, skeleton
 from ..body.anatomy import Material
+from ..body.fingers import EASY_CURL, with_fingers
 from ..body.limbs import SIDES
 from ..body.model import load_body
 from ..crop import LABEL_CELLS
@@ -19,7 +20,7 @@ from ..render.camera import Camera
 from ..render.raster import Raster
 from ..render.sampling import sample
 
-_CURLS = (0.3, 0.65, 1.0)  # radians a joint
+_CURLS = (EASY_CURL, 0.65, 1.0)  # radians a joint
 _BACKWARDS = np.linspace(0, 0.3, 7)  # radians that an arm may swing away from the camera
 _HAND = {"L": 4, "R": 3}
 
@@ -42,7 +43,7 @@ def fit_hands(figure: Figure, dense: DensePose, photo_camera: Camera) -> Figure:
         )
 
     for side, sign in SIDES:
-        options = [_with_fingers(pose, side, sign, curl) for curl in _CURLS]
+        options = [with_fingers(pose, side, sign, curl) for curl in _CURLS]
         on_skin = [sample(skin, seen(option, side)[:, :2]).mean() for option in options]
         pose = options[int(np.argmax(np.array(on_skin) - 0.03 * np.arange(len(options))))]
         points = seen(pose, side)
@@ -59,28 +60,6 @@ def fit_hands(figure: Figure, dense: DensePose, photo_camera: Camera) -> Figure:
                 pose = tucked
                 break
     return replace(figure, pose=pose)
-
-
-def _with_fingers(pose: Floats, side: str, sign: int, curl: float) -> Floats:
-    fingers = _fingers(side, sign, curl)
-    return np.where(fingers.any(axis=1, keepdims=True), fingers, pose)
-
-
-@cache
-def _fingers(side: str, sign: int, curl: float) -> Floats:
-    """Curled, and drawn together from the rest pose's spread."""
-    body, pose = load_body(), skeleton.rest_pose()
-
-    def along(finger: int) -> Floats:
-        return unit(body.mean_joint(f"finger{finger}-3.{side}") - body.mean_joint(f"finger{finger}-1.{side}"))
-
-    across = sign * unit(body.mean_joint(f"finger5-1.{side}") - body.mean_joint(f"finger2-1.{side}"))
-    for finger in range(1, 6):
-        bend = skeleton.matrices(across * curl * (finger > 1))
-        together = skeleton.matrices((0.5 if finger == 1 else 0.75) * np.cross(along(finger), along(3)))
-        for joint, turn in enumerate((bend @ together, *[together.T @ bend @ together] * 2), start=1):
-            pose[body.bone(f"finger{finger}-{joint}.{side}")] = skeleton.rotation_vectors(turn)
-    return pose
 
 
 def _swung(pose: Floats, joints: Floats, side: str, away: Floats, angle: float) -> Floats:

@@ -67,8 +67,10 @@ def _parse(words: Iterator[str]) -> Motion:
     rotations = np.tile(np.eye(3), (len(values), len(names), 1, 1))
     travel = np.zeros((len(values), 3))
     for column, (joint, channel) in enumerate(channels):
+        if channel[1:] not in ("ROTATION", "POSITION", "SCALE"):
+            raise ValueError(f"it has an unknown channel, {channel!r}")
         if channel.endswith("ROTATION"):
             rotations[:, joint] @= Rotation.from_euler(channel[0], values[:, [column]], degrees=True).as_matrix()
-        elif joint == 0:
+        elif joint == 0 and channel.endswith("POSITION"):
             travel[:, "XYZ".index(channel[0])] = values[:, column]
     return Motion(names, parents, np.array(offsets), rotations, travel, float(frame_time) or 1 / 30)

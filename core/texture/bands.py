@@ -37,7 +37,8 @@ def carry_bands(base: Bytes, seen: Projection, materials: Bytes) -> tuple[Bytes,
 
     count = total(np.ones(len(where)))
     mean = np.column_stack([total(channel) for channel in values.T]) / (count[:, None] + 1e-6)
-    spread = np.sqrt(total(((values - mean[where]) ** 2).mean(axis=1)) / (count + 1e-6))
+    calm = cv2.blur(colours, (3, 3)).reshape(-1, 3)[counted]  # a stripe may have a small pattern of its own
+    spread = np.sqrt(total(((calm - mean[where]) ** 2).mean(axis=1)) / (count + 1e-6))
     # Where two bands meet, a slanting edge mixes them, so a band's neighbours speak for it too.
     even = smoothstep(*_EVEN, spread) * smoothstep(3, 8, count)
     sure = gaussian_filter1d(cv2.morphologyEx(even, cv2.MORPH_CLOSE, np.ones((9, 1))).ravel(), 1.5) * smoothstep(

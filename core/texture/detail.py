@@ -62,9 +62,13 @@ def _meeting(base: Bytes, seen: Projection) -> Bytes:
     trust = trust**2 * texels(size[0]).on_island
     missed = np.dstack([cv2.subtract(colours, inferred, dtype=cv2.CV_32F) * trust[..., None], trust])
     near, far = (cv2.GaussianBlur(missed, (0, 0), sigma) for sigma in (0.8, 3))
+    # What lies near in the texture may be another island, far away on the body.
+    points = mean_maps(size[0])[0]
+    source = cv2.GaussianBlur(points * trust[..., None], (0, 0), 3) / (far[..., 3:] + 1e-9)
+    same_place = smoothstep(0.13, 0.08, np.linalg.norm(source - points, axis=2, keepdims=True))
     # A lapel or a strap at the edge must not smear, so only a little of a large difference goes far.
     change = (far[..., :3] / (far[..., 3:] + 0.06)).clip(-22, 22)
-    change = (near[..., :3] + 0.04 * change) / (near[..., 3:] + 0.04)
+    change = (near[..., :3] + 0.04 * change) / (near[..., 3:] + 0.04) * same_place
     return cv2.add(base, cv2.resize(change.astype(np.int16), base.shape[:2]), dtype=cv2.CV_8U)
 
 

@@ -24,6 +24,7 @@ WEIGHT_SIZE = 512
 _CELLS = 3 * LABEL_CELLS  # pixels a token at which edges are worked out
 _TEXELS_PER_METRE = 0.75  # times the texture's size; between the body's density and the face's
 _ONE_PIXEL = np.ones((3, 3), np.uint8)
+_TAINT = (18, 8)
 _SAME_COLOUR = (26, 14)  # levels of 255 from the expected colour, between which a doubtful pixel becomes harmless
 
 
@@ -110,10 +111,10 @@ def _purely_person(sighting: Sighting) -> Floats:
     person, around = colour_within(dense.visibility > 0.6), colour_within(dense.visibility < 0.4)
     step = person - around
     contrast = np.einsum("yxc,yxc->yx", step, step)
-    share = np.einsum("yxc,yxc->yx", picture - around, step) / (contrast + 1)
-    likely = cv2.resize(dense.visibility, size)
+    # How many levels of 255 the pixel has gone from the person's colour towards the background's.
+    tainted = np.einsum("yxc,yxc->yx", person - picture, step) / np.sqrt(3 * contrast + 1)
+    likely, distinct = cv2.resize(dense.visibility, size), smoothstep(400, 1600, contrast)
     inside = cv2.distanceTransform(np.pad(likely > 0.5, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    by_colour = (
-        smoothstep(0.6, 0.85, cv2.blur(share, (2, 2))) * smoothstep(400, 1600, contrast) * smoothstep(0.25, 0.5, likely)
-    )
-    return np.maximum(smoothstep(2, 4.5, inside), by_colour * dense.crop.on_photo(sighting.photo, _CELLS))
+    clean = smoothstep(*_TAINT, tainted) * smoothstep(0.25, 0.5, likely) * dense.crop.on_photo(sighting.photo, _CELLS)
+    near_edge = distinct * clean + (1 - distinct) * smoothstep(2, 4.5, inside)
+    return np.maximum(smoothstep(4, 7, inside), near_edge)

@@ -77,6 +77,14 @@ def weave(base: Bytes, materials: Bytes, wanted: Bytes, sighting: Sighting, pixe
     bold = cv2.resize(smoothstep(*_BOLD, contrast), picture.shape[1::-1])[..., None]
     detail = (0.7 + 0.2 * bold) * (detail - broad) + (0.15 + 0.7 * bold) * broad
 
+    # A pattern is everywhere and a crease is not, so the detail is cut to a little over its usual size nearby.
+    size = cv2.resize(
+        np.log1p(cv2.transform(abs(detail), np.full((1, 3), 1 / 3))), kind.shape[::-1], interpolation=cv2.INTER_AREA
+    )
+    usual = np.expm1(_blurred(size * (room > 2), scale) / (_blurred((room > 2).astype(np.float32), scale) + 1e-6))
+    most = cv2.resize(usual * (1.3 + 1.2 * smoothstep(6, 20, usual)), picture.shape[1::-1])[..., None]
+    detail = detail.clip(-most, most)
+
     y, x = np.nonzero(room > np.where(kind == 2, 0.4, 0.85) * _REACH * scale)
     if not len(x):
         return base
