@@ -11,7 +11,7 @@ from manikin.cli.console import print_table
 from manikin.core.jobs.config import VARIANTS
 from manikin.core.jobs.runs import read_events
 
-SIZES, TESTED = (1440, 14400), 250
+SIZES, TESTED = (1440, 14400), 200
 
 
 def configurations(network, data, minutes):

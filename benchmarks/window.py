@@ -13,6 +13,10 @@ def report(name, seconds):
 
 def main(settings):
     launched = time.perf_counter()
+    from manikin.cli.startup import importing
+
+    with importing():
+        from manikin.viewer.window import MainWindow
     import numpy as np
     from PySide6.QtCore import QSettings
     from PySide6.QtWidgets import QApplication
@@ -20,7 +24,6 @@ def main(settings):
     from manikin import core, resources
     from manikin.core.body.model import load_body
     from manikin.core.jobs.worker import NetworkChoice
-    from manikin.viewer.window import MainWindow
 
     application = QApplication([])
     application.setStyle("Fusion")

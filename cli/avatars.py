@@ -13,6 +13,7 @@ from manikin.core.errors import ManikinError
 
 from .console import complain, progress_bar
 from .options import Commands, add_command, add_network_options, whole_number
+from .startup import importing
 
 _LITTER = ("Thumbs.db", "desktop.ini")  # which Windows leaves in folders of photos
 
@@ -49,7 +50,7 @@ def _avatar(options: argparse.Namespace) -> int:
     boxes, photos = read_boxes(options.boxes) if options.boxes else {}, _photos(options.photos)
     if options.also and len(photos) > 1:
         raise ManikinError("--also adds photos of one person, so give only one PHOTO with it.")
-    with progress_bar() as report:
+    with importing(), progress_bar() as report:
         networks = core.Networks(options.device, options.backbone, options.weights, report)
 
     def box_of(photo: Path) -> list[float] | None:

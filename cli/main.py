@@ -11,6 +11,7 @@ from manikin.core.errors import ManikinError, out_of_memory
 from . import attention, avatars, doctor, exporting, learning
 from .console import complain
 from .options import add_network_options
+from .startup import importing
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -52,6 +53,7 @@ def _window_parser(commands: list[str]) -> argparse.ArgumentParser:
 
 
 def _open_window(options: argparse.Namespace) -> int:
-    from manikin.viewer.application import run
+    with importing():
+        from manikin.viewer.application import run
 
     return run(options.file, options.device, options.backbone, options.weights)

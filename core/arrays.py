@@ -5,6 +5,7 @@ square from (0, 0) to (1, 1) at the top left; texture (u, v) runs right and down
 """
 
 from collections.abc import Callable
+from functools import cache, wraps
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
@@ -21,10 +22,15 @@ _Result = TypeVar("_Result")
 
 
 def compiled(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Compile a loop with Numba, and keep the result on disk."""
-    import numba  # takes 0.3 s, which the window's start-up should not pay
+    """Compile a loop with Numba when it is first called, and keep the result on disk."""
 
-    return numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function)
+    @cache
+    def machine_code() -> Callable[_Arguments, _Result]:
+        import numba  # takes 0.3 s, which the window's start-up should not pay
+
+        return numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function)
+
+    return wraps(function)(lambda *arguments, **options: machine_code()(*arguments, **options))
 
 
 def unit(vectors: ArrayLike) -> Floats:

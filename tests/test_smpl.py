@@ -18,6 +18,7 @@ from manikin.core.body import skeleton
 from manikin.core.body.model import load_body
 from manikin.core.body.texels import texels
 from manikin.core.formats.obj import write_obj
+from manikin.core.processes import in_own_process
 from manikin.core.smpl.model import BONES
 
 PARENTS = [-1, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 12, 13, 14, 16, 17, 18, 19]
@@ -63,7 +64,7 @@ def stand_in(avatar, tmp_path_factory):
 
 
 def test_smplx_itself_turns_the_parameters_into_the_avatars_body(avatar, stand_in, tmp_path):
-    error = core.export_smpl(avatar, tmp_path / "a.npz", stand_in / "smpl.pkl", stand_in / "uv.obj")
+    error = in_own_process("export_smpl", avatar, tmp_path / "a.npz", stand_in / "smpl.pkl", stand_in / "uv.obj")
     stored = np.load(tmp_path / "a.npz")
     given = {name: torch.from_numpy(stored[name])[None] for name in ("betas", "global_orient", "body_pose", "transl")}
     theirs = SMPL(str(stand_in / "smpl.pkl"))(**given).vertices[0].detach().numpy()[::-1]

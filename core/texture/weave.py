@@ -120,10 +120,10 @@ def _patches() -> _Patches:
     candidates = np.flatnonzero(layout.on_island)[::3]
     # The skirt lies over the legs, so it is moved aside while neighbours are found.
     apart = (points + 9 * layout.on_skirt[..., None]).reshape(-1, 3)
-    chosen, distance = [], np.full(len(candidates), np.inf)
-    while distance.max() > _SPACING * 0.8:
-        chosen.append(candidates[distance.argmax()])
-        distance = np.minimum(distance, np.linalg.norm(apart[candidates] - apart[chosen[-1]], axis=1))
+    chosen, squared, places = [], np.full(len(candidates), np.inf), np.ascontiguousarray(apart[candidates].T)
+    while squared.max() > (_SPACING * 0.8) ** 2:
+        chosen.append(candidates[squared.argmax()])
+        squared = np.minimum(squared, np.square(places - apart[chosen[-1], :, None]).sum(axis=0))
     centres, outward = points.reshape(-1, 3)[chosen], normals.reshape(-1, 3)[chosen]
     on_arm = np.isin(load_body().part.take(layout.face.ravel()[chosen], mode="clip"), anatomy.ARMS) & (
         abs(centres[:, 0]) > 0.2
