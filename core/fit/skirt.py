@@ -18,7 +18,7 @@ _ROWS = 4 * (LEVELS - 1) + 1
 _REACH = np.linspace(-0.6, 0.6, 161)  # metres to each side of the legs' middle
 _SHORTEST = 0.25  # the level of a hem just below the crotch; a shorter one is a top's
 _KNEES = [KEYPOINTS.index("left_knee"), KEYPOINTS.index("right_knee")]
-_WIDEST_STRIDE = 0.42  # metres between the knees; what spans more is loose shorts, which look like a skirt
+_WIDEST_STRIDE = 0.38  # metres between the knees; what spans more is loose shorts, which look like a skirt
 _DEPTH_SHARE = 0.55  # how much of its extra width a skirt has from front to back
 
 
@@ -45,6 +45,13 @@ def fit_skirt(dense: DensePose, photo_camera: Camera, vertices: Floats, pelvis: 
     cut_off = not (material[last + 3 :] > 0).any() and last < _ROWS - 6  # by the photo's edge
     if cut_off and last < 0.4 * _ROWS:  # too little is seen to tell a skirt from a long top
         return None
+    # Seated or crouching, a lap and whatever lies on it look like a skirt, and its outline says little of its cut.
+    bent = unit(centres[3] - centres[LEVELS // 2])[1] < 0.8
+    shown = (dense.visible_material == Material.SKIRT).sum() / max((dense.visible_material > 0).sum(), 1)
+    if shown < (0.25 if bent else 0.08) or (
+        bent and on_legs[first : last + 1].sum() > 0.3 * on_skirt[first : last + 1].sum()
+    ):
+        return None
     hem = min(last / (_ROWS - 1) + (0.08 if cut_off else 0), 1.0)
 
     facing = np.einsum("lsi,li->ls", directions, sideways)
@@ -55,7 +62,11 @@ def fit_skirt(dense: DensePose, photo_camera: Camera, vertices: Floats, pelvis: 
         beyond = reach - (sign * facing * hanging).max(axis=1)
         known = (reach > 0.05) & (rows <= last - 2) & (rows > 8)
         levels = np.flatnonzero(known)
-        extra.append(gaussian_filter1d(np.interp(range(LEVELS), [0, *levels], [0, *beyond[known].clip(-0.1, 0.3)]), 1))
+        extra.append(
+            gaussian_filter1d(
+                np.interp(range(LEVELS), [0, *levels], [0, *beyond[known].clip(-0.1, 0.02 if bent else 0.3)]), 1
+            )
+        )
     own_side = np.where(facing > 0, extra[0][:, None], extra[1][:, None])
     ease = facing**2 * own_side + (1 - facing**2) * _DEPTH_SHARE * np.mean(extra, axis=0)[:, None]
     return Skirt(hem, ease * np.minimum(np.arange(LEVELS) / 2, 1)[:, None])

@@ -19,6 +19,7 @@ from .projection import WEIGHT_SIZE, Projection
 
 _BAND, _BANDS = 0.005, 400  # metres; and how many each limb has room for
 _LIMBS = 7  # none, the trunk, each arm, each leg, the skirt
+_TWINS = [0, 1, 3, 2, 5, 4, 6]
 _EVEN = (34, 20)  # a band's spread of colour, in levels of 255, between which it becomes one colour
 _NOTICEABLE = (20, 42)  # levels from Texformer's colour; less is a fold or a shadow, which would become a ring
 
@@ -44,12 +45,24 @@ def carry_bands(base: Bytes, seen: Projection, materials: Bytes) -> tuple[Bytes,
     sure = gaussian_filter1d(cv2.morphologyEx(even, cv2.MORPH_CLOSE, np.ones((9, 1))).ravel(), 1.5) * smoothstep(
         2, 6, count
     )
+    sure *= _borne_out(mean, count)
     change = mean.astype(np.float32)[band] - inferred
     hair = cv2.blur(cv2.resize((materials == Material.HAIR).astype(np.float32), size), (9, 9))
-    share = sure.astype(np.float32)[band] * (band >= _BANDS) * (1 - hair)
+    bare = cv2.erode(cv2.resize((materials == Material.SKIN).astype(np.float32), size), np.ones((15, 15), np.uint8))
+    share = sure.astype(np.float32)[band] * (band >= _BANDS) * (1 - hair) * (1 - bare)
     share *= cv2.blur(smoothstep(*_NOTICEABLE, cv2.transform(abs(change), np.full((1, 3), 1 / 3))), (3, 3))
     change = cv2.resize((change * share[..., None]).astype(np.int16), base.shape[:2])
     return cv2.add(base, change, dtype=cv2.CV_8U), share
+
+
+def _borne_out(mean: Floats, count: Floats) -> Floats:
+    """A cuff or a hem is on the other arm or leg too, at about the same place. A shadow seldom is."""
+    mean, known = mean.reshape(_LIMBS, _BANDS, 3), count.reshape(_LIMBS, _BANDS) > 4
+    apart = [
+        np.where(np.roll(known[_TWINS], step, 1), abs(mean - np.roll(mean[_TWINS], step, 1)).mean(axis=2), 255)
+        for step in range(-6, 7)
+    ]
+    return gaussian_filter1d(smoothstep(30, 16, np.min(apart, axis=0)).ravel(), 1)
 
 
 @cache
