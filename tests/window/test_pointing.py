@@ -100,5 +100,5 @@ def test_a_dragged_keypoint_refits_and_is_not_discarded_unasked(user, bench, ava
 
     monkeypatch.setattr(QMessageBox, "exec", lambda _: QMessageBox.StandardButton.Cancel)
     assert not user.window.close()
-    user.save("save", tmp_path / "a.manikin")
+    user.save("save_as", tmp_path / "a.manikin")
     assert user.window.close()
