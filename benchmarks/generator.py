@@ -19,7 +19,5 @@ if __name__ == "__main__":
         core.generate(folder, count, 9, sys.argv[2] if sys.argv[2:] else None, os.cpu_count(), report=note)
         ended = time.perf_counter()
     since, done = drawn[os.cpu_count() - 1]  # each process has then loaded the assets
-    print(
-        f"{since - started:.0f} s to start; then {(count - done) / (ended - since):.1f} pictures a second, with the JSON"
-    )
+    print(f"{since - started:.0f} s to start; then {(count - done) / (ended - since):.1f} a second, with the JSON")
     print(f"peak memory of a process: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6:.2f} GB")

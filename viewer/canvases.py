@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -10,8 +11,10 @@ from PySide6.QtGui import QGuiApplication, QImage, QOffscreenSurface, QOpenGLCon
 from PySide6.QtWidgets import QWidget
 
 from manikin.core.arrays import Bytes, Floats
+from manikin.core.avatar import layers
+from manikin.core.avatar.figure import Figure
 from manikin.core.avatar.pictures import draw_over
-from manikin.core.avatar.surface import Surface
+from manikin.core.avatar.surface import Surface, surface_of
 from manikin.core.body.model import load_body
 from manikin.core.render.floor import draw_floor
 from manikin.core.render.orbit import Orbit
@@ -33,6 +36,16 @@ class Scene:
     def feet(self) -> Floats:
         """X and Z of the shadow on the floor."""
         return self.surface.joints[[load_body().bone(f"foot.{side}") for side in "LR"], ::2].mean(axis=0)
+
+
+@cache
+def rehearse_drawing() -> None:
+    """Load the body and the compiled loops, which would otherwise stall the window at its first frame."""
+    body, camera = load_body(), Orbit().camera((64, 64))
+    still = np.zeros((len(body.bone_names), 3))
+    surface = surface_of(Figure(body.average_shape, still, np.zeros(3), np.zeros_like(body.mean_vertices), None))
+    scene = Scene(surface, layers.clay(), 1)
+    draw_over(draw_floor(camera, scene.feet, (0, 0, 0), (0, 0, 0)), surface, scene.texture, camera, scene.shading)
 
 
 def opengl_renderer() -> str | None:

@@ -22,6 +22,8 @@ from manikin.core.jobs.worker import NetworkChoice, Request, Worker
 from manikin.core.progress import Progress
 from manikin.core.render.sampling import shrink
 
+from .canvases import rehearse_drawing
+
 _PREVIEW_SIDE = 1800  # pixels; larger photos would make panning and hovering slow
 
 
@@ -115,11 +117,13 @@ class Session(QObject):
     def warm_up(self) -> None:
         self._warm_up_ticket = self._begin("Starting the networks")
         self.worker.submit(self._ticket, Request("warm_up", self.networks))
+        self._readers.submit(rehearse_drawing)
 
     def open(self, source: Path | Bytes, recovered: bool = False) -> None:
         """A photo's file, a project's, or RGB pixels. What is open stays if it cannot be read."""
         self._begin("Reading the file")
         self._in_background(partial(Photo.of, source, recovered))
+        self._readers.submit(rehearse_drawing)
 
     def edit(self, change: Callable[[Avatar], Avatar], final: bool = True) -> None:
         if self.avatar:
