@@ -11,6 +11,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
 
 from manikin.core.arrays import Bytes, Floats
+from manikin.core.avatar.brushing import brush
 from manikin.core.avatar.document import Avatar
 from manikin.core.avatar.history import History
 from manikin.core.avatar.painting import paint
@@ -62,6 +63,8 @@ def _rehearse_edits(avatar: Avatar) -> None:
     """The first use of a slider or a brush fills tables, which would otherwise stall the window then."""
     set_sliders(avatar, {"waist_girth": 0.99 * measure(avatar)["waist_girth"]})
     paint(avatar, [(0.5, 0.5)], (0, 0, 0))
+    brush(avatar, "smooth", [(0.5, 0.5)])
+    _ = set_sliders(avatar, {"even_light": 1}).texture
 
 
 def _submit(pool: ThreadPoolExecutor, work: Callable[[], object], deliver: Callable[[object], None]) -> None:

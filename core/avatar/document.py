@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
-from ..arrays import Bytes
+from ..arrays import Bytes, Floats
 from .edits import Edits, Paint
 from .figure import Figure
-from .relighting import evenly_lit
+from .relighting import evenly_lit, find_shade
 from .sighting import Sighting
 from .surface import Surface, surface_of
 from .trace import TextureTrace
@@ -88,4 +88,9 @@ def _painted(estimate: Estimate, even_light: float, paint: Paint) -> Bytes:
 
 @lru_cache(maxsize=1)
 def _lit(estimate: Estimate, even_light: float) -> Bytes:
-    return evenly_lit(estimate.texture, estimate.figure, estimate.observed, estimate.sightings[0].camera, even_light)
+    return evenly_lit(estimate.texture, _shade(estimate), even_light)
+
+
+@lru_cache(maxsize=1)
+def _shade(estimate: Estimate) -> Floats:
+    return find_shade(estimate.texture, estimate.figure, estimate.observed, estimate.sightings[0].camera)

@@ -18,9 +18,15 @@ _DARK = 12.0  # levels added before taking logs, so that noise in black cloth is
 _MOST = 0.7  # the log of the greatest change
 
 
-def evenly_lit(texture: Bytes, figure: Figure, observed: Bytes, camera: Camera, strength: float) -> Bytes:
-    """Nearby texels of one hue are taken to be one material, so what differs in their brightness is light.
+def evenly_lit(texture: Bytes, shade: Floats, strength: float) -> Bytes:
+    gain = cv2.resize(np.exp(-strength * shade), texture.shape[:2])
+    return cv2.multiply(texture, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
 
+
+def find_shade(texture: Bytes, figure: Figure, observed: Bytes, camera: Camera) -> Floats:
+    """The log of the light on each texel of a small map.
+
+    Nearby texels of one hue are taken to be one material, so what differs in their brightness is light.
     The part of that which follows the surface's direction is removed wholly, and most of the rest, which is soft
     shadows and folds. Detail finer than a few centimetres stays.
     """
@@ -54,5 +60,4 @@ def evenly_lit(texture: Bytes, figure: Figure, observed: Bytes, camera: Camera, 
     face = smoothstep(1.44, 1.5, points[:, 1])  # its eyes and brows are darker than it by nature
     shade: Floats = directed + 0.8 * (1 - 0.8 * face) * unlike_its_kind(bright - directed)
     shade = cv2.GaussianBlur(pad(shade.reshape(size).astype(np.float32), layout.on_island), (0, 0), 0.8)
-    gain = cv2.resize(np.exp(-strength * shade.clip(-_MOST, _MOST)), texture.shape[:2])
-    return cv2.multiply(texture, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
+    return shade.clip(-_MOST, _MOST)
