@@ -13,7 +13,7 @@ def report(name, seconds):
 
 def main(settings):
     launched = time.perf_counter()
-    from manikin.cli.startup import importing
+    from manikin.core.startup import importing
 
     with importing():
         from manikin.viewer.window import MainWindow

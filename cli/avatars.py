@@ -10,10 +10,10 @@ from tqdm import tqdm
 
 from manikin import core
 from manikin.core.errors import ManikinError
+from manikin.core.startup import importing
 
 from .console import complain, progress_bar
 from .options import Commands, add_command, add_network_options, whole_number
-from .startup import importing
 
 _LITTER = ("Thumbs.db", "desktop.ini")  # which Windows leaves in folders of photos
 

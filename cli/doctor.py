@@ -60,16 +60,16 @@ def _device(options: argparse.Namespace) -> str:
 
     device = choose_device(options.device)
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else f"CPU, {torch.get_num_threads()} threads"
-    return f"{name}; torch {torch.__version__}, {str(fast_precision(device)).removeprefix('torch.')}"
+    return f"{name}; torch {torch.__version__}; trains in {str(fast_precision(device)).removeprefix('torch.')}"
 
 
 def _backbone(options: argparse.Namespace) -> str:
     from manikin.core.download import local_backbone_file
-    from manikin.core.pose.backbone import Backbone
+    from manikin.core.pose.backbone import read_backbone
 
     if not (path := local_backbone_file(options.backbone)):
         raise _OptionalError("Not downloaded yet. The first photo needs the internet once (88 MB), or --backbone DIR.")
-    Backbone(path)
+    read_backbone(path)
     return str(path)
 
 

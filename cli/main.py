@@ -7,11 +7,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 from manikin.core.errors import ManikinError, out_of_memory
+from manikin.core.startup import importing
 
 from . import attention, avatars, doctor, exporting, learning
 from .console import complain
 from .options import add_network_options
-from .startup import importing
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

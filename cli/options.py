@@ -16,11 +16,10 @@ def add_command(
     return parser
 
 
-def add_network_options(parser: argparse.ArgumentParser, weights: bool = True) -> None:
+def add_network_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto", help="auto is CUDA if it is there")
     parser.add_argument("--backbone", type=Path, metavar="DIR", help="a folder with DINOv2-small's model.safetensors")
-    if weights:
-        parser.add_argument("--weights", type=Path, metavar="DIR", help="a folder of weights to use instead of ours")
+    parser.add_argument("--weights", type=Path, metavar="DIR", help="a folder of weights to use instead of ours")
 
 
 def whole_number(least: int, most: int = 10**9) -> Callable[[str], int]:

@@ -4,7 +4,7 @@ Conventions everywhere: metres, Y up, the body faces +Z and its left is +X; colo
 square from (0, 0) to (1, 1) at the top left; texture (u, v) runs right and down, from 0 to 1.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
@@ -43,6 +43,15 @@ def smoothstep(start: float, end: float, values: ArrayLike) -> Floats:
     """0 at `start`, 1 at `end`, and smooth between; `end` may be the smaller."""
     t = np.clip((np.asarray(values) - start) / (end - start), 0, 1)
     return t * t * (3 - 2 * t)
+
+
+def farthest_points(points: Floats) -> Iterator[tuple[int, float]]:
+    """Without end, the number of the point (N, 3) farthest from all those before it, and how far that is."""
+    places, squared = np.ascontiguousarray(points.T), np.full(len(points), np.inf)
+    while True:
+        index = int(squared.argmax())
+        yield index, float(squared[index]) ** 0.5
+        squared = np.minimum(squared, np.square(places - points[index, :, None]).sum(axis=0))
 
 
 def to_bytes(colours: Floats) -> Bytes:

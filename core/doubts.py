@@ -6,7 +6,7 @@ import numpy as np
 
 from .avatar.figure import Figure
 from .avatar.sighting import Sighting
-from .avatar.surface import surface_of
+from .avatar.surface import Surface, surface_of
 from .body import anatomy
 from .body.limbs import PLACE
 from .crop import LABEL_CELLS
@@ -18,30 +18,32 @@ _SMALL = 130  # pixels a metre
 
 
 def doubts_about(figure: Figure, sightings: Sequence[Sighting]) -> tuple[str, ...]:
-    first = sightings[0]
-    dense, keypoints, surface = first.dense_pose, first.keypoints, surface_of(figure)
-    camera, mask = dense.crop.camera(first.camera, LABEL_CELLS), dense.visibility > 0.5
-    drawn = Raster(camera.size).draw(camera.project(surface.vertices), surface.faces).face >= 0
-    drawn &= (mask | (dense.part == 0)) & dense.crop.on_photo(first.photo, LABEL_CELLS)
-    confidence = keypoints.confidence[:17][keypoints.in_frame[:17] > 0.5]
-    unsure = (drawn & mask).sum() < _POOR_FIT * (drawn | mask).sum() or confidence.sum() <= _UNSURE_KEYPOINTS * len(
-        confidence
-    )
-    upright = np.mean(keypoints.points[11:13] - keypoints.points[5:7], axis=0) @ (0, 1) > 0.5 * np.linalg.norm(
-        np.mean(keypoints.points[11:13] - keypoints.points[5:7], axis=0)
-    )
-    has_head = [shows(each.dense_pose, anatomy.HEAD, 0.015) for each in sightings]
-    has_face = any(
-        head and s.keypoints.rotations[PLACE["head"], 2, 2] > -0.2 for head, s in zip(has_head, sightings, strict=True)
-    )
+    first, surface = sightings[0], surface_of(figure)
+    trunk = np.mean(first.keypoints.points[11:13] - first.keypoints.points[5:7], axis=0)
+    upright = trunk[1] > 0.5 * np.linalg.norm(trunk)
+    small = first.camera.focal < _SMALL * first.camera.project(surface.joints[0])[2]
+    has_legs = any(shows(each.dense_pose, anatomy.LEGS[4:] + anatomy.FEET, 0.01) for each in sightings)
+    unsure = _fits_poorly(surface, first)
     found = {
         "This result is unsure: the body does not fit the photo well. Check the Keypoints overlay.": unsure,
         "This result is unsure: the person is not upright. If the photo lies on its side, turn it.": not upright,
-        "The person is small in this photo, so the texture is soft.": first.camera.focal
-        < _SMALL * first.camera.project(surface.joints[0])[2],
-        "No photo shows the face, so it is inferred and is not this person's.": not has_face,
-        "No photo shows the lower legs, so they are inferred.": not any(
-            shows(each.dense_pose, anatomy.LEGS[4:] + anatomy.FEET, 0.01) for each in sightings
-        ),
+        "The person is small in this photo, so the texture is soft.": small,
+        "No photo shows the face, so it is inferred and is not this person's.": not any(map(_shows_face, sightings)),
+        "No photo shows the lower legs, so they are inferred.": not has_legs,
     }
     return tuple(sentence for sentence, holds in found.items() if holds)
+
+
+def _fits_poorly(surface: Surface, sighting: Sighting) -> bool:
+    dense, keypoints = sighting.dense_pose, sighting.keypoints
+    camera, mask = dense.crop.camera(sighting.camera, LABEL_CELLS), dense.visibility > 0.5
+    drawn = Raster(camera.size).draw(camera.project(surface.vertices), surface.faces).face >= 0
+    drawn &= (mask | (dense.part == 0)) & dense.crop.on_photo(sighting.photo, LABEL_CELLS)
+    confidence = keypoints.confidence[:17][keypoints.in_frame[:17] > 0.5]
+    misses_mask = (drawn & mask).sum() < _POOR_FIT * (drawn | mask).sum()
+    return bool(misses_mask or confidence.sum() <= _UNSURE_KEYPOINTS * len(confidence))
+
+
+def _shows_face(sighting: Sighting) -> bool:
+    towards_camera = sighting.keypoints.rotations[PLACE["head"], 2, 2]
+    return shows(sighting.dense_pose, anatomy.HEAD, 0.015) and towards_camera > -0.2

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController
 
 from manikin import resources
 
@@ -26,7 +27,6 @@ from .download import backbone_file
 from .errors import ManikinError
 from .fit.body import fit_body, pixels_per_metre
 from .fit.clothing import fit_clothing
-from .fit.hands import fit_hands
 from .formats.photo import read_photo
 from .pose.estimator import PoseEstimator
 from .pose.subject import confirm_person, estimate_in_box
@@ -203,12 +203,11 @@ class _Work:
             figure, camera = fit_body(found.keypoints, dense, (photo.shape[1], photo.shape[0]))
         with self._stage("texformer"):
             trace, materials = self._networks.texture.infer(photo, dense)
-            colours, materials = within_reason(trace.fused, materials, dense)
+            colours, materials = within_reason(trace.fused, materials, found)
+        sighting = Sighting(photo, found.box, found.people, found.keypoints, dense, camera)
         with self._stage("clothing"):
-            figure = fit_hands(fit_clothing(figure, materials, dense, camera), dense, camera)
-        return _Fitted(
-            figure, Sighting(photo, found.box, found.people, found.keypoints, dense, camera), trace, colours, materials
-        )
+            figure = fit_clothing(figure, sighting, colours, materials)
+        return _Fitted(figure, sighting, trace, colours, materials)
 
     def build(self, findings: Sequence[Finding], texture_size: int) -> Estimate:
         """The first photo gives the figure. Each of the others has one of its own, only to find its texels."""
@@ -229,8 +228,14 @@ class _Work:
     def _stage(self, name: str, found: object = None) -> Iterator[None]:
         self._report(Progress(_STAGES[name], list(_STAGES).index(name) / len(_STAGES), found))
         started = time.perf_counter()
-        yield
+        with _thread_pools().limit(limits=1, user_api="blas"):  # NumPy's idle threads spin, and starve the networks
+            yield
         self._seconds[name] = round(self._seconds.get(name, 0) + time.perf_counter() - started, 4)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 @cache

@@ -20,6 +20,8 @@ from manikin.core.synth.assets import Assets, load_assets
 from manikin.core.synth.canvas import TEXTURE_SIZE
 from manikin.core.synth.chance import Chance
 from manikin.core.synth.cloth import drape
+from manikin.core.synth.fabrics import unlike_skin
+from manikin.core.synth.faces import skin_colour
 from manikin.core.synth.lighting import Light, load_environment
 from manikin.core.synth.people import draw_person
 from manikin.core.synth.record import SPLITS, Record, label_paths
@@ -100,6 +102,13 @@ def test_views_show_one_person_from_all_round(tmp_path):
 @pytest.mark.parametrize("seed", range(25))
 def test_everyone_is_clothed(seed):
     assert_clothed(draw_person(Chance(seed), Assets(), sporting=seed > 20))
+
+
+def test_a_garment_of_its_wearers_own_colour_is_dyed_and_others_are_not():
+    texture = np.full((3, 16, 16, 4), (200, 145, 105, Material.TOP), np.uint8)
+    texture[1, ..., 3], texture[2] = Material.SKIN, (200, 60, 50, Material.TROUSERS)
+    shirt, skin, trousers = unlike_skin(np.vstack(texture), skin_colour(0.5)).reshape(texture.shape)
+    assert (shirt[..., 2] > shirt[..., 0]).all() and np.array_equal([skin, trousers], texture[1:])
 
 
 def test_crowds_have_many_people_and_join_a_set(tmp_path):

@@ -93,3 +93,11 @@ def test_a_bag_in_front_of_a_hand_leaves_the_hand_skin(networks, avatar, sample)
     with_bag = cv2.rectangle(sample.copy(), (x - 45, y - 25), (x + 75, y + 130), (20, 150, 40), -1)
     red, green, _ = core.make_avatar(with_bag, networks=networks).texture[np.isin(texels(1024).part, anatomy.HANDS)].T
     assert (green > red.astype(int) + 20).mean() < 0.01
+
+
+def test_a_sleeve_ends_sharply_on_the_unseen_side_of_the_arm(avatar, networks):
+    arms, skin = np.isin(texels(1024).part, anatomy.ARMS + anatomy.HANDS), (215, 160, 130)
+    texture = dressed(avatar, {(40, 70, 150): arms, skin: arms & (abs(X) > 0.29)})
+    made = core.make_avatar(photograph(avatar, texture), networks=networks)
+    red = made.texture[arms & texels(1024).on_island & (made.observed == 0) & (abs(X) < 0.4), 0]
+    assert (red < 70).mean() > 0.2 and (red > 170).mean() > 0.2 and ((red > 90) & (red < 150)).mean() < 0.05

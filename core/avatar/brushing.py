@@ -6,13 +6,12 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 from scipy.ndimage import gaussian_filter
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints
 from ..body import skirt
-from ..body.mesh import edges, neighbour_mean, vertex_normals
+from ..body.mesh import edges, vertex_normals
 from ..body.model import load_body
 from ..errors import ManikinError, UnreadableFileError
 from ..formats.obj import read_obj, write_bare_obj
@@ -47,7 +46,7 @@ def brush(
     if kind == "smooth":
         outer = smoothed = figure.rest[0] / figure.scale + figure.offsets
         for _ in range(4):
-            smoothed = smoothed + 0.7 * on_body * (_mean_of_neighbours() @ smoothed - smoothed)
+            smoothed = smoothed + 0.7 * on_body * (body.mean_of_neighbours @ smoothed - smoothed)
         ease = figure.skirt.ease if figure.skirt else work.ease
         moved, eased = smoothed - outer, on_skirt * (gaussian_filter(ease, 1, mode=("nearest", "wrap")) - ease)
     else:
@@ -115,8 +114,3 @@ def _used() -> tuple[Ints, Ints]:
     """The vertices that are in a face, since other tools drop the rest, and the faces numbered by those."""
     used, faces = np.unique(load_body().faces, return_inverse=True)
     return used, faces.reshape(-1, 3)
-
-
-@cache
-def _mean_of_neighbours() -> sparse.csr_array:
-    return neighbour_mean(load_body().faces, load_body().vertex_count)

@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+import numpy as np
+
 KEYPOINTS = (
     *("nose", "left_eye", "right_eye", "left_ear", "right_ear"),
     *(
@@ -48,6 +50,8 @@ PARTS = (
 COARSE_OF_PART = (0, 1, 1, 2, 3, 4, 5, 6, 7, 6, 7, 8, 9, 8, 9, 10, 11, 10, 11, 12, 13, 12, 13, 14, 14)
 TORSO, HANDS, FEET, HEAD = (1, 2), (3, 4), (5, 6), (23, 24)
 LEGS, ARMS = tuple(range(7, 15)), tuple(range(15, 23))
+IS_ARM = np.isin(range(len(PARTS)), ARMS + HANDS)  # by part
+ARMPIT = 1.28  # metres up the mean body; above this, arm and trunk are one outline
 
 
 class Material(IntEnum):

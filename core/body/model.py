@@ -10,7 +10,7 @@ from manikin import resources
 
 from ..arrays import Array, Floats, Ints
 from .anatomy import POSED_BONES
-from .mesh import vertex_normals
+from .mesh import neighbour_mean, vertex_normals
 
 # A shape is one vector: these four from 0 to 1, then a weight for each of `Body.modifier_names`.
 BUILD = ("masculinity", "age", "muscle", "weight")
@@ -87,6 +87,10 @@ class Body:
         return vertex_normals(self.mean_vertices, self.faces)
 
     @cached_property
+    def mean_of_neighbours(self) -> sparse.csr_array:
+        return neighbour_mean(self.faces, self.vertex_count)
+
+    @cached_property
     def posed_bones(self) -> Ints:
         return np.array([self.bone(name) for name in POSED_BONES])
 
@@ -95,6 +99,13 @@ class Body:
         parts = np.zeros(self.vertex_count, np.uint8)
         parts[self.faces] = self.part[:, None]
         return parts
+
+    @cached_property
+    def vertex_uv(self) -> Floats:
+        """(V, 2); on a seam, either side's."""
+        uv = np.zeros((self.vertex_count, 2), np.float32)
+        uv[self.faces] = self.uv
+        return uv
 
     @cached_property
     def skin_matrix(self) -> sparse.csr_array:

@@ -31,26 +31,31 @@ class Articulation:
         slopes = np.array([(body.coefficients(shape + step) - start) / step.sum() for step in steps])
         used = np.unique(mix.indices)
         rows = np.concatenate([used, body.vertex_count + body.posed_bones])
-        rest = np.tensordot(np.vstack([start, slopes]), body.basis[:, rows], 1)
+        rest = np.tensordot(np.vstack([start, slopes], dtype=np.float32), body.basis.take(rows, axis=1), 1)
         rest[0] += body.mean[rows]
-        points = np.stack([mix[:, used] @ variant for variant in rest[:, : len(used)]])
+        by_vertex = rest[:, : len(used)].transpose(1, 0, 2).reshape(len(used), -1)
+        points = (mix[:, used] @ by_vertex).reshape(-1, len(rest), 3).transpose(1, 0, 2)
         points[0] += stand_off
         self._levers = self._levers_of(points, rest[:, len(used) :])
 
     def __call__(self, rotations: Floats, change: Floats) -> tuple[Floats, Floats]:
         """The points (N, 3), and their derivatives (N, 3, 3 * bones + shapes) by small world turns, then shape."""
         levers = self._levers[0] + np.tensordot(change.astype(np.float32), self._levers[1:], 1)
-        turned = (levers.transpose(1, 0, 2) @ rotations.mT).transpose(1, 0, 2)
+        turned = (levers @ rotations.mT).transpose(1, 0, 2)
         by_turn = -cross_matrices(turned).transpose(0, 2, 1, 3).reshape(len(turned), 3, -1)
-        flat = self._levers[1:].reshape(len(change), len(turned), -1)
-        by_shape = (flat @ rotations.mT.reshape(-1, 3).astype(np.float32)).transpose(1, 2, 0)
+        by_shape = (self._levers[1:] @ rotations.mT.astype(np.float32, order="C")).sum(axis=1).transpose(1, 2, 0)
         return turned.sum(axis=1), np.concatenate([by_turn, by_shape], axis=2)
 
     def _levers_of(self, points: Floats, joints: Floats) -> Floats:
-        points, joints = points.astype(np.float32), joints.astype(np.float32)
-        levers = self._weights[..., None] * (points[:, :, None] - joints[:, None])
-        for bone, parent in enumerate(self._parents[1:], start=1):
-            levers[:, :, parent] += self._carried[:, bone, None] * (joints[:, bone] - joints[:, parent])[:, None]
+        """(shapes, bones, N, 3): from a bone's joint to the point, and to each child's joint that carries it."""
+        points = np.ascontiguousarray(points, np.float32)
+        weights, carried = (np.repeat(each.T[..., None], 3, axis=2) for each in (self._weights, self._carried))
+        levers = weights * points[:, None]
+        for bone, parent in enumerate(self._parents):
+            placed = carried[bone] * np.tile(joints[:, bone], points.shape[1]).reshape(points.shape)
+            levers[:, bone] -= placed
+            if bone:
+                levers[:, parent] += placed
         return levers
 
 

@@ -10,16 +10,16 @@ from scipy.sparse.linalg import cg
 
 from ..arrays import Bools, Bytes, Floats, Ints, smoothstep
 from ..avatar.figure import Figure
-from ..avatar.sighting import DensePose
+from ..avatar.sighting import DensePose, Sighting
 from ..avatar.surface import surface_of
 from ..body import anatomy, skeleton, skirt
 from ..body.anatomy import Material
-from ..body.mesh import adjacency, edges, neighbour_mean
+from ..body.mesh import adjacency, edges
 from ..body.model import load_body
 from ..crop import LABEL_CELLS
 from ..render.camera import Camera
-from ..render.raster import Raster
 from ..render.sampling import sample
+from .arms import arms_and_rest, fit_arms
 from .skirt import fit_skirt
 
 # Metres that each material stands off: where the photo does not say, at least, and at most.
@@ -39,16 +39,15 @@ _PRIOR_VERTICES, _UNSEEN_SHARE = 10, 0.75
 _PULL_TO_USUAL, _STIFFNESS, _PULL_TO_OUTLINE = 0.012, 2.0, 3.0
 
 
-def fit_clothing(figure: Figure, materials: Bytes, dense: DensePose, photo_camera: Camera) -> Figure:
-    """The figure with its outer surface. `materials` is Texformer's map of what covers each texel."""
-    body = load_body()
+def fit_clothing(figure: Figure, sighting: Sighting, colours: Floats, materials: Bytes) -> Figure:
+    """The figure with its outer surface. `colours` and `materials` are Texformer's maps."""
+    body, dense, photo_camera = load_body(), sighting.dense_pose, sighting.camera
     shares = _material_shares(materials)
     table = np.array(list(_THICKNESS.values()))
     usual, least, most = (shares @ table).T * _freedom()
     shod = shares[np.isin(body.vertex_part, anatomy.FEET), Material.SKIN].mean() < 0.7
     base = body.draped + (body.shod + _shorter_toes()) * shod + _tucked_ears(shares[:, Material.HAIR])
     transforms = skeleton.bone_transforms(figure.rest[1], figure.pose)
-    outward = skeleton.skin(body.outward, body.skin_bones, body.skin_weights, transforms * (1, 1, 1, 0))
 
     def dressed(thickness: Floats) -> Figure:
         return replace(figure, offsets=(base + body.outward * thickness[:, None]).astype(np.float32))
@@ -57,23 +56,22 @@ def fit_clothing(figure: Figure, materials: Bytes, dense: DensePose, photo_camer
     figure = replace(
         figure, skirt=fit_skirt(dense, photo_camera, surface_of(dressed(usual)).vertices, transforms[0, :, :3])
     )
-    for _ in range(_ROUNDS):
-        rim, gap = _gaps_to_outline(dressed(thickness), outward, dense, photo_camera)
+    for done in range(_ROUNDS):
+        if done == _ROUNDS - 1:  # by now the trunk is wide enough to hide what it should
+            figure = fit_arms(dressed(thickness), sighting, colours, materials)
+        rim, gap = _gaps_to_outline(dressed(thickness), dense, photo_camera)
         wanted = np.clip(thickness[rim] + gap, least[rim], most[rim])
         # A coat or a head of hair that is thick at the outline is thick behind, too.
         typical = (shares[rim].T @ wanted + _PRIOR_VERTICES * table[:, 0]) / (shares[rim].sum(axis=0) + _PRIOR_VERTICES)
         usual = shares @ (_UNSEEN_SHARE * typical.clip(0) * (table[:, 0] > 0)) * _freedom()
-        thickness = _spread(rim, wanted, usual).clip(least, most)
+        thickness = _spread(rim, wanted, usual, thickness).clip(least, most)
     return dressed(thickness)
 
 
 def _material_shares(materials: Bytes) -> Floats:
-    body = load_body()
-    uv = np.zeros((body.vertex_count, 2))
-    uv[body.faces] = body.uv
-    shares = np.eye(len(Material))[sample(materials, uv * len(materials), cv2.INTER_NEAREST)]
+    shares = np.eye(len(Material))[sample(materials, load_body().vertex_uv * len(materials), cv2.INTER_NEAREST)]
     for _ in range(3):
-        shares = _mean_of_neighbours() @ shares
+        shares = load_body().mean_of_neighbours @ shares
     return shares
 
 
@@ -91,31 +89,39 @@ def _tucked_ears(hair: Floats) -> Floats:
     return np.outer(-0.9 * covered * np.sign(x) * standing_out, (1, 0, 0))
 
 
-def _gaps_to_outline(figure: Figure, outward: Floats, dense: DensePose, photo_camera: Camera) -> tuple[Ints, Floats]:
-    """The vertices on the figure's outline, and the metres from each to the person's."""
+def _gaps_to_outline(figure: Figure, dense: DensePose, photo_camera: Camera) -> tuple[Ints, Floats]:
+    """The vertices on the figure's outline, and the metres from each to the person's.
+
+    The arms have an outline of their own, which goes on where they lie against the rest.
+    """
     body, surface = load_body(), surface_of(figure)
     camera = dense.crop.camera(photo_camera, 2 * LABEL_CELLS)
-    drawn = Raster(camera.size).draw(camera.project(surface.vertices), surface.faces).face >= 0
-    vertices = surface.vertices[: body.vertex_count]
+    outward = skeleton.skin(body.outward, body.skin_bones, body.skin_weights, surface.transforms * (1, 1, 1, 0))
     grazing = abs(outward @ camera.rotation[2]) < 0.35
     rim = np.flatnonzero(grazing & (_freedom() > 0) & ~_under_skirt(figure))
-    paths = vertices[rim, None] + outward[rim, None] * _MARCH[:, None]
+    paths = surface.vertices[rim, None] + outward[rim, None] * _MARCH[:, None]
     pixels = camera.project(paths)[..., :2]
-    covered = sample(drawn.view(np.uint8), pixels, cv2.INTER_NEAREST) > 0
+    of_arm = anatomy.IS_ARM[body.vertex_part[rim], None]
+    arms, rest = (sample(depth, pixels, cv2.INTER_NEAREST) < 1e8 for depth in arms_and_rest(surface, camera))
+    covered = np.where(of_arm, arms, rest)
 
+    on_arm = sample(anatomy.IS_ARM[dense.part].astype(np.float32), pixels / 2) > 0.5
+    start = int(np.searchsorted(_MARCH, 0.006))
     visible = sample(dense.visibility, pixels / 2) > 0.5
     hidden = sample(((dense.part > 0) & (dense.visibility < 0.5)).astype(np.float32), pixels / 2) > 0.5
     in_photo = photo_camera.project(paths)[..., :2]
     hidden |= ((in_photo < 0) | (in_photo > photo_camera.size)).any(axis=2)
-    inside = visible | hidden
-    start = int(np.searchsorted(_MARCH, 0.006))
+    other = visible & (on_arm != of_arm) & np.where(of_arm, rest, arms)
+    inside = (visible | hidden) & ~other
     leaves = np.where(inside.all(axis=1), len(_MARCH) - 1, inside.argmin(axis=1))
     ahead = covered[:, start + 1 :]
-    # Cloth that fills the space between two limbs belongs half to each.
+    # Cloth that fills the space between two legs belongs half to each.
     meets = np.where(ahead.any(axis=1), start + ahead.argmax(axis=1), len(_MARCH) - 1)
     gap = np.where(ahead.any(axis=1) & (meets <= leaves), _MARCH[meets] / 2, _MARCH[leaves] - _INSET)
     unknown = (hidden & (np.arange(len(_MARCH)) < leaves[:, None] - 2)).any(axis=1)
-    usable = ~covered[:, start] & ~unknown & (leaves > 0)
+    behind_arm = other[np.arange(len(rim)), leaves] & ~of_arm[:, 0] & (gap < 0)
+    in_armpit = (body.mean_vertices[rim, 1] > anatomy.ARMPIT) & (arms | rest)[:, start]
+    usable = ~covered[:, start] & ~unknown & (leaves > 0) & ~behind_arm & ~in_armpit
     return rim[usable], gap[usable]
 
 
@@ -126,14 +132,14 @@ def _under_skirt(figure: Figure) -> Bools:
     return lower_body & (level > 0.05) & (level < (figure.skirt.hem + 0.05 if figure.skirt else 0))
 
 
-def _spread(rim: Ints, wanted: Floats, usual: Floats) -> Floats:
+def _spread(rim: Ints, wanted: Floats, usual: Floats, start: Floats) -> Floats:
     """The smoothest thickness that is `wanted` on the rim and fades to `usual` away from it."""
     free, smoothness = _free_vertices_and_smoothness()
     weights, targets = np.full(len(usual), _PULL_TO_USUAL), usual.copy()
     weights[rim], targets[rim] = _PULL_TO_OUTLINE, wanted
     system, pull = smoothness + sparse.diags_array(weights[free]), (weights * (targets - usual))[free]
-    thickness = usual.copy()
-    thickness[free] += cg(system, pull, rtol=1e-4, M=sparse.diags_array(1 / system.diagonal()))[0]  # within 0.1 mm
+    thickness, scales = usual.copy(), sparse.diags_array(1 / system.diagonal())
+    thickness[free] += cg(system, pull, (start - usual)[free], rtol=1e-3, M=scales)[0]  # within a millimetre
     return thickness
 
 
@@ -146,11 +152,6 @@ def _freedom() -> Floats:
     face = on_head * smoothstep(0.065, 0.11, z) * smoothstep(1.665, 1.625, y) * smoothstep(1.44, 1.48, y)
     freedom = (1 - face) * ~np.isin(body.vertex_part, anatomy.HANDS)
     return np.where(freedom > 0.02, freedom, 0)
-
-
-@cache
-def _mean_of_neighbours() -> sparse.csr_array:
-    return neighbour_mean(load_body().faces, load_body().vertex_count)
 
 
 @cache

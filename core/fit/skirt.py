@@ -28,8 +28,12 @@ def fit_skirt(dense: DensePose, photo_camera: Camera, vertices: Floats, pelvis: 
     centres, directions, _, hanging = skirt.rings(vertices, pelvis)
     sideways = unit(np.cross(np.cross(directions[:, 8], directions[:, 0]), camera.rotation[2]))
     lines = centres[:, None] + sideways[:, None] * _REACH[:, None]
-    pixels = camera.project(_resampled(lines, _ROWS))[..., :2]
+    # The hem that shows is the near side's, which a camera above it sees lower than the legs.
+    radius = hanging.max(axis=1, keepdims=True) + 0.04
+    nearer = np.sqrt(np.maximum(radius**2 - _REACH**2, 0))[..., None] * camera.rotation[2] * (1, 0, 1)
+    pixels = camera.project(_resampled(lines + nearer, _ROWS))[..., :2]
     material = sample(dense.visible_material, pixels, cv2.INTER_NEAREST)
+    part = sample(dense.part, pixels, cv2.INTER_NEAREST)
     on_skirt = material == Material.SKIRT
     on_legs = np.isin(material, (Material.SKIN, Material.TROUSERS, Material.SHOE))
 
@@ -58,15 +62,14 @@ def fit_skirt(dense: DensePose, photo_camera: Camera, vertices: Floats, pelvis: 
     rows = np.arange(0, _ROWS, 4)
     extra = []
     for sign in (1, -1):
-        reach = np.where(on_skirt, sign * _REACH, -1).max(axis=1)[rows]
-        beyond = reach - (sign * facing * hanging).max(axis=1)
-        known = (reach > 0.05) & (rows <= last - 2) & (rows > 8)
-        levels = np.flatnonzero(known)
-        extra.append(
-            gaussian_filter1d(
-                np.interp(range(LEVELS), [0, *levels], [0, *beyond[known].clip(-0.1, 0.02 if bent else 0.3)]), 1
-            )
-        )
+        edge = np.where(on_skirt, sign * _REACH, -1).argmax(axis=1)[rows]
+        reach = sign * _REACH[edge] * on_skirt[rows, edge]
+        beyond = (reach - (sign * facing * hanging).max(axis=1)).clip(-0.1, 0.02 if bent else 0.3)
+        seen = (reach > 0.05) & (rows <= last - 2) & (rows > 8)
+        # Where an arm or a bag hides its edge, the skirt is only known to reach that far at least.
+        known = seen & (part[rows, np.clip(edge + 3 * sign, 0, len(_REACH) - 1)] == 0)
+        ease = np.interp(range(LEVELS), [0, *np.flatnonzero(known)], [0, *beyond[known]])
+        extra.append(gaussian_filter1d(np.where(seen, np.maximum(ease, beyond), ease), 1))
     own_side = np.where(facing > 0, extra[0][:, None], extra[1][:, None])
     ease = facing**2 * own_side + (1 - facing**2) * _DEPTH_SHARE * np.mean(extra, axis=0)[:, None]
     return Skirt(hem, ease * np.minimum(np.arange(LEVELS) / 2, 1)[:, None])

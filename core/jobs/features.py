@@ -46,4 +46,4 @@ class FeatureCache:
     @cached_property
     def _backbone(self) -> Backbone:
         path = backbone_file(Path(self._folder) if self._folder else None, self._report)
-        return Backbone(path).to(self._device, fast_precision(self._device))
+        return Backbone(path, self._device)

@@ -55,9 +55,8 @@ class DensePoseJudge(Judge):
         }
         found = dense.crop.paste(dense.part, (SIZE, SIZE), smooth=False)
         tiles = [record.picture, *(PART_COLOURS[part] * (part > 0)[..., None] for part in (record.part, found))]
-        return scores | {"error": 1 - scores["GPS"]}, cv2.resize(
-            np.hstack(tiles), None, fx=0.3, fy=0.3, interpolation=3
-        )
+        picture = cv2.resize(np.hstack(tiles), None, fx=0.3, fy=0.3, interpolation=cv2.INTER_AREA)
+        return scores | {"error": 1 - scores["GPS"]}, picture
 
     def table(self, scores: list[Scores]) -> Table:
         table = {"all": _summary(scores), _BASELINE: _summary([each[_BASELINE] for each in scores])}

@@ -19,6 +19,7 @@ import numpy as np
 
 from ..errors import ManikinError
 from ..progress import Progress, Report, ignore
+from ..startup import importing
 
 if TYPE_CHECKING:
     from ..pipeline import Networks
@@ -161,6 +162,7 @@ def _serve(connection: Connection) -> None:
 @lru_cache(maxsize=1)
 def _networks(choice: NetworkChoice, report: Report = ignore) -> "Networks":
     report(Progress("Starting the networks", 0))
-    from ..pipeline import Networks
+    with importing():
+        from ..pipeline import Networks
 
     return Networks(choice.device, choice.backbone, choice.weights, report)

@@ -1,5 +1,6 @@
 """The frozen DINOv2-small that the people, keypoint and TransUltra networks share."""
 
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -10,9 +11,11 @@ from torch.nn import functional
 
 from ..arrays import Bytes
 from ..crop import PATCH
+from ..devices import fast_precision
 from ..download import SOURCE
 from ..errors import BackboneUnavailableError
 from ..layers import imagenet_input
+from .quantised import QuantisedLayers
 
 WIDTH = 384
 HEADS = 6
@@ -39,41 +42,55 @@ class Block(nn.Module):
         return tokens + self.contract(functional.gelu(self.expand(self.norm2(tokens))))
 
 
-class Backbone(nn.Module):
-    """Pictures to patch features, from Hugging Face's `facebook/dinov2-small` weights file."""
+class Layers(nn.Module):
+    """Pictures (batch, H, W, 3) of bytes, and the encodings (1, N, WIDTH) of their patches' places, to features."""
 
-    positions: Tensor
-    summary_token: Tensor
-
-    def __init__(self, weights: Path) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        with torch.device("meta"):
-            self.patches = nn.Conv2d(3, WIDTH, PATCH, PATCH)
-            self.blocks = nn.ModuleList(Block(WIDTH, HEADS, 4 * WIDTH) for _ in range(TAPPED_LAYERS[-1]))
-            self.register_buffer("positions", torch.empty(1, WIDTH, _PRETRAINED_GRID, _PRETRAINED_GRID))
-            self.register_buffer("summary_token", torch.empty(1, 1, WIDTH))
-        try:
-            self.load_state_dict(_renamed(load_file(weights)), assign=True)
-        except (SafetensorError, KeyError, RuntimeError) as error:
-            raise BackboneUnavailableError(
-                f"{weights}: not DINOv2-small's weights, or damaged. Get {SOURCE}."
-            ) from error
-        self.requires_grad_(False).eval()
+        self.patches = nn.Conv2d(3, WIDTH, PATCH, PATCH)
+        self.summary_token = nn.Parameter(torch.empty(1, 1, WIDTH))
+        self.blocks = nn.ModuleList(Block(WIDTH, HEADS, 4 * WIDTH) for _ in range(TAPPED_LAYERS[-1]))
 
-    def forward(self, pictures: Bytes) -> Tensor:
-        """(batch, H, W, 3) RGB to (batch, H / 14, W / 14, FEATURES), each tapped layer normalised."""
-        like = self.positions
-        pixels = torch.from_numpy(pictures).to(like.device).permute(0, 3, 1, 2) / 127.5 - 1
-        patches = self.patches(imagenet_input(pixels).to(like.dtype))
-        grid = patches.shape[2:]
-        patches = patches + functional.interpolate(like.float(), size=grid, mode="bicubic").to(like.dtype)
-        tokens = torch.cat([self.summary_token.expand(len(patches), -1, -1), patches.flatten(2).mT], dim=1)
-        tapped = []
+    def forward(self, pictures: Tensor, places: Tensor) -> Tensor:
+        pixels = imagenet_input(pictures.permute(0, 3, 1, 2) / 127.5 - 1).to(self.summary_token.dtype)
+        patches = self.patches(pixels).flatten(2).mT + places.to(pixels.dtype)
+        tokens, tapped = torch.cat([self.summary_token.expand(patches.shape[0], -1, -1), patches], dim=1), []
         for number, block in enumerate(self.blocks, start=1):
             tokens = block(tokens)
             if number in TAPPED_LAYERS:
                 tapped.append(functional.layer_norm(tokens[:, 1:], (WIDTH,)))
-        return torch.cat(tapped, dim=2).unflatten(1, grid)
+        return torch.cat(tapped, dim=2)
+
+
+class Backbone:
+    """Runs in 8 bits on a processor, and in the card's fastest precision on CUDA."""
+
+    def __init__(self, weights: Path, device: torch.device) -> None:
+        layers, self._pretrained_places = read_backbone(weights)
+        self._layers = layers.to(device, fast_precision(device)) if device.type == "cuda" else QuantisedLayers(layers)
+        self._device, self.places = device, cache(self._places)
+
+    def __call__(self, pictures: Bytes) -> Tensor:
+        """(batch, H, W, 3) RGB to (batch, H / 14, W / 14, FEATURES), each tapped layer normalised."""
+        grid = pictures.shape[1] // PATCH, pictures.shape[2] // PATCH
+        return self._layers(torch.from_numpy(pictures).to(self._device), self.places(grid)).unflatten(1, grid)
+
+    def _places(self, grid: tuple[int, int]) -> Tensor:
+        stretched = functional.interpolate(self._pretrained_places, grid, mode="bicubic")
+        return stretched.flatten(2).mT.contiguous().to(self._device)
+
+
+def read_backbone(weights: Path) -> tuple[Layers, Tensor]:
+    """From Hugging Face's `facebook/dinov2-small`: the layers, and the encodings of the grid that they learnt on."""
+    with torch.device("meta"):
+        layers = Layers()
+    try:
+        state = _renamed(load_file(weights))
+        places = state.pop("positions")
+        layers.load_state_dict(state, assign=True)
+    except (SafetensorError, KeyError, RuntimeError) as error:
+        raise BackboneUnavailableError(f"{weights}: not DINOv2-small's weights, or damaged. Get {SOURCE}.") from error
+    return layers.requires_grad_(False).eval(), places
 
 
 def _renamed(source: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -12,7 +12,6 @@ from ..arrays import Bools, Bytes, Floats
 from ..avatar.sighting import SHOWN, DensePose, Keypoints
 from ..body.anatomy import FACE_KEYPOINTS, Material
 from ..crop import LABEL_CELLS, SCENE_GRIDS, Crop, head_box
-from ..devices import fast_precision
 from ..weights import for_inference, weights_file
 from .backbone import Backbone
 from .batching import Batcher
@@ -48,7 +47,7 @@ def load_heads(weights: Path | None, device: torch.device) -> tuple[PeopleNetwor
 
 class PoseEstimator:
     def __init__(self, backbone: Path, weights: Path | None, device: torch.device) -> None:
-        self._backbone = Batcher(Backbone(backbone).to(device, fast_precision(device)))
+        self._backbone = Batcher(Backbone(backbone, device))
         self._people, self._keypoints, self._transultra = load_heads(weights, device)
 
     def look(self, photo: Bytes, box: Floats, crop: Crop | None = None) -> Look:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Bytes, Floats, to_bytes
+from ..body.anatomy import Material
 from .assets import Assets
 from .chance import Chance
 
@@ -45,6 +46,17 @@ def fabric_tile(chance: Chance, assets: Assets, plainness: float = 1.0) -> Bytes
         second = np.where(chance.noise(cells, size)[..., None] > 0, second, cloth_colour(chance))
     grain = 1 + chance.uniform(0, 0.05) * chance.noise((64, 64), size)
     return to_bytes((first + (second - first) * share[..., None]) * grain[..., None])
+
+
+def unlike_skin(texture: Bytes, skin: Floats) -> Bytes:
+    """RGB and material, with blue for red in any garment so near its wearer's colour that they would look bare."""
+    some = texture[::4, ::4]
+    ratios = np.log((some[..., :3] + np.float32(8)) / (255 * skin + 8).astype(np.float32))
+    alike = (abs(ratios.mean(axis=2)) < 0.35) & (np.ptp(ratios, axis=2) < 0.2)
+    for material in (Material.TOP, Material.TROUSERS, Material.SKIRT):
+        if (own := some[..., 3] == material).any() and alike[own].mean() > 0.2:
+            texture = np.where(texture[..., 3:] == material, texture[..., [2, 1, 0, 3]], texture)
+    return np.ascontiguousarray(texture)
 
 
 class Fabric:

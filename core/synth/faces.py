@@ -30,11 +30,14 @@ def hair_colour(chance: Chance) -> Floats:
     return np.array(chance.weighted(_HAIR_COLOURS)) * chance.uniform(0.75, 1.25) * chance.normal(1, 0.03, 3)
 
 
+def skin_colour(darkness: float) -> Floats:
+    place = darkness * (len(_SKIN_TONES) - 1)
+    return np.array([np.interp(place, range(len(_SKIN_TONES)), channel) for channel in _SKIN_TONES.T])
+
+
 def bare_skin(chance: Chance, assets: Assets, darkness: float) -> Bytes:
     """A skin texture, carried over to a tone from 0 (the lightest) to 1."""
-    place = darkness * (len(_SKIN_TONES) - 1)
-    tone = np.array([np.interp(place, range(len(_SKIN_TONES)), channel) for channel in _SKIN_TONES.T])
-    tone *= chance.normal(1, 0.02, 3)
+    tone = skin_colour(darkness) * chance.normal(1, 0.02, 3)
     if not assets.skins:
         return np.tile(to_bytes(tone), (TEXTURE_SIZE, TEXTURE_SIZE, 1))
     skin = cv2.resize(chance.pick(assets.skins), (TEXTURE_SIZE, TEXTURE_SIZE))

@@ -5,14 +5,12 @@ from functools import cache
 
 import cv2
 import numpy as np
-from scipy import sparse
 
 from ..arrays import Bytes, Floats, Ints, to_bytes
 from ..body import anatomy, skirt
 from ..body.anatomy import Material
 from ..body.charts import label_by_nearest
 from ..body.measurements import tape
-from ..body.mesh import neighbour_mean
 from ..body.model import BUILD, load_body
 from ..body.skeleton import bone_transforms, posed_joints, skin, strongest_bones
 from ..body.skirt import Skirt
@@ -22,7 +20,7 @@ from .assets import Assets
 from .canvas import TEXTURE_SIZE, Canvas
 from .chance import Chance
 from .cloth import drape
-from .fabrics import Fabric
+from .fabrics import Fabric, unlike_skin
 from .garments import WAIST, Garment
 from .stage import Mesh
 
@@ -123,12 +121,13 @@ def draw_person(chance: Chance, assets: Assets, sporting: bool = False) -> Perso
 
     thickness = canvas.vertex_thickness()
     ripples = sum(np.sin(body.mean_vertices @ chance.normal(0, 35, 3) + chance.uniform(0, 6)) for _ in range(4))
-    thickness = _smoothing() @ (_smoothing() @ thickness) * (1 + chance.uniform(0.03, 0.2) * ripples)
+    thickness = body.mean_of_neighbours @ (body.mean_of_neighbours @ thickness)
+    thickness = thickness * (1 + chance.uniform(0.03, 0.2) * ripples)
     outer = bare + body.draped + body.shod * (shod and "shoes" not in kinds) + body.outward * thickness[:, None]
 
-    texture, worn = canvas.texture(), []
+    texture, worn = unlike_skin(canvas.texture(), faces.skin_colour(tone)), []
     for garment in garments:
-        dyed = _dye(chance, assets, garment, hair)
+        dyed = unlike_skin(_dye(chance, assets, garment, hair), faces.skin_colour(tone))
         worn.append(Worn(garment, garment.vertices + garment.follows @ (bare - body.mean_vertices), dyed))
         if garment.kind != "glasses":
             _print_on_body(texture, garment, dyed)
@@ -207,11 +206,6 @@ def _print_on_body(texture: Bytes, garment: Garment, dyed: Bytes) -> None:
 def _face_texels() -> Ints:
     x, y, z = np.moveaxis(mean_maps(TEXTURE_SIZE)[0], -1, 0)
     return (z > 0.09) & (abs(x) < 0.06) & (y > 1.45) & (y < 1.625) & ~texels(TEXTURE_SIZE).on_skirt
-
-
-@cache
-def _smoothing() -> sparse.csr_array:
-    return neighbour_mean(load_body().faces, load_body().vertex_count)
 
 
 @cache

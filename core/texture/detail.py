@@ -24,7 +24,7 @@ def add_detail(
     inferred: Floats, materials: Bytes, views: Sequence[tuple[Figure, Sighting]], size: int
 ) -> tuple[Bytes, Bytes]:
     """The texture (size, size, 3), and how much of each texel came from a photo. Each has a figure fitted to it."""
-    base = enlarge(inferred, size)
+    base = enlarge(inferred, materials, size)
     first, *others = (project(figure, sighting, base, materials) for figure, sighting in views)
     base, banded = carry_bands(_with_soles(base, materials), first, materials)
     seen = first

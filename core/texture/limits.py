@@ -4,19 +4,26 @@ import cv2
 import numpy as np
 
 from ..arrays import Bytes, Floats, smoothstep
-from ..avatar.sighting import DensePose
-from ..body import anatomy
+from ..avatar.sighting import DensePose, Finding
+from ..body import anatomy, skirt
 from ..body.anatomy import Material
-from ..body.charts import rest_positions
+from ..body.charts import rest_positions, surface_points
+from ..body.model import load_body
 from ..body.texels import mean_maps, texels
+from ..crop import LABEL_CELLS
+from ..render.raster import interpolate
+from ..render.sampling import sample
 
 _TROUSERS, _SHOES = np.array([0.2, 0.22, 0.27], np.float32), np.array([0.11, 0.11, 0.12], np.float32)
 _ENOUGH_LEG = 0.02  # of the person's visible pixels
+_ENOUGH_SKIN = 20  # label pixels
 _HIDDEN_HAIR = 0.09  # metres by which hair may hang lower than it is seen to
 
 
-def within_reason(colours: Floats, materials: Bytes, dense: DensePose) -> tuple[Floats, Bytes]:
+def within_reason(colours: Floats, materials: Bytes, found: Finding) -> tuple[Floats, Bytes]:
+    dense = found.dense_pose
     colours, materials = _shorten_hair(colours, materials, dense)
+    colours = _one_garment(_own_skin(colours, materials, found))
     x, y, _ = np.split(mean_maps(len(colours))[0], 3, axis=-1)
     if not shows(dense, anatomy.LEGS + anatomy.FEET, _ENOUGH_LEG):  # the guess there can be the colour of skin
         colours = colours + smoothstep(1.02, 0.99, y) * (abs(x) < 0.33) * (_TROUSERS - colours)
@@ -30,6 +37,35 @@ def shows(dense: DensePose, parts: tuple[int, ...], share: float) -> bool:
     """Whether these parts make up more than this share of what is seen of the person."""
     visible = dense.part[dense.visible_material > 0]
     return bool(np.isin(visible, parts).sum() > share * len(visible))
+
+
+def _own_skin(colours: Floats, materials: Bytes, found: Finding) -> Floats:
+    """Texformer leans to the generator's ruddier skins, so the limbs' are brought back to the photo's."""
+    dense, part = found.dense_pose, texels(len(colours)).part
+    shown = cv2.erode((dense.visible_material == Material.SKIN).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    if shown.sum() < _ENOUGH_SKIN:
+        return colours
+    uv = interpolate(*surface_points(dense.part[shown], dense.uv[shown]), load_body().uv)
+    seen = dense.crop.cut(found.photo, LABEL_CELLS)[shown] / np.float32(255)
+    gains = (seen + 0.02) / (sample(colours, uv * len(colours)) + 0.02)
+    bare = cv2.resize((materials == Material.SKIN).astype(np.float32), part.shape, interpolation=cv2.INTER_AREA)
+    result = colours.copy()
+    for limbs in (anatomy.ARMS + anatomy.HANDS, anatomy.LEGS + anatomy.FEET):
+        own = np.isin(dense.part[shown], limbs)
+        gain = np.median(gains[own] if own.sum() >= _ENOUGH_SKIN else gains, axis=0).clip(0.75, 1.3)
+        result *= 1 + (bare * np.isin(part, limbs))[..., None] * (gain - 1)
+    return result
+
+
+def _one_garment(colours: Floats) -> Floats:
+    """A dress or a coat lies on two islands, which are guessed apart. If they nearly agree at the waist, they meet."""
+    layout, (x, y, z) = texels(len(colours)), np.moveaxis(mean_maps(len(colours))[0], -1, 0)
+    level, behind = skirt.level_at(y), layout.on_island & (z < 0) & (abs(x) < 0.12)
+    trunk = np.isin(layout.part, anatomy.TORSO)
+    above = np.median(colours[behind & trunk & (abs(level + 0.04) < 0.05)], axis=0)
+    below = np.median(colours[behind & layout.on_skirt & (abs(level - 0.08) < 0.06)], axis=0)
+    step = (above - below) * smoothstep(0.16, 0.1, abs(above - below).max())
+    return (colours + (layout.on_skirt * smoothstep(0.5, 0.05, level))[..., None] * step).clip(0, 1).astype(np.float32)
 
 
 def _shorten_hair(colours: Floats, materials: Bytes, dense: DensePose) -> tuple[Floats, Bytes]:

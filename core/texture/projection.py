@@ -11,7 +11,7 @@ from ..avatar.figure import Figure
 from ..avatar.sighting import Sighting
 from ..avatar.surface import Surface, surface_of, whole_surface
 from ..body import anatomy, skeleton
-from ..body.anatomy import Material
+from ..body.anatomy import IS_ARM, Material
 from ..body.charts import rest_positions
 from ..body.model import load_body
 from ..body.texels import all_faces, mean_maps, texels
@@ -25,6 +25,7 @@ _CELLS = 3 * LABEL_CELLS  # pixels a token at which edges are worked out
 _TEXELS_PER_METRE = 0.75  # times the texture's size; between the body's density and the face's
 _ONE_PIXEL = np.ones((3, 3), np.uint8)
 _TAINT = (18, 8)
+_NOT_SKIN = (85, 55)  # levels of 255 from the expected colour of a bare hand
 _SAME_COLOUR = (26, 14)  # levels of 255 from the expected colour, between which a doubtful pixel becomes harmless
 
 
@@ -89,7 +90,11 @@ def _trust(
     apart = cv2.magnitude(abs(found[..., 0]) - abs(expected[..., 0]), found[..., 1] - expected[..., 1])
     material = sample(dense.visible_material, at_labels, cv2.INTER_NEAREST)
     bare_hand = np.isin(layout.part, anatomy.HANDS) & (materials == Material.SKIN)
-    agrees = smoothstep(0.22, 0.15, apart) * clear * ~(bare_hand & (material != Material.SKIN))
+    part = sample(dense.part, at_labels, cv2.INTER_NEAREST)
+    # Under a skirt the dense pose is vague about the legs, so more is forgiven there.
+    agrees = smoothstep(0.22, 0.15, apart - np.float32(0.18) * (layout.on_skirt & (material == Material.SKIRT))) * clear
+    agrees *= (IS_ARM[layout.part] == IS_ARM[part]) | (expected[..., 1] > anatomy.ARMPIT)
+    agrees[bare_hand] *= (material[bare_hand] == Material.SKIN) * smoothstep(*_NOT_SKIN, unlike[bare_hand])
     agrees = np.maximum(cv2.erode(agrees, _ONE_PIXEL), cv2.erode(smoothstep(*_SAME_COLOUR, unlike), _ONE_PIXEL))
 
     worn = ~layout.on_skirt | (figure.skirt is not None)

@@ -7,12 +7,13 @@ Lapels, buttons and logos are not ordinary, and stay at the front.
 
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import takewhile
 
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Bytes, Floats, Ints, compiled, smoothstep, unit
+from ..arrays import Bytes, Floats, Ints, compiled, farthest_points, smoothstep, unit
 from ..avatar.sighting import Sighting
 from ..body import anatomy
 from ..body.anatomy import Material
@@ -31,6 +32,7 @@ _COLOUR_TOLERANCE = 28.0  # of 255
 _HEIGHT_TOLERANCE = 0.12  # metres; a source at the patch's own height keeps stripes level
 _FARTHEST = 0.35  # metres up or down; further off it is another garment
 _FINE, _BOLD = 0.008, (25, 60)  # metres; and the contrasts between which a pattern becomes bold
+_STEEPEST = 700  # levels a metre
 _ORDINARY = 0.35  # the quantile of contrast, among sources of a colour, that is wanted
 
 
@@ -85,7 +87,9 @@ def weave(base: Bytes, materials: Bytes, wanted: Bytes, sighting: Sighting, pixe
     most = cv2.resize(usual * (1.3 + 1.2 * smoothstep(6, 20, usual)), picture.shape[1::-1])[..., None]
     detail = detail.clip(-most, most)
 
-    y, x = np.nonzero(room > np.where(kind == 2, 0.4, 0.85) * _REACH * scale)
+    # The edge between two colours is no pattern.
+    step = cv2.morphologyEx(mean.mean(axis=2), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) * scale / 2
+    y, x = np.nonzero((room > np.where(kind == 2, 0.4, 0.85) * _REACH * scale) & (step < _STEEPEST))
     if not len(x):
         return base
     y, x = (values[:: len(values) // 700 + 1] for values in (y, x))
@@ -120,10 +124,8 @@ def _patches() -> _Patches:
     candidates = np.flatnonzero(layout.on_island)[::3]
     # The skirt lies over the legs, so it is moved aside while neighbours are found.
     apart = (points + 9 * layout.on_skirt[..., None]).reshape(-1, 3)
-    chosen, squared, places = [], np.full(len(candidates), np.inf), np.ascontiguousarray(apart[candidates].T)
-    while squared.max() > (_SPACING * 0.8) ** 2:
-        chosen.append(candidates[squared.argmax()])
-        squared = np.minimum(squared, np.square(places - apart[chosen[-1], :, None]).sum(axis=0))
+    spaced = takewhile(lambda point: point[1] > 0.8 * _SPACING, farthest_points(apart[candidates]))
+    chosen = candidates[[index for index, _ in spaced]]
     centres, outward = points.reshape(-1, 3)[chosen], normals.reshape(-1, 3)[chosen]
     on_arm = np.isin(load_body().part.take(layout.face.ravel()[chosen], mode="clip"), anatomy.ARMS) & (
         abs(centres[:, 0]) > 0.2
