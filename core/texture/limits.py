@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..arrays import Bytes, Floats, smoothstep
+from ..arrays import Bools, Bytes, Floats, smoothstep, unit
 from ..avatar.sighting import DensePose, Finding
 from ..body import anatomy, skirt
 from ..body.anatomy import Material
@@ -16,14 +16,20 @@ from ..render.sampling import sample
 
 _TROUSERS, _SHOES = np.array([0.2, 0.22, 0.27], np.float32), np.array([0.11, 0.11, 0.12], np.float32)
 _ENOUGH_LEG = 0.02  # of the person's visible pixels
-_ENOUGH_SKIN = 20  # label pixels
+_ENOUGH = 20  # label pixels
+_LONG_HAIR = 1.46  # metres up the mean body; below the jaw
 _HIDDEN_HAIR = 0.09  # metres by which hair may hang lower than it is seen to
 
 
 def within_reason(colours: Floats, materials: Bytes, found: Finding) -> tuple[Floats, Bytes]:
     dense = found.dense_pose
-    colours, materials = _shorten_hair(colours, materials, dense)
-    colours = _one_garment(_own_skin(colours, materials, found))
+    hair = dense.visible_material == Material.HAIR
+    lowest = float(np.quantile(rest_positions(dense.part[hair], dense.uv[hair])[:, 1], 0.01)) if hair.any() else 1.5
+    colours, materials = _shorten_hair(colours, materials, lowest - _HIDDEN_HAIR)
+    if lowest < _LONG_HAIR:
+        colours = _under_long_hair(colours, materials)
+    picture = dense.crop.cut(found.photo, LABEL_CELLS) / np.float32(255)
+    colours = _one_garment(_heel_cups(_own_skin(colours, materials, dense, picture), dense, picture))
     x, y, _ = np.split(mean_maps(len(colours))[0], 3, axis=-1)
     if not shows(dense, anatomy.LEGS + anatomy.FEET, _ENOUGH_LEG):  # the guess there can be the colour of skin
         colours = colours + smoothstep(1.02, 0.99, y) * (abs(x) < 0.33) * (_TROUSERS - colours)
@@ -39,22 +45,39 @@ def shows(dense: DensePose, parts: tuple[int, ...], share: float) -> bool:
     return bool(np.isin(visible, parts).sum() > share * len(visible))
 
 
-def _own_skin(colours: Floats, materials: Bytes, found: Finding) -> Floats:
+def _own_skin(colours: Floats, materials: Bytes, dense: DensePose, picture: Floats) -> Floats:
     """Texformer leans to the generator's ruddier skins, so the limbs' are brought back to the photo's."""
-    dense, part = found.dense_pose, texels(len(colours)).part
-    shown = cv2.erode((dense.visible_material == Material.SKIN).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    if shown.sum() < _ENOUGH_SKIN:
+    part, shown = texels(len(colours)).part, _surely(dense, Material.SKIN)
+    if shown.sum() < _ENOUGH:
         return colours
     uv = interpolate(*surface_points(dense.part[shown], dense.uv[shown]), load_body().uv)
-    seen = dense.crop.cut(found.photo, LABEL_CELLS)[shown] / np.float32(255)
-    gains = (seen + 0.02) / (sample(colours, uv * len(colours)) + 0.02)
+    gains = (picture[shown] + 0.02) / (sample(colours, uv * len(colours)) + 0.02)
     bare = cv2.resize((materials == Material.SKIN).astype(np.float32), part.shape, interpolation=cv2.INTER_AREA)
     result = colours.copy()
     for limbs in (anatomy.ARMS + anatomy.HANDS, anatomy.LEGS + anatomy.FEET):
         own = np.isin(dense.part[shown], limbs)
-        gain = np.median(gains[own] if own.sum() >= _ENOUGH_SKIN else gains, axis=0).clip(0.75, 1.3)
+        gain = np.median(gains[own] if own.sum() >= _ENOUGH else gains, axis=0).clip(0.75, 1.3)
         result *= 1 + (bare * np.isin(part, limbs))[..., None] * (gain - 1)
     return result
+
+
+def _heel_cups(colours: Floats, dense: DensePose, picture: Floats) -> Floats:
+    """A low shoe shows mostly instep from the front, so its back is guessed to be skin. It takes the shoe's colour."""
+    shoes, skin = (picture[_surely(dense, material)] for material in (Material.SHOE, Material.SKIN))
+    if min(len(shoes), len(skin)) < _ENOUGH:
+        return colours
+
+    def from_skin(values: Floats) -> Floats:
+        return np.linalg.norm(unit(values + 0.03) - unit(np.median(skin, axis=0) + 0.03), axis=-1)
+
+    shoe = np.median(shoes[from_skin(shoes) >= np.median(from_skin(shoes))], axis=0)
+    low = np.isin(texels(len(colours)).part, anatomy.FEET) * smoothstep(0.075, 0.06, mean_maps(len(colours))[0][..., 1])
+    share = low * smoothstep(0.75, 0.55, from_skin(colours) / (from_skin(shoe) + 1e-6))
+    return colours + share[..., None] * (shoe - colours)
+
+
+def _surely(dense: DensePose, material: Material) -> Bools:
+    return cv2.erode((dense.visible_material == material).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
 
 
 def _one_garment(colours: Floats) -> Floats:
@@ -68,11 +91,19 @@ def _one_garment(colours: Floats) -> Floats:
     return (colours + (layout.on_skirt * smoothstep(0.5, 0.05, level))[..., None] * step).clip(0, 1).astype(np.float32)
 
 
-def _shorten_hair(colours: Floats, materials: Bytes, dense: DensePose) -> tuple[Floats, Bytes]:
+def _under_long_hair(colours: Floats, materials: Bytes) -> Floats:
+    """No ear or nape shows through it."""
+    head, (_, y, z) = np.isin(texels(len(colours)).part, anatomy.HEAD), np.moveaxis(mean_maps(len(colours))[0], -1, 0)
+    behind = head * smoothstep(0.08, 0.06, z) * smoothstep(1.47, 1.5, y)
+    hair = (behind > 0.5) & (cv2.resize(materials, head.shape, interpolation=cv2.INTER_NEAREST) == Material.HAIR)
+    if not hair.any():
+        return colours
+    step = np.median(colours[hair], axis=0) - colours
+    return colours + step * (behind * smoothstep(0.04, 0.12, abs(step).max(axis=2)))[..., None]
+
+
+def _shorten_hair(colours: Floats, materials: Bytes, end: float) -> tuple[Floats, Bytes]:
     """Below where hair can end, the back takes the colour of the clothes beside it."""
-    hair = dense.visible_material == Material.HAIR
-    heights = rest_positions(dense.part[hair], dense.uv[hair])[:, 1]
-    end = (np.quantile(heights, 0.01) if len(heights) else 1.5) - _HIDDEN_HAIR
     layout, (x, y, z) = texels(len(colours)), np.moveaxis(mean_maps(len(colours))[0], -1, 0)
     back = np.isin(layout.part, anatomy.TORSO) & (z < 0.05)
     guessed = cv2.resize((materials == Material.HAIR).astype(np.float32), colours.shape[:2]) * back

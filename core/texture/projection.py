@@ -79,7 +79,8 @@ def _trust(
     front = Raster(camera.size).draw(camera.project(shown.vertices), shown.faces).depth
     unhidden = smoothstep(0.045, 0.025, depth - sample(cv2.dilate(front, _ONE_PIXEL), pixels, cv2.INTER_NEAREST))
     # The fit is never exact, so whatever lies close beside a nearer limb may show that limb.
-    beside = cv2.erode(front, np.ones((2 * int(np.clip(round(centimetre), 1, 15)) + 1,) * 2, np.uint8))
+    reach = np.ones((2 * int(np.clip(round(centimetre), 1, 15)) + 1,) * 2, np.uint8)
+    beside = cv2.erode(front, reach)
     clear = smoothstep(0.12, 0.07, depth - sample(beside, pixels, cv2.INTER_NEAREST))
 
     # Left and right are alike in colour and easily confused, so only the distance from the midline counts.
@@ -98,19 +99,27 @@ def _trust(
     agrees = np.maximum(cv2.erode(agrees, _ONE_PIXEL), cv2.erode(smoothstep(*_SAME_COLOUR, unlike), _ONE_PIXEL))
 
     worn = ~layout.on_skirt | (figure.skirt is not None)
-    trust = smoothstep(0.04, 0.3, facing) * cv2.blur(unhidden * agrees, (3, 3)) * sample(pure, pixels)
+    at_edge = (cv2.dilate(front, reach) - beside > 0.03).astype(np.float32)
+    # The mask fills a narrow gap, as at an armpit. What shows there is unlike the cloth and like the background.
+    purity, like_background = cv2.split(sample(pure, pixels))
+    in_gap = like_background * smoothstep(20, 40, unlike) * smoothstep(0.7, 0.5, facing) * sample(at_edge, pixels)
+    agrees *= 1 - cv2.dilate(in_gap, _ONE_PIXEL)
+    trust = smoothstep(0.04, 0.3, facing) * cv2.blur(unhidden * agrees, (3, 3)) * purity
     return (trust * worn).astype(np.float32), material
 
 
 def _purely_person(sighting: Sighting) -> Floats:
-    """1 on pixels with no background in them. Near the mask's edge, the colours on its two sides decide."""
+    """Two channels: 1 on pixels with no background in them; and 1 on those that have its colour, wherever they are.
+
+    Near the mask's edge, the colours on its two sides decide.
+    """
     dense = sighting.dense_pose
     picture = dense.crop.cut(sighting.photo, _CELLS, flags=cv2.INTER_LINEAR).astype(np.float32)
     size, coarse = picture.shape[1::-1], cv2.resize(picture, dense.part.shape[::-1], interpolation=cv2.INTER_AREA)
 
-    def colour_within(region: Floats) -> Floats:
+    def colour_within(region: Floats, reach: float = 1.5) -> Floats:
         sure = cv2.erode(region.astype(np.float32), _ONE_PIXEL)
-        total, weight = (cv2.GaussianBlur(each, (0, 0), 1.5) for each in (coarse * sure[..., None], sure))
+        total, weight = (cv2.GaussianBlur(each, (0, 0), reach) for each in (coarse * sure[..., None], sure))
         return cv2.resize(total / (weight[..., None] + 1e-6), size)
 
     person, around = colour_within(dense.visibility > 0.6), colour_within(dense.visibility < 0.4)
@@ -122,4 +131,5 @@ def _purely_person(sighting: Sighting) -> Floats:
     inside = cv2.distanceTransform(np.pad(likely > 0.5, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     clean = smoothstep(*_TAINT, tainted) * smoothstep(0.25, 0.5, likely) * dense.crop.on_photo(sighting.photo, _CELLS)
     near_edge = distinct * clean + (1 - distinct) * smoothstep(2, 4.5, inside)
-    return np.maximum(smoothstep(4, 7, inside), near_edge)
+    from_background = cv2.cvtColor(cv2.absdiff(picture, colour_within(dense.visibility < 0.1, 5)), cv2.COLOR_RGB2GRAY)
+    return cv2.merge([np.maximum(smoothstep(4, 7, inside), near_edge), smoothstep(30, 15, from_background)])
