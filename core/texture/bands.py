@@ -21,7 +21,7 @@ _BAND, _BANDS = 0.005, 400  # metres; and how many each limb has room for
 _LIMBS = 7  # none, the trunk, each arm, each leg, the skirt
 _TWINS = [0, 1, 3, 2, 5, 4, 6]
 _EVEN = (34, 20)  # a band's spread of colour, in levels of 255, between which it becomes one colour
-_NOTICEABLE = (20, 42)  # levels from Texformer's colour; less is a fold or a shadow, which would become a ring
+_NOTICEABLE = (0.28, 0.5)  # of the darker of its colour and Texformer's; less is a fold's light, and would be a ring
 
 
 def carry_bands(base: Bytes, seen: Projection, materials: Bytes) -> tuple[Bytes, Floats]:
@@ -50,7 +50,8 @@ def carry_bands(base: Bytes, seen: Projection, materials: Bytes) -> tuple[Bytes,
     hair = cv2.blur(cv2.resize((materials == Material.HAIR).astype(np.float32), size), (9, 9))
     bare = cv2.erode(cv2.resize((materials == Material.SKIN).astype(np.float32), size), np.ones((15, 15), np.uint8))
     share = sure.astype(np.float32)[band] * (band >= _BANDS) * (1 - hair) * (1 - bare)
-    share *= cv2.blur(smoothstep(*_NOTICEABLE, cv2.transform(abs(change), np.full((1, 3), 1 / 3))), (3, 3))
+    darker = np.minimum(inferred, inferred + change) + 45
+    share *= cv2.blur(smoothstep(*_NOTICEABLE, cv2.transform(abs(change) / darker, np.full((1, 3), 1 / 3))), (3, 3))
     change = cv2.resize((change * share[..., None]).astype(np.int16), base.shape[:2])
     return cv2.add(base, change, dtype=cv2.CV_8U), share
 
