@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib.metadata import version
 from pathlib import Path
 
@@ -27,6 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.add_commands(commands)
     if not arguments or arguments[0] not in (*commands.choices, "-h", "--help", "--version"):
         parser = _window_parser(list(commands.choices))
+        for word in arguments[:1]:
+            if (meant := get_close_matches(word, commands.choices, 1, 0.75)) and not Path(word).exists():
+                parser.error(f"there is no file or command {word!r}. Did you mean `manikin {meant[0]}`?")
     options = parser.parse_args(arguments)
     try:
         return options.run(options)

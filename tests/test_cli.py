@@ -25,6 +25,12 @@ def pixels(path):
         return np.array(image)
 
 
+def test_a_mistyped_command_is_named(capsys):
+    with pytest.raises(SystemExit):
+        run("avatr", "photo.jpg", "-o", "out")
+    assert "Did you mean `manikin avatar`?" in capsys.readouterr().err
+
+
 def test_avatar_writes_every_file_and_render_draws_the_same(tmp_path, sample):
     assert run("avatar", resources.SAMPLE_PICTURE, "-o", tmp_path) == 0
     folder = tmp_path / "sample"

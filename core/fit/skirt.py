@@ -19,6 +19,7 @@ _REACH = np.linspace(-0.6, 0.6, 161)  # metres to each side of the legs' middle
 _SHORTEST = 0.25  # the level of a hem just below the crotch; a shorter one is a top's
 _KNEES = [KEYPOINTS.index("left_knee"), KEYPOINTS.index("right_knee")]
 _WIDEST_STRIDE = 0.38  # metres between the knees; what spans more is loose shorts, which look like a skirt
+_LEAN_SHARE = 0.5  # of its swing to one side that is kept, since all of it looks lopsided in other poses
 _DEPTH_SHARE = 0.55  # how much of its extra width a skirt has from front to back
 
 
@@ -70,8 +71,8 @@ def fit_skirt(dense: DensePose, photo_camera: Camera, vertices: Floats, pelvis: 
         known = seen & (part[rows, np.clip(edge + 3 * sign, 0, len(_REACH) - 1)] == 0)
         ease = np.interp(range(LEVELS), [0, *np.flatnonzero(known)], [0, *beyond[known]])
         extra.append(gaussian_filter1d(np.where(seen, np.maximum(ease, beyond), ease), 1))
-    own_side = np.where(facing > 0, extra[0][:, None], extra[1][:, None])
-    ease = facing**2 * own_side + (1 - facing**2) * _DEPTH_SHARE * np.mean(extra, axis=0)[:, None]
+    mean, lean = (extra[0] + extra[1])[:, None] / 2, (extra[0] - extra[1])[:, None] / 2
+    ease = facing**2 * (mean + _LEAN_SHARE * np.sign(facing) * lean) + (1 - facing**2) * _DEPTH_SHARE * mean
     return Skirt(hem, ease * np.minimum(np.arange(LEVELS) / 2, 1)[:, None])
 
 

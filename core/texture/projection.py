@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Bytes, Floats, smoothstep, unit
 from ..avatar.figure import Figure
-from ..avatar.sighting import Sighting
+from ..avatar.sighting import DensePose, Sighting
 from ..avatar.surface import Surface, surface_of, whole_surface
 from ..body import anatomy, skeleton
 from ..body.anatomy import IS_ARM, Material
@@ -19,12 +19,11 @@ from ..crop import LABEL_CELLS
 from ..processes import both
 from ..render.raster import Raster
 from ..render.sampling import sample
+from .background import EDGE_CELLS, ONE_PIXEL, purely_person
+from .symmetry import less_far_cheek
 
 WEIGHT_SIZE = 512
-_CELLS = 3 * LABEL_CELLS  # pixels a token at which edges are worked out
 _TEXELS_PER_METRE = 0.75  # times the texture's size; between the body's density and the face's
-_ONE_PIXEL = np.ones((3, 3), np.uint8)
-_TAINT = (18, 8)
 _NOT_SKIN = (85, 55)  # levels of 255 from the expected colour of a bare hand
 _SAME_COLOUR = (26, 14)  # levels of 255 from the expected colour, between which a doubtful pixel becomes harmless
 
@@ -50,7 +49,7 @@ def project(figure: Figure, sighting: Sighting, expected: Bytes, materials: Byte
         picture = sighting.photo
     corners = camera.project(whole.vertices)[all_faces(), :2]
     pure, colours = both(
-        partial(_purely_person, sighting), lambda: sample(picture, texels(size).spread(corners), cv2.INTER_CUBIC)
+        partial(purely_person, sighting), lambda: sample(picture, texels(size).spread(corners), cv2.INTER_CUBIC)
     )
     small = (cv2.resize(each, (WEIGHT_SIZE,) * 2, interpolation=cv2.INTER_AREA) for each in (colours, expected))
     unlike = cv2.cvtColor(cv2.absdiff(*small), cv2.COLOR_RGB2GRAY).astype(np.float32)
@@ -63,7 +62,7 @@ def _trust(
 ) -> tuple[Floats, Bytes]:
     """A texel is trusted if it faces the camera unhidden, and its pixel shows that part of the person."""
     body, dense, layout = load_body(), sighting.dense_pose, texels(WEIGHT_SIZE)
-    camera = dense.crop.camera(sighting.camera, _CELLS)
+    camera = dense.crop.camera(sighting.camera, EDGE_CELLS)
     centimetre = camera.focal / float(camera.project(shown.joints[0])[2]) / 100
 
     # The smooth outward direction keeps the sides of the nose, and other small slopes, in the photo.
@@ -74,62 +73,36 @@ def _trust(
     facing = (unit(normals) * unit(camera.position - whole.vertices)).sum(axis=1)
     values = layout.spread(np.column_stack([camera.project(whole.vertices), facing])[all_faces()])
     pixels, depth, facing = np.ascontiguousarray(values[..., :2]), values[..., 2].copy(), values[..., 3].copy()
-    at_labels = pixels * np.float32(LABEL_CELLS / _CELLS)
+    at_labels = pixels * np.float32(LABEL_CELLS / EDGE_CELLS)
 
     front = Raster(camera.size).draw(camera.project(shown.vertices), shown.faces).depth
-    unhidden = smoothstep(0.045, 0.025, depth - sample(cv2.dilate(front, _ONE_PIXEL), pixels, cv2.INTER_NEAREST))
+    unhidden = smoothstep(0.045, 0.025, depth - sample(cv2.dilate(front, ONE_PIXEL), pixels, cv2.INTER_NEAREST))
     # The fit is never exact, so whatever lies close beside a nearer limb may show that limb.
     reach = np.ones((2 * int(np.clip(round(centimetre), 1, 15)) + 1,) * 2, np.uint8)
     beside = cv2.erode(front, reach)
     clear = smoothstep(0.12, 0.07, depth - sample(beside, pixels, cv2.INTER_NEAREST))
 
-    # Left and right are alike in colour and easily confused, so only the distance from the midline counts.
-    found, expected = (
-        sample(rest_positions(dense.part, dense.uv), at_labels, cv2.INTER_NEAREST),
-        mean_maps(WEIGHT_SIZE)[0],
-    )
-    apart = cv2.magnitude(abs(found[..., 0]) - abs(expected[..., 0]), found[..., 1] - expected[..., 1])
     material = sample(dense.visible_material, at_labels, cv2.INTER_NEAREST)
+    agrees = _same_part(dense, at_labels, material) * clear
     bare_hand = np.isin(layout.part, anatomy.HANDS) & (materials == Material.SKIN)
-    part = sample(dense.part, at_labels, cv2.INTER_NEAREST)
-    # Under a skirt the dense pose is vague about the legs, so more is forgiven there.
-    agrees = smoothstep(0.22, 0.15, apart - np.float32(0.18) * (layout.on_skirt & (material == Material.SKIRT))) * clear
-    agrees *= (IS_ARM[layout.part] == IS_ARM[part]) | (expected[..., 1] > anatomy.ARMPIT)
     agrees[bare_hand] *= (material[bare_hand] == Material.SKIN) * smoothstep(*_NOT_SKIN, unlike[bare_hand])
-    agrees = np.maximum(cv2.erode(agrees, _ONE_PIXEL), cv2.erode(smoothstep(*_SAME_COLOUR, unlike), _ONE_PIXEL))
+    agrees = np.maximum(cv2.erode(agrees, ONE_PIXEL), cv2.erode(smoothstep(*_SAME_COLOUR, unlike), ONE_PIXEL))
 
     worn = ~layout.on_skirt | (figure.skirt is not None)
     at_edge = (cv2.dilate(front, reach) - beside > 0.03).astype(np.float32)
     # The mask fills a narrow gap, as at an armpit. What shows there is unlike the cloth and like the background.
     purity, like_background = cv2.split(sample(pure, pixels))
     in_gap = like_background * smoothstep(20, 40, unlike) * smoothstep(0.7, 0.5, facing) * sample(at_edge, pixels)
-    agrees *= 1 - cv2.dilate(in_gap, _ONE_PIXEL)
+    agrees *= 1 - cv2.dilate(in_gap, ONE_PIXEL)
     trust = smoothstep(0.04, 0.3, facing) * cv2.blur(unhidden * agrees, (3, 3)) * purity
-    return (trust * worn).astype(np.float32), material
+    return less_far_cheek((trust * worn).astype(np.float32), facing, materials), material
 
 
-def _purely_person(sighting: Sighting) -> Floats:
-    """Two channels: 1 on pixels with no background in them; and 1 on those that have its colour, wherever they are.
-
-    Near the mask's edge, the colours on its two sides decide.
-    """
-    dense = sighting.dense_pose
-    picture = dense.crop.cut(sighting.photo, _CELLS, flags=cv2.INTER_LINEAR).astype(np.float32)
-    size, coarse = picture.shape[1::-1], cv2.resize(picture, dense.part.shape[::-1], interpolation=cv2.INTER_AREA)
-
-    def colour_within(region: Floats, reach: float = 1.5) -> Floats:
-        sure = cv2.erode(region.astype(np.float32), _ONE_PIXEL)
-        total, weight = (cv2.GaussianBlur(each, (0, 0), reach) for each in (coarse * sure[..., None], sure))
-        return cv2.resize(total / (weight[..., None] + 1e-6), size)
-
-    person, around = colour_within(dense.visibility > 0.6), colour_within(dense.visibility < 0.4)
-    step = person - around
-    contrast = np.einsum("yxc,yxc->yx", step, step)
-    # How many levels of 255 the pixel has gone from the person's colour towards the background's.
-    tainted = np.einsum("yxc,yxc->yx", person - picture, step) / np.sqrt(3 * contrast + 1)
-    likely, distinct = cv2.resize(dense.visibility, size), smoothstep(400, 1600, contrast)
-    inside = cv2.distanceTransform(np.pad(likely > 0.5, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    clean = smoothstep(*_TAINT, tainted) * smoothstep(0.25, 0.5, likely) * dense.crop.on_photo(sighting.photo, _CELLS)
-    near_edge = distinct * clean + (1 - distinct) * smoothstep(2, 4.5, inside)
-    from_background = cv2.cvtColor(cv2.absdiff(picture, colour_within(dense.visibility < 0.1, 5)), cv2.COLOR_RGB2GRAY)
-    return cv2.merge([np.maximum(smoothstep(4, 7, inside), near_edge), smoothstep(30, 15, from_background)])
+def _same_part(dense: DensePose, at_labels: Floats, material: Bytes) -> Floats:
+    """How far the dense pose puts each texel's pixel on that texel's own part of the body."""
+    layout, expected = texels(WEIGHT_SIZE), mean_maps(WEIGHT_SIZE)[0]
+    part, found = (sample(x, at_labels, cv2.INTER_NEAREST) for x in (dense.part, rest_positions(dense.part, dense.uv)))
+    # Left and right are alike in colour and easily confused, so only the distance from the midline counts.
+    apart = cv2.magnitude(abs(found[..., 0]) - abs(expected[..., 0]), found[..., 1] - expected[..., 1])
+    apart[layout.on_skirt & (material == Material.SKIRT)] -= 0.18  # it is vague about the legs under a skirt
+    return smoothstep(0.22, 0.15, apart) * ((IS_ARM[layout.part] == IS_ARM[part]) | (expected[..., 1] > anatomy.ARMPIT))

@@ -22,6 +22,15 @@ def mirror_face(base: Bytes, seen: Bytes, trust: Floats, materials: Bytes) -> By
     return result
 
 
+def less_far_cheek(trust: Floats, facing: Floats, materials: Bytes) -> Floats:
+    """A cheek seen edge on is streaks, so it gives way wherever its mirror image faces the camera better."""
+    (rows, left, face), result = _face(len(trust)), trust.copy()
+    own, twin = facing[:, left:], facing[rows, left:]
+    better = smoothstep(0.62, 0.35, own) * smoothstep(0.1, 0.3, twin - own) * trust[rows, left:]
+    result[:, left:] *= 1 - face * better * (materials[:, left:] != Material.HAIR)
+    return result
+
+
 @cache
 def _face(size: int) -> tuple[Ints, int, Floats]:
     """Each row's mirror row, the first column, and how much each texel from there on is face."""
