@@ -55,9 +55,11 @@ def _own_skin(colours: Floats, materials: Bytes, dense: DensePose, picture: Floa
     bare = cv2.resize((materials == Material.SKIN).astype(np.float32), part.shape, interpolation=cv2.INTER_AREA)
     result = colours.copy()
     for limbs in (anatomy.ARMS + anatomy.HANDS, anatomy.LEGS + anatomy.FEET):
-        own = np.isin(dense.part[shown], limbs)
-        gain = np.median(gains[own] if own.sum() >= _ENOUGH else gains, axis=0).clip(0.75, 1.3)
-        result *= 1 + (bare * np.isin(part, limbs))[..., None] * (gain - 1)
+        seen, own = np.isin(dense.part[shown], limbs), bare * np.isin(part, limbs)
+        if seen.sum() >= _ENOUGH:
+            result *= 1 + own[..., None] * (np.median(gains[seen], axis=0).clip(0.75, 1.3) - 1)
+        elif (own == 1).any():  # hands in pockets take whatever skin does show
+            result += own[..., None] * (np.median(picture[shown], axis=0) - np.median(colours[own == 1], axis=0))
     return result
 
 
