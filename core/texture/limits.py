@@ -53,13 +53,13 @@ def _own_skin(colours: Floats, materials: Bytes, dense: DensePose, picture: Floa
     uv = interpolate(*surface_points(dense.part[shown], dense.uv[shown]), load_body().uv)
     gains = (picture[shown] + 0.02) / (sample(colours, uv * len(colours)) + 0.02)
     bare = cv2.resize((materials == Material.SKIN).astype(np.float32), part.shape, interpolation=cv2.INTER_AREA)
-    result = colours.copy()
+    result, lit_skin = colours.copy(), np.quantile(picture[shown], 0.75, axis=0)
     for limbs in (anatomy.ARMS + anatomy.HANDS, anatomy.LEGS + anatomy.FEET):
         seen, own = np.isin(dense.part[shown], limbs), bare * np.isin(part, limbs)
         if seen.sum() >= _ENOUGH:
             result *= 1 + own[..., None] * (np.median(gains[seen], axis=0).clip(0.75, 1.3) - 1)
         elif (own == 1).any():  # hands in pockets take whatever skin does show
-            result += own[..., None] * (np.median(picture[shown], axis=0) - np.median(colours[own == 1], axis=0))
+            result += own[..., None] * (lit_skin - np.median(colours[own == 1], axis=0))
     return result
 
 
