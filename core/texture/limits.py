@@ -15,7 +15,7 @@ from ..render.raster import interpolate
 from ..render.sampling import sample
 
 _TROUSERS, _SHOES = np.array([0.2, 0.22, 0.27], np.float32), np.array([0.11, 0.11, 0.12], np.float32)
-_ENOUGH_LEG = 0.02  # of the person's visible pixels
+_ENOUGH_LEG, _ENOUGH_FOOT = 0.02, 0.002  # of the person's visible pixels
 _ENOUGH = 20  # label pixels
 _LONG_HAIR = 1.46  # metres up the mean body; below the jaw
 _HIDDEN_HAIR = 0.09  # metres by which hair may hang lower than it is seen to
@@ -33,7 +33,7 @@ def within_reason(colours: Floats, materials: Bytes, found: Finding) -> tuple[Fl
     x, y, _ = np.split(mean_maps(len(colours))[0], 3, axis=-1)
     if not shows(dense, anatomy.LEGS + anatomy.FEET, _ENOUGH_LEG):  # the guess there can be the colour of skin
         colours = colours + smoothstep(1.02, 0.99, y) * (abs(x) < 0.33) * (_TROUSERS - colours)
-    if not shows(dense, anatomy.FEET, 0.002):
+    if not shows(dense, anatomy.FEET, _ENOUGH_FOOT):
         colours = np.where((y < 0.09) & ~texels(len(colours)).on_skirt[..., None], _SHOES, colours)
         materials = np.where(np.isin(texels(len(materials)).part, anatomy.FEET), np.uint8(Material.SHOE), materials)
     return colours, materials
@@ -58,8 +58,10 @@ def _own_skin(colours: Floats, materials: Bytes, dense: DensePose, picture: Floa
         seen, own = np.isin(dense.part[shown], limbs), bare * np.isin(part, limbs)
         if seen.sum() >= _ENOUGH:
             result *= 1 + own[..., None] * (np.median(gains[seen], axis=0).clip(0.75, 1.3) - 1)
-        elif (own == 1).any():  # hands in pockets take whatever skin does show
-            result += own[..., None] * (lit_skin - np.median(colours[own == 1], axis=0))
+        elif (own == 1).any():
+            # Hands in pockets take whatever skin does show, but legs out of sight are not guessed to be bare.
+            wanted = lit_skin if limbs[0] in anatomy.ARMS or shows(dense, anatomy.FEET, _ENOUGH_FOOT) else _TROUSERS
+            result += own[..., None] * (wanted - np.median(colours[own == 1], axis=0))
     return result
 
 
