@@ -16,7 +16,7 @@ def matrices(rotation_vectors: Floats) -> Floats:
 
 
 def rotation_vectors(rotations: Floats) -> Floats:
-    return Rotation.from_matrix(rotations).as_rotvec()
+    return Rotation.from_matrix(rotations, assume_valid=True).as_rotvec()  # checking them is most of the work
 
 
 def turn(x: float = 0, y: float = 0, z: float = 0) -> Floats:

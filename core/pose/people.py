@@ -11,7 +11,7 @@ from ..layers import cell_centres
 from .encoder import Encoder
 from .likeness import Likeness
 
-PERSON_SCORE = 0.4  # the expected box overlap above which someone counts as found
+PERSON_SCORE = 0.37  # the expected box overlap above which someone counts as found
 _WIDTH = 128
 _SAME_PERSON = 0.45  # overlap above which two boxes are one person's
 
