@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from .avatar.figure import Figure
-from .avatar.sighting import Sighting
+from .avatar.sighting import Keypoints, Sighting
 from .avatar.surface import Surface, surface_of
 from .body import anatomy
 from .body.limbs import PLACE
 from .crop import LABEL_CELLS
 from .render.raster import Raster
-from .texture.limits import shows
 
 _POOR_FIT, _UNSURE_KEYPOINTS = 0.72, 0.62
 _SMALL = 130  # pixels a metre
@@ -19,10 +18,9 @@ _SMALL = 130  # pixels a metre
 
 def doubts_about(figure: Figure, sightings: Sequence[Sighting]) -> tuple[str, ...]:
     first, surface = sightings[0], surface_of(figure)
-    trunk = np.mean(first.keypoints.points[11:13] - first.keypoints.points[5:7], axis=0)
-    upright = trunk[1] > 0.5 * np.linalg.norm(trunk)
+    upright = _is_upright(first.keypoints)
     small = first.camera.focal < _SMALL * first.camera.project(surface.joints[0])[2]
-    has_legs = any(shows(each.dense_pose, anatomy.LEGS[4:] + anatomy.FEET, 0.01) for each in sightings)
+    has_legs = any(each.dense_pose.shows(anatomy.LEGS[4:] + anatomy.FEET, 0.01) for each in sightings)
     unsure = _fits_poorly(surface, first)
     found = {
         "This result is unsure: the body does not fit the photo well. Check the Keypoints overlay.": unsure,
@@ -32,6 +30,13 @@ def doubts_about(figure: Figure, sightings: Sequence[Sighting]) -> tuple[str, ..
         "No photo shows the lower legs, so they are inferred.": not has_legs,
     }
     return tuple(sentence for sentence, holds in found.items() if holds)
+
+
+def _is_upright(keypoints: Keypoints) -> bool:
+    """By the trunk, or in a portrait by the face: the network's hips mean nothing outside the photo."""
+    top, bottom = ([5, 6], [11, 12]) if (keypoints.in_frame[[5, 6, 11, 12]] > 0.5).all() else ([1, 2], [27, 28])
+    down = np.mean(keypoints.points[bottom] - keypoints.points[top], axis=0)
+    return bool(down[1] > 0.5 * np.linalg.norm(down))
 
 
 def _fits_poorly(surface: Surface, sighting: Sighting) -> bool:
@@ -46,4 +51,4 @@ def _fits_poorly(surface: Surface, sighting: Sighting) -> bool:
 
 def _shows_face(sighting: Sighting) -> bool:
     towards_camera = sighting.keypoints.rotations[PLACE["head"], 2, 2]
-    return shows(sighting.dense_pose, anatomy.HEAD, 0.015) and towards_camera > -0.2
+    return sighting.dense_pose.shows(anatomy.HEAD, 0.015) and towards_camera > -0.2

@@ -51,6 +51,11 @@ class DensePose:
     def visible_material(self) -> Bytes:
         return self.material * (self.visibility > 0.5)
 
+    def shows(self, parts: tuple[int, ...], share: float) -> bool:
+        """Whether these parts make up more than this share of what is seen of the person."""
+        visible = self.part[self.visible_material > 0]
+        return bool(np.isin(visible, parts).sum() > share * len(visible))
+
     def at(self, pixel: Floats) -> tuple[int, float, float]:
         """The part, U and V at a pixel of the photo."""
         x, y = np.floor(self.crop.to_tokens(pixel) * LABEL_CELLS).astype(int)

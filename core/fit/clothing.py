@@ -19,6 +19,7 @@ from ..body.model import load_body
 from ..crop import LABEL_CELLS
 from ..render.camera import Camera
 from ..render.sampling import sample
+from ..texture.unseen_legs import seen_down_to
 from .arms import arms_and_rest, fit_arms
 from .skirt import fit_skirt
 
@@ -34,6 +35,7 @@ _THICKNESS = {
 }
 _MARCH = np.arange(-0.03, 0.14, 0.004)  # metres along a vertex's outward direction
 _INSET = 0.006  # metres; the outline's own pixels are part background
+_STRAIGHT_LEG = (0.1, 0.2, 0.36, 0.5, 0.8), (0.026, 0.024, 0.008, 0.014, 0.005)  # heights, and metres of ease
 _ROUNDS = 2
 _PRIOR_VERTICES, _UNSEEN_SHARE = 10, 0.75
 _PULL_TO_USUAL, _STIFFNESS, _PULL_TO_OUTLINE = 0.012, 2.0, 3.0
@@ -65,7 +67,16 @@ def fit_clothing(figure: Figure, sighting: Sighting, colours: Floats, materials:
         typical = (shares[rim].T @ wanted + _PRIOR_VERTICES * table[:, 0]) / (shares[rim].sum(axis=0) + _PRIOR_VERTICES)
         usual = shares @ (_UNSEEN_SHARE * typical.clip(0) * (table[:, 0] > 0)) * _freedom()
         thickness = _spread(rim, wanted, usual, thickness).clip(least, most)
-    return dressed(thickness)
+    return dressed(_with_trouser_legs(thickness, shares, seen_down_to(dense)))
+
+
+def _with_trouser_legs(thickness: Floats, shares: Floats, lowest: float) -> Floats:
+    """Below what the photo shows, trousers hang straight, whatever the bulk of a coat above them."""
+    body = load_body()
+    y = body.mean_vertices[:, 1]
+    unseen = smoothstep(lowest, lowest - 0.12, y) * ~anatomy.IS_ARM[body.vertex_part]
+    straight = np.interp(y, *_STRAIGHT_LEG) * (1 - shares[:, Material.SKIN] - shares[:, Material.SHOE])
+    return thickness + unseen * (straight - thickness) if lowest else thickness
 
 
 def _material_shares(materials: Bytes) -> Floats:

@@ -13,9 +13,8 @@ from ..body.texels import mean_maps, texels
 from ..crop import LABEL_CELLS
 from ..render.raster import interpolate
 from ..render.sampling import sample
+from .unseen_legs import PLAIN_TROUSERS, dress_unseen_legs, shows_feet
 
-_TROUSERS, _SHOES = np.array([0.2, 0.22, 0.27], np.float32), np.array([0.11, 0.11, 0.12], np.float32)
-_ENOUGH_LEG, _ENOUGH_FOOT = 0.02, 0.002  # of the person's visible pixels
 _ENOUGH = 20  # label pixels
 _LONG_HAIR = 1.46  # metres up the mean body; below the jaw
 _HIDDEN_HAIR = 0.09  # metres by which hair may hang lower than it is seen to
@@ -30,19 +29,7 @@ def within_reason(colours: Floats, materials: Bytes, found: Finding) -> tuple[Fl
         colours = _under_long_hair(colours, materials)
     picture = dense.crop.cut(found.photo, LABEL_CELLS) / np.float32(255)
     colours = _one_garment(_heel_cups(_own_skin(colours, materials, dense, picture), dense, picture))
-    x, y, _ = np.split(mean_maps(len(colours))[0], 3, axis=-1)
-    if not shows(dense, anatomy.LEGS + anatomy.FEET, _ENOUGH_LEG):  # the guess there can be the colour of skin
-        colours = colours + smoothstep(1.02, 0.99, y) * (abs(x) < 0.33) * (_TROUSERS - colours)
-    if not shows(dense, anatomy.FEET, _ENOUGH_FOOT):
-        colours = np.where((y < 0.09) & ~texels(len(colours)).on_skirt[..., None], _SHOES, colours)
-        materials = np.where(np.isin(texels(len(materials)).part, anatomy.FEET), np.uint8(Material.SHOE), materials)
-    return colours, materials
-
-
-def shows(dense: DensePose, parts: tuple[int, ...], share: float) -> bool:
-    """Whether these parts make up more than this share of what is seen of the person."""
-    visible = dense.part[dense.visible_material > 0]
-    return bool(np.isin(visible, parts).sum() > share * len(visible))
+    return dress_unseen_legs(colours, materials, dense, picture)
 
 
 def _own_skin(colours: Floats, materials: Bytes, dense: DensePose, picture: Floats) -> Floats:
@@ -60,7 +47,7 @@ def _own_skin(colours: Floats, materials: Bytes, dense: DensePose, picture: Floa
             result *= 1 + own[..., None] * (np.median(gains[seen], axis=0).clip(0.75, 1.3) - 1)
         elif (own == 1).any():
             # Hands in pockets take whatever skin does show, but legs out of sight are not guessed to be bare.
-            wanted = lit_skin if limbs[0] in anatomy.ARMS or shows(dense, anatomy.FEET, _ENOUGH_FOOT) else _TROUSERS
+            wanted = lit_skin if limbs[0] in anatomy.ARMS or shows_feet(dense) else PLAIN_TROUSERS
             result += own[..., None] * (wanted - np.median(colours[own == 1], axis=0))
     return result
 
