@@ -13,6 +13,7 @@ from .crop import LABEL_CELLS
 from .render.raster import Raster
 
 _POOR_FIT, _UNSURE_KEYPOINTS = 0.72, 0.62
+_PROFILE, _AWAY = 0.6, -0.2  # cosines of the face's turn from the camera
 _SMALL = 130  # pixels a metre
 
 
@@ -21,12 +22,14 @@ def doubts_about(figure: Figure, sightings: Sequence[Sighting]) -> tuple[str, ..
     upright = _is_upright(first.keypoints)
     small = first.camera.focal < _SMALL * first.camera.project(surface.joints[0])[2]
     has_legs = any(each.dense_pose.shows(anatomy.LEGS[4:] + anatomy.FEET, 0.01) for each in sightings)
+    facing = max(map(_facing, sightings))
     unsure = _fits_poorly(surface, first)
     found = {
         "This result is unsure: the body does not fit the photo well. Check the Keypoints overlay.": unsure,
         "This result is unsure: the person is not upright. If the photo lies on its side, turn it.": not upright,
         "The person is small in this photo, so the texture is soft.": small,
-        "No photo shows the face, so it is inferred and is not this person's.": not any(map(_shows_face, sightings)),
+        "No photo shows the face, so it is inferred and is not this person's.": facing <= _AWAY,
+        "The face shows only in profile, so its front is mostly a guess.": _AWAY < facing < _PROFILE,
         "No photo shows the lower legs, so they are inferred.": not has_legs,
     }
     return tuple(sentence for sentence, holds in found.items() if holds)
@@ -49,6 +52,7 @@ def _fits_poorly(surface: Surface, sighting: Sighting) -> bool:
     return bool(misses_mask or confidence.sum() <= _UNSURE_KEYPOINTS * len(confidence))
 
 
-def _shows_face(sighting: Sighting) -> bool:
-    towards_camera = sighting.keypoints.rotations[PLACE["head"], 2, 2]
-    return sighting.dense_pose.shows(anatomy.HEAD, 0.015) and towards_camera > -0.2
+def _facing(sighting: Sighting) -> float:
+    """From 1 for a face that looks at the camera to -1 for one that is turned away or out of sight."""
+    shown = sighting.dense_pose.shows(anatomy.HEAD, 0.015)
+    return float(sighting.keypoints.rotations[PLACE["head"], 2, 2]) if shown else -1

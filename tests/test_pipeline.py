@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from manikin import core
-from manikin.core.body.anatomy import KEYPOINTS
+from manikin.core.body.anatomy import KEYPOINTS, LEGS
 from manikin.core.body.model import load_body
 from manikin.core.body.texels import mean_maps, texels
 from manikin.core.crop import LABEL_CELLS, PATCH
@@ -128,6 +128,23 @@ def test_a_half_body_photo_gets_straight_legs_that_are_not_bare(networks, sample
     thighs &= texels(len(avatar.texture)).on_island
     assert not avatar.observed[thighs].any() and "lower legs" in " ".join(avatar.doubts)
     assert np.linalg.norm(np.median(avatar.texture[thighs], axis=0) - np.median(avatar.texture[face], axis=0)) > 25
+
+
+@pytest.mark.parametrize("rows", [700, 780])
+def test_trousers_that_the_photo_cuts_off_keep_their_colour_to_the_ankle(networks, avatar, sample, rows):
+    cut = core.make_avatar(sample[:rows], networks=networks)
+    y, layout = mean_maps(len(avatar.texture))[0][..., 1], texels(len(avatar.texture))
+    knees, shins = (layout.on_island & np.isin(layout.part, LEGS) & (abs(y - at) < 0.04) for at in (0.5, 0.17))
+    true, upper, lower = (np.median(c, axis=0) for c in (avatar.texture[knees], cut.texture[knees], cut.texture[shins]))
+    assert abs(upper - lower).max() < 5 and abs(true - lower).max() < 25
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+def test_a_portrait_is_called_not_upright_only_on_its_side(networks, avatar, sample, turns):
+    x, y = avatar.sightings[0].keypoints.points[0].astype(int)
+    portrait = np.rot90(sample[max(y - 110, 0) : y + 130, x - 120 : x + 120], turns)
+    doubts = core.make_avatar(portrait, box=(10, 10, 220, 220), networks=networks).doubts
+    assert ("not upright" in " ".join(doubts)) == bool(turns)
 
 
 def test_a_good_photo_raises_no_doubt_and_one_on_its_side_does(networks, avatar, sample):

@@ -43,6 +43,18 @@ def test_a_broad_stripe_goes_round_the_back_and_a_badge_does_not(avatar, network
     assert 0.1 < ((green > 160) & (blue < 120)).mean() < 0.3 and ((red > 150) & (green < 90)).mean() < 0.002
 
 
+@pytest.mark.parametrize("lean", [0, 25])
+def test_upright_stripes_stay_upright_on_the_back(avatar, networks, lean):
+    stripes = np.isin(texels(1024).part, anatomy.TORSO) & (Y > 1.0) & (Y < 1.42) & (X % 0.07 < 0.035)
+    photo = photograph(avatar, dressed(avatar, {(220, 60, 50): stripes}))
+    turn = cv2.getRotationMatrix2D((300, 450), lean, 1)
+    made = core.make_avatar(cv2.warpAffine(photo, turn, (600, 900), borderMode=cv2.BORDER_REPLICATE), networks=networks)
+    back = BACK & (Y > 1.08) & (Y < 1.3) & (abs(X) < 0.1)
+    red, column = made.texture[back, 0].astype(float), ((X[back] + 0.1) / 0.005).astype(int)
+    column_means = (np.bincount(column, red) / np.maximum(np.bincount(column), 1))[column]
+    assert column_means.var() > 0.4 * red.var() and red.std() > 20
+
+
 def test_a_photo_from_behind_replaces_what_was_inferred(avatar, networks):
     patch = (Z < 0) & (abs(Y - 1.15) < 0.06) & (abs(X) < 0.06)
     texture = dressed(avatar, {(230, 30, 30): patch})

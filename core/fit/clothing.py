@@ -21,6 +21,7 @@ from ..render.camera import Camera
 from ..render.sampling import sample
 from ..texture.unseen_legs import seen_down_to
 from .arms import arms_and_rest, fit_arms
+from .ears import even_over_ears, tucked_ears
 from .skirt import fit_skirt
 
 # Metres that each material stands off: where the photo does not say, at least, and at most.
@@ -48,7 +49,7 @@ def fit_clothing(figure: Figure, sighting: Sighting, colours: Floats, materials:
     table = np.array(list(_THICKNESS.values()))
     usual, least, most = (shares @ table).T * _freedom()
     shod = shares[np.isin(body.vertex_part, anatomy.FEET), Material.SKIN].mean() < 0.7
-    base = body.draped + (body.shod + _shorter_toes()) * shod + _tucked_ears(shares[:, Material.HAIR])
+    base = body.draped + (body.shod + _shorter_toes()) * shod + tucked_ears(shares[:, Material.HAIR])
     transforms = skeleton.bone_transforms(figure.rest[1], figure.pose)
 
     def dressed(thickness: Floats) -> Figure:
@@ -66,7 +67,7 @@ def fit_clothing(figure: Figure, sighting: Sighting, colours: Floats, materials:
         # A coat or a head of hair that is thick at the outline is thick behind, too.
         typical = (shares[rim].T @ wanted + _PRIOR_VERTICES * table[:, 0]) / (shares[rim].sum(axis=0) + _PRIOR_VERTICES)
         usual = shares @ (_UNSEEN_SHARE * typical.clip(0) * (table[:, 0] > 0)) * _freedom()
-        thickness = _spread(rim, wanted, usual, thickness).clip(least, most)
+        thickness = even_over_ears(_spread(rim, wanted, usual, thickness).clip(least, most)) * (_freedom() > 0)
     return dressed(_with_trouser_legs(thickness, shares, seen_down_to(dense)))
 
 
@@ -90,14 +91,6 @@ def _shorter_toes() -> Floats:
     """A shoe closed round this body's long toes would look a size too large."""
     _, y, z = load_body().mean_vertices.T
     return np.outer(-0.16 * smoothstep(0.1, 0.06, y) * np.maximum(z - 0.04, 0), (0, 0, 1))
-
-
-def _tucked_ears(hair: Floats) -> Floats:
-    """Ears under hair lie flat, or they would stand out of it."""
-    x, y, _ = load_body().mean_vertices.T
-    standing_out = np.maximum(abs(x) - np.interp(y, (1.55, 1.62), (0.063, 0.075)), 0) * ((y > 1.54) & (y < 1.63))
-    covered = smoothstep(0.35, 0.6, hair[standing_out > 0.003].mean())
-    return np.outer(-0.9 * covered * np.sign(x) * standing_out, (1, 0, 0))
 
 
 def _gaps_to_outline(figure: Figure, dense: DensePose, photo_camera: Camera) -> tuple[Ints, Floats]:
