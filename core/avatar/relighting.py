@@ -44,8 +44,10 @@ def find_shade(texture: Bytes, figure: Figure, observed: Bytes, camera: Camera) 
     chosen = np.random.default_rng(0).permutation(chosen)[:_SAMPLES]
     traits = np.column_stack([(logs - bright[:, None]) / _SAME_HUE, bright / _SAME_SHADE, points / _NEAR])
     traits = (traits - traits.mean(axis=0)).astype(np.float32)
-    alike = traits @ traits[chosen].T - (traits[chosen] ** 2).sum(axis=1) / 2
-    alike = np.exp(alike - alike.max(axis=1, keepdims=True))
+    alike = traits @ traits[chosen].T
+    alike -= (traits[chosen] ** 2).sum(axis=1) / 2
+    alike -= alike.max(axis=1, keepdims=True)
+    np.exp(alike, out=alike)  # in place, since each copy is 100 MB
     alike /= alike.sum(axis=1, keepdims=True)
 
     def unlike_its_kind(values: Floats) -> Floats:
