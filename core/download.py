@@ -1,6 +1,7 @@
 """Other people's pretrained weights: in a folder that the user names, or in Hugging Face's cache."""
 
 import os
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,7 @@ def _download(repository: str, what: str, advice: str, report: Report) -> Path:
         def display(self, *_: Any, **__: Any) -> None:
             report(Progress(f"Downloading the {what}", self.n / (self.total or float("inf"))))
 
+    Bar.set_lock(threading.RLock())  # tqdm's own is a semaphore, which is reported as leaked when a worker is killed
     try:
         get_hf_file_metadata(hf_hub_url(repository, FILE))  # offline, this fails at once; the download retries for 25 s
         return Path(hf_hub_download(repository, FILE, tqdm_class=Bar))

@@ -147,6 +147,12 @@ def test_a_portrait_is_called_not_upright_only_on_its_side(networks, avatar, sam
     assert ("not upright" in " ".join(doubts)) == bool(turns)
 
 
+def test_limbs_that_a_portrait_cuts_off_keep_their_length(networks, avatar, sample):
+    whole, cut = core.measure(avatar), core.measure(core.make_avatar(sample[:300], networks=networks))
+    for name in ("upper_arm_length", "forearm_length", "torso_length"):
+        assert cut[name] == pytest.approx(whole[name], rel=0.1), name
+
+
 def test_a_good_photo_raises_no_doubt_and_one_on_its_side_does(networks, avatar, sample):
     assert not avatar.doubts
     assert "unsure" in " ".join(core.make_avatar(np.rot90(sample), box=(60, 200, 1080, 400), networks=networks).doubts)

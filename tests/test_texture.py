@@ -66,6 +66,12 @@ def test_a_photo_from_behind_replaces_what_was_inferred(avatar, networks):
     assert abs(whole.texture[CHEST].astype(int) - front.texture[CHEST]).mean() < 3
 
 
+def test_a_face_in_profile_is_doubted_until_a_photo_shows_its_front(avatar, networks):
+    side = core.make_avatar(photograph(avatar, avatar.texture, 80), networks=networks)
+    assert "profile" in " ".join(side.doubts)
+    assert not core.add_photo(side, photograph(avatar, avatar.texture), networks=networks).doubts
+
+
 def test_evening_the_light_flattens_a_plain_shirt_and_keeps_its_colour(avatar, networks):
     lit = core.make_avatar(photograph(avatar, dressed(avatar, {}), shading=1.6), networks=networks)
     shirt = TORSO & (NORMALS[..., 2] > 0.2) & (Y > 1.08) & (Y < 1.34) & (lit.observed > 250)

@@ -128,7 +128,7 @@ class Files:
         return answer == _Button.Discard or not self._session.unsaved
 
     def _ask_for(self, title: str, suffixes: tuple[str, ...]) -> Path | None:
-        kinds = f"{' '.join(f'*{suffix} *{suffix.upper()}' for suffix in suffixes)};;All files (*)"
+        kinds = f"Supported files ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in suffixes)});;All files (*)"
         name = QFileDialog.getOpenFileName(self._window, title, str(self._folder()), kinds)[0]
         return Path(name) if name else None
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Bools, Floats, unit
+from ..arrays import Bools, Floats, smoothstep, unit
 from ..avatar.figure import Figure
 from ..avatar.sighting import DensePose, Keypoints
 from ..body import anatomy, skeleton
@@ -25,6 +25,10 @@ _DEPTH_ERROR, _DENSE_DEPTH_ERROR = 0.07, 0.25  # metres
 _BUILD_SPREAD = (0.08, 0.05, 0.08, 0.1)
 # Clothes hide girths, so the photo may say little about them; lengths it shows well.
 _MODIFIER_SPREAD = {"length": 0.4, "width": 0.3, "size": 0.35, "girth": 0.1, "face": 0.3}
+_ENDS = {
+    **{"upper_arm_length": ("shoulder", "elbow"), "forearm_length": ("elbow", "wrist")},
+    **{"torso_length": ("shoulder", "hip"), "thigh_length": ("hip", "knee"), "calf_length": ("knee", "ankle")},
+}
 _STAND_OFF = {Material.HAIR: 0.012, Material.TOP: 0.012, Material.TROUSERS: 0.008}  # metres, on average
 _FOCAL = 1.5  # times the photo's longer side: a lens of about 50 mm
 _DISTANCES = (1.4, 9.0)  # metres; the range that the generator draws
@@ -51,7 +55,7 @@ def fit_body(keypoints: Keypoints, dense: DensePose, size: tuple[int, int]) -> t
     body, prior = load_body(), PosePrior.of(keypoints)
     shape = body.average_shape
     shape[: len(BUILD)] = keypoints.build
-    spread = np.array([*_BUILD_SPREAD, *map(_modifier_spread, body.modifier_names)])
+    spread = np.array([*_BUILD_SPREAD, *(_modifier_spread(name, keypoints) for name in body.modifier_names)])
     fitted = np.flatnonzero(spread)
     targets = _targets(keypoints, dense)
     articulation = Articulation(targets.mix, targets.stand_off, shape, fitted)
@@ -85,9 +89,20 @@ def fit_body(keypoints: Keypoints, dense: DensePose, size: tuple[int, int]) -> t
     return _stood_up(shape, rotations, prior.up, Camera(np.eye(3), root, focal, centre, size))
 
 
-def _modifier_spread(name: str) -> float:
+def _modifier_spread(name: str, keypoints: Keypoints) -> float:
     words = name.split("_")
-    return _MODIFIER_SPREAD.get(words[0], 0) or _MODIFIER_SPREAD.get(words[-1], 0)
+    spread = _MODIFIER_SPREAD.get(words[0], 0) or _MODIFIER_SPREAD.get(words[-1], 0)
+    return spread * _measurable(keypoints, *_ENDS[name]) if name in _ENDS else spread
+
+
+def _measurable(keypoints: Keypoints, upper: str, lower: str) -> float:
+    """From 0.2 to 1. What is cut off, hidden or points at the camera keeps about its usual length."""
+    ends = np.array(
+        [[anatomy.KEYPOINTS.index(f"{side}_{end}") for end in (upper, lower)] for side in ("left", "right")]
+    )
+    sure = smoothstep(0.4, 0.8, keypoints.confidence * keypoints.in_frame)[ends].min(axis=1)
+    flat = smoothstep(0.25, 0.1, abs(np.diff(keypoints.depth[ends])[:, 0]))
+    return 0.2 + 0.8 * float(np.mean(sure * flat))
 
 
 def _first_placement(keypoints: Keypoints, rotations: Floats) -> tuple[float, Floats]:

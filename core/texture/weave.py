@@ -20,6 +20,7 @@ from ..crop import LABEL_CELLS
 from ..processes import both
 from ..render.sampling import sample
 from .patches import add_patches, choose_sources, load_patches
+from .unseen_legs import seen_down_to
 
 _REACH = 0.05  # metres round a source that must be all one material
 _MOST_CELLS = 40  # a token; more would show no more in the texture
@@ -92,7 +93,8 @@ def weave(base: Bytes, materials: Bytes, wanted: Bytes, sighting: Sighting, pixe
     unlike = np.linalg.norm(colours[:, None] - mean[y, x], axis=2) / _COLOUR_TOLERANCE + 99 * (
         patch_kind[:, None] != kind[y, x]
     )
-    higher = rest_positions(dense.part[y, x], dense.uv[y, x])[:, 1] - patches.centres[:, 1:2]
+    heights = np.maximum(patches.centres[:, 1:2], seen_down_to(dense))  # trousers that are cut off go on to the ankle
+    higher = rest_positions(dense.part[y, x], dense.uv[y, x])[:, 1] - heights
     unlike += 99 * (abs(higher) > _FARTHEST)
     order = np.argsort(contrast[y, x])
     likeness = np.exp(-(unlike[:, order] ** 2 - unlike.min(axis=1, keepdims=True) ** 2) / 4).cumsum(axis=1)
