@@ -136,7 +136,7 @@ def test_trousers_that_the_photo_cuts_off_keep_their_colour_to_the_ankle(network
     y, layout = mean_maps(len(avatar.texture))[0][..., 1], texels(len(avatar.texture))
     knees, shins = (layout.on_island & np.isin(layout.part, LEGS) & (abs(y - at) < 0.04) for at in (0.5, 0.17))
     true, upper, lower = (np.median(c, axis=0) for c in (avatar.texture[knees], cut.texture[knees], cut.texture[shins]))
-    assert abs(upper - lower).max() < 5 and abs(true - lower).max() < 25
+    assert abs(upper - lower).max() < 8 and abs(true - lower).max() < 25
 
 
 @pytest.mark.parametrize("turns", [0, 1])

@@ -59,12 +59,17 @@ def _ready(avatar: Avatar) -> _Ready:
     return _Ready(avatar)
 
 
-def _rehearse_edits(avatar: Avatar) -> None:
+def _rehearse_edits(avatar: Avatar, superseded: Callable[[], bool]) -> None:
     """The first use of a slider or a brush fills tables, which would otherwise stall the window then."""
-    set_sliders(avatar, {"waist_girth": 0.99 * measure(avatar)["waist_girth"]})
-    paint(avatar, [(0.5, 0.5)], (0, 0, 0))
-    brush(avatar, "smooth", [(0.5, 0.5)])
-    _ = set_sliders(avatar, {"even_light": 1}).texture
+    edits: list[Callable[[], object]] = [
+        lambda: set_sliders(avatar, {"waist_girth": 0.99 * measure(avatar)["waist_girth"]}),
+        lambda: paint(avatar, [(0.5, 0.5)], (0, 0, 0)),
+        lambda: brush(avatar, "smooth", [(0.5, 0.5)]),
+        lambda: set_sliders(avatar, {"even_light": 1}).texture,
+    ]
+    for edit in edits:
+        if not superseded():  # the next photo needs the cores more
+            edit()
 
 
 def _submit(pool: ThreadPoolExecutor, work: Callable[[], object], deliver: Callable[[object], None]) -> None:
@@ -275,4 +280,4 @@ class Session(QObject):
         """Edits stay with the same person. Someone else starts afresh, and undo brings the first back."""
         old = self.avatar
         self.commit(with_estimate(old, new.estimate) if old and old.sightings[0].same_person(new.sightings[0]) else new)
-        self._readers.submit(_rehearse_edits, new)
+        self._readers.submit(_rehearse_edits, new, lambda: self.busy)

@@ -78,8 +78,8 @@ def weave(base: Bytes, materials: Bytes, wanted: Bytes, sighting: Sighting, pixe
         np.log1p(cv2.transform(abs(detail), np.full((1, 3), 1 / 3))), kind.shape[::-1], interpolation=cv2.INTER_AREA
     )
     usual = np.expm1(_blurred(size * (room > 2), scale) / (_blurred((room > 2).astype(np.float32), scale) + 1e-6))
-    most = usual * (1.3 + 1.2 * smoothstep(6, 20, usual))
-    most = cv2.resize(np.where(kind == 2, np.minimum(most, _STRAND), most), picture.shape[1::-1])[..., None]
+    limit = usual * (1.3 + 1.2 * smoothstep(6, 20, usual))
+    most = cv2.resize(np.where(kind == 2, np.minimum(limit, _STRAND), limit), picture.shape[1::-1])[..., None]
     detail = detail.clip(-most, most)
 
     # The edge between two colours is no pattern.
