@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from manikin import core
-from manikin.core.body.anatomy import KEYPOINTS, LEGS
+from manikin.core.body.anatomy import KEYPOINTS, LEGS, TORSO
 from manikin.core.body.model import load_body
 from manikin.core.body.texels import mean_maps, texels
 from manikin.core.crop import LABEL_CELLS, PATCH
@@ -130,13 +130,12 @@ def test_a_half_body_photo_gets_straight_legs_that_are_not_bare(networks, sample
     assert np.linalg.norm(np.median(avatar.texture[thighs], axis=0) - np.median(avatar.texture[face], axis=0)) > 25
 
 
-@pytest.mark.parametrize("rows", [700, 780])
-def test_trousers_that_the_photo_cuts_off_keep_their_colour_to_the_ankle(networks, avatar, sample, rows):
-    cut = core.make_avatar(sample[:rows], networks=networks)
-    y, layout = mean_maps(len(avatar.texture))[0][..., 1], texels(len(avatar.texture))
-    knees, shins = (layout.on_island & np.isin(layout.part, LEGS) & (abs(y - at) < 0.04) for at in (0.5, 0.17))
-    true, upper, lower = (np.median(c, axis=0) for c in (avatar.texture[knees], cut.texture[knees], cut.texture[shins]))
-    assert abs(upper - lower).max() < 8 and abs(true - lower).max() < 25
+@pytest.mark.parametrize("rows", [680, 760])
+def test_black_trousers_that_the_photo_cuts_off_stay_black_to_the_ankle(networks, avatar, sample, rows):
+    jeans = np.isin(avatar.sightings[0].iuv()[..., 2:], TORSO + LEGS) & (sample[..., 2:] > sample[..., :1])
+    cut = core.make_avatar(np.where(jeans, sample // 8, sample)[:rows], networks=networks)
+    y, layout = mean_maps(len(cut.texture))[0][..., 1], texels(len(cut.texture))
+    assert np.median(cut.texture[layout.on_island & np.isin(layout.part, LEGS) & (abs(y - 0.17) < 0.04)]) < 20
 
 
 @pytest.mark.parametrize("turns", [0, 1])
