@@ -131,9 +131,14 @@ for vertex in only("MESH").data.vertices:
     vertex.co.z += 0.05 * math.exp(-((vertex.co - mathutils.Vector((0, 1.07, 0.14))).length / 0.1) ** 2)
 bpy.ops.wm.obj_export(filepath="paunch.obj")
 """
-    in_blender(tmp_path, script)
+    theirs = in_blender(tmp_path, script)
     sculpted = core.import_sculpt(avatar, tmp_path / "paunch.obj")
-    assert core.measure(sculpted)["waist_girth"] > core.measure(avatar)["waist_girth"] + 3
+    core.export(sculpted, tmp_path / "sculpted.obj", "rest-body")
+    before, after = (trimesh.load(tmp_path / name, process=False).vertices for name in ("body.obj", "sculpted.obj"))
+    assert np.abs(theirs - before).max() > 0.02
+    assert np.abs(theirs - after).max() < 1e-4
+    # By how much depends on the fitted belly, which differs a little between processors.
+    assert core.measure(sculpted)["waist_girth"] > core.measure(avatar)["waist_girth"] + 1
     assert core.measure(sculpted)["calf_girth"] == core.measure(avatar)["calf_girth"]
 
 
