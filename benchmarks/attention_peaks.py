@@ -12,11 +12,11 @@ JOINTS = [KEYPOINTS.index(f"{side}_{joint}") for joint in ("shoulder", "hip", "k
 
 def distances(avatar):
     """For the texel over each joint, in heights of the person's box."""
-    sighting, locator = avatar.sightings[0], core.Locator(avatar)
-    for pixel in sighting.keypoints.points[JOINTS]:
+    observation, locator = avatar.observations[0], core.Locator(avatar)
+    for pixel in observation.keypoints.points[JOINTS]:
         if point := locator.at_pixel(pixel):
-            weights = avatar.trace.over_photo(avatar.trace.attention(point.texel), sighting.camera.size)
-            yield np.linalg.norm(np.unravel_index(weights.argmax(), weights.shape)[::-1] - pixel) / sighting.box[3]
+            weights = avatar.trace.over_photo(avatar.trace.attention(point.texel), observation.camera.size)
+            yield np.linalg.norm(np.unravel_index(weights.argmax(), weights.shape)[::-1] - pixel) / observation.box[3]
 
 
 if __name__ == "__main__":

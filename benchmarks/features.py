@@ -8,7 +8,7 @@ from pathlib import Path
 from photos import timed
 
 from manikin import core
-from manikin.core.avatar.brushing import BRUSHES
+from manikin.core.editing.brushing import BRUSHES
 from manikin.core.formats.exports import EXPORTS
 
 STROKE = [(0.38, 0.3), (0.39, 0.32)]  # on the chest

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 from vispy import scene
 
 from manikin import resources
-from manikin.core.jobs.worker import NetworkChoice
+from manikin.core.runtime.worker import NetworkChoice
 from manikin.viewer.window import MainWindow
 
 SIZE, ROUNDS, MOVES = 800, 3, 25

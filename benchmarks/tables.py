@@ -8,8 +8,8 @@ from pathlib import Path
 
 from manikin import core
 from manikin.cli.console import print_table
-from manikin.core.jobs.config import VARIANTS
-from manikin.core.jobs.runs import read_events
+from manikin.core.formats.run_files import read_events
+from manikin.core.networks.names import VARIANTS
 
 SIZES, TESTED = (1440, 14400), 200
 

@@ -13,7 +13,7 @@ def report(name, seconds):
 
 def main(settings):
     launched = time.perf_counter()
-    from manikin.core.startup import importing
+    from manikin.core.base.startup import importing
 
     with importing():
         from manikin.viewer.window import MainWindow
@@ -23,7 +23,7 @@ def main(settings):
 
     from manikin import core, resources
     from manikin.core.body.model import load_body
-    from manikin.core.jobs.worker import NetworkChoice
+    from manikin.core.runtime.worker import NetworkChoice
 
     application = QApplication([])
     application.setStyle("Fusion")

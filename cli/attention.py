@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from manikin import core
-from manikin.core.errors import ManikinError
+from manikin.core.base.errors import ManikinError
 
 from .options import Commands, add_command, whole_number
 

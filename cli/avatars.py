@@ -9,8 +9,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from manikin import core
-from manikin.core.errors import ManikinError
-from manikin.core.startup import importing
+from manikin.core.base.errors import ManikinError
+from manikin.core.base.startup import importing
 
 from .console import complain, progress_bar
 from .options import Commands, add_command, add_network_options, whole_number

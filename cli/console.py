@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from manikin.core.errors import explain
-from manikin.core.progress import Progress, Report
+from manikin.core.base.errors import explain
+from manikin.core.base.progress import Progress, Report
 
 
 def complain(error: Exception, about: object = None) -> None:
@@ -17,7 +17,7 @@ def complain(error: Exception, about: object = None) -> None:
 
 
 def print_table(rows: dict[str, dict[str, float | None]]) -> None:
-    from manikin.core.jobs.runs import table_text
+    from manikin.core.formats.run_files import table_text
 
     cells = table_text(rows)
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

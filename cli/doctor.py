@@ -9,7 +9,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from importlib.util import find_spec
 
-from manikin.core.errors import ManikinError, explain
+from manikin.core.base.errors import ManikinError, explain
 
 from .options import Commands, add_command, add_network_options
 
@@ -56,7 +56,7 @@ def _run(options: argparse.Namespace) -> int:
 def _device(options: argparse.Namespace) -> str:
     import torch
 
-    from manikin.core.devices import choose_device, fast_precision
+    from manikin.core.networks.devices import choose_device, fast_precision
 
     device = choose_device(options.device)
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else f"CPU, {torch.get_num_threads()} threads"
@@ -64,8 +64,8 @@ def _device(options: argparse.Namespace) -> str:
 
 
 def _backbone(options: argparse.Namespace) -> str:
-    from manikin.core.download import local_backbone_file
-    from manikin.core.pose.backbone import read_backbone
+    from manikin.core.networks.backbone import read_backbone
+    from manikin.core.networks.download import local_backbone_file
 
     if not (path := local_backbone_file(options.backbone)):
         raise _OptionalError("Not downloaded yet. The first photo needs the internet once (88 MB), or --backbone DIR.")
@@ -76,8 +76,8 @@ def _backbone(options: argparse.Namespace) -> str:
 def _weights(options: argparse.Namespace) -> str:
     import torch
 
-    from manikin.core.pose.estimator import load_heads
-    from manikin.core.texture.estimator import TextureEstimator
+    from manikin.core.networks.pose_estimator import load_heads
+    from manikin.core.networks.texture_estimator import TextureEstimator
 
     load_heads(options.weights, torch.device("cpu"))
     TextureEstimator(options.weights, torch.device("cpu"))

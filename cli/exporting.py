@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from manikin import core
-from manikin.core.errors import ManikinError
+from manikin.core.base.errors import ManikinError
 
 from .options import Commands, add_command
 

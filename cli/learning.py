@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from manikin import core
-from manikin.core.errors import ManikinError
-from manikin.core.jobs.config import JOBS, JobConfig, flag_of, setting_of
-from manikin.core.processes import Team
+from manikin.core.base.errors import ManikinError
+from manikin.core.base.processes import ProcessGroup
+from manikin.core.formats.job_config import JobConfig, flag_of, setting_of
+from manikin.core.runtime.runs import JOBS
 
 from .console import print_table, progress_bar
 from .options import Commands, add_command
@@ -42,7 +43,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _run(kind: type[JobConfig], options: argparse.Namespace) -> int:
-    from manikin.core.jobs.runs import RESULTS, read_results
+    from manikin.core.formats.run_files import RESULTS, read_results
 
     with tempfile.TemporaryDirectory() as scratch:
         with progress_bar() as report:
@@ -50,7 +51,7 @@ def _run(kind: type[JobConfig], options: argparse.Namespace) -> int:
                 made = core.resume(options.resume, report)
             else:
                 made = core.run_job(_config(kind, options), options.output or Path(scratch), report)
-        if Team.current().leads:
+        if ProcessGroup.current().is_main:
             print_table(read_results(made.parent)) if made.name == RESULTS else print(made)
     return 0
 
@@ -59,7 +60,7 @@ def _config(kind: type[JobConfig], options: argparse.Namespace) -> JobConfig:
     given = {each.name: getattr(options, each.name) for each in fields(kind) if getattr(options, each.name) is not None}
     needed = [each for each in fields(kind) if each.default is MISSING and each.name not in given]
     missing = [f"the {each.name}" if setting_of(each).positional else flag_of(each.name) for each in needed]
-    if not options.output and (kind.job != "evaluate" or Team.current().size > 1):
+    if not options.output and (kind.job != "evaluate" or ProcessGroup.current().size > 1):
         missing.append("-o DIR")
     if missing:
         raise ManikinError(f"Give {' and '.join(missing)}, or continue a run with --resume DIR.")

@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from importlib.metadata import version
 from pathlib import Path
 
-from manikin.core.errors import ManikinError, out_of_memory
-from manikin.core.startup import importing
+from manikin.core.base.errors import ManikinError, out_of_memory
+from manikin.core.base.startup import importing
 
 from . import attention, avatars, doctor, exporting, learning
 from .console import complain

@@ -14,26 +14,26 @@ from threadpoolctl import ThreadpoolController
 
 from manikin import resources
 
-from .arrays import Bytes, Floats
 from .avatar.document import Avatar, Estimate
 from .avatar.figure import Figure
-from .avatar.sighting import Finding, Sighting
-from .avatar.sliders import with_estimate
+from .avatar.observation import Detection, Observation
 from .avatar.trace import TextureTrace
+from .base.arrays import Bytes, Floats
+from .base.errors import ManikinError
+from .base.progress import Progress, Report, ignore
 from .body.anatomy import KEYPOINTS
-from .devices import choose_device
-from .doubts import doubts_about
-from .download import backbone_file
-from .errors import ManikinError
-from .fit.body import fit_body, pixels_per_metre
-from .fit.clothing import fit_clothing
+from .editing.sliders import with_estimate
+from .fitting.body import fit_body, pixels_per_metre
+from .fitting.clothing import fit_clothing
+from .fitting.diagnostics import diagnose
 from .formats.photo import read_photo
-from .pose.estimator import PoseEstimator
-from .pose.subject import confirm_person, estimate_in_box
-from .progress import Progress, Report, ignore
-from .texture.detail import add_detail
-from .texture.estimator import TextureEstimator
-from .texture.limits import within_reason
+from .networks.devices import choose_device
+from .networks.download import backbone_file
+from .networks.pose_estimator import PoseEstimator
+from .networks.subject import confirm_person, estimate_in_box
+from .networks.texture_estimator import TextureEstimator
+from .texturing.detail import add_detail
+from .texturing.priors import apply_texture_priors
 
 Photo = str | PathLike[str] | Bytes
 MOST_PHOTOS = 8
@@ -88,8 +88,8 @@ def make_avatar(
     """
     if texture_size not in TEXTURE_SIZES:
         raise ManikinError(f"The texture's size must be one of {TEXTURE_SIZES}, not {texture_size}.")
-    work = _Work(networks, report)
-    return Avatar(work.build([work.find(photo, box, person, people)], texture_size))
+    stages = _Stages(networks, report)
+    return Avatar(stages.build([stages.find(photo, box, person, people)], texture_size))
 
 
 @torch.inference_mode()
@@ -102,10 +102,10 @@ def add_photo(
     report: Report = ignore,
 ) -> Avatar:
     """The avatar with another photo of its person, which replaces what was inferred, or seen less sharply."""
-    if len(avatar.sightings) >= MOST_PHOTOS:
+    if len(avatar.observations) >= MOST_PHOTOS:
         raise ManikinError(f"An avatar can have {MOST_PHOTOS} photos, and this one has them.")
-    work = _Work(networks, report)
-    return work.rebuild(avatar, [*avatar.sightings, work.find(photo, box)])
+    stages = _Stages(networks, report)
+    return stages.rebuild(avatar, [*avatar.observations, stages.find(photo, box)])
 
 
 @torch.inference_mode()
@@ -113,36 +113,36 @@ def move_keypoints(
     avatar: Avatar, pixels: Mapping[str, Sequence[float]], *, networks: Networks | None = None, report: Report = ignore
 ) -> Avatar:
     """The avatar again with keypoints held at `pixels`, by name. Only the stages after the keypoints run."""
-    work = _Work(networks, report)
-    return work.rebuild(avatar, [work.corrected(avatar.sightings[0], pixels), *avatar.sightings[1:]])
+    stages = _Stages(networks, report)
+    return stages.rebuild(avatar, [stages.corrected(avatar.observations[0], pixels), *avatar.observations[1:]])
 
 
 @torch.inference_mode()
 def choose_box(avatar: Avatar, box: Sequence[float], *, networks: Networks, report: Report = ignore) -> Avatar:
     """Whoever is in another box of the first photo. If it is the same person, their other photos and edits stay."""
-    work, first = _Work(networks, report), avatar.sightings[0]
-    found = work.find(first.photo, box, people=first.people)
+    stages, first = _Stages(networks, report), avatar.observations[0]
+    found = stages.find(first.photo, box, people=first.people)
     if first.same_person(found):
-        return work.rebuild(avatar, [found, *avatar.sightings[1:]])
-    return Avatar(work.build([found], len(avatar.observed)))
+        return stages.rebuild(avatar, [found, *avatar.observations[1:]])
+    return Avatar(stages.build([found], len(avatar.observed)))
 
 
 @torch.inference_mode()
 def estimate_again(avatar: Avatar, *, networks: Networks, report: Report = ignore) -> Avatar:
     """With other weights. The boxes and the keypoints that the user placed stay."""
-    work, old = _Work(networks, report), avatar.sightings[0].keypoints
-    first, *others = (work.find(each.photo, each.box.tolist(), people=each.people) for each in avatar.sightings)
+    stages, old = _Stages(networks, report), avatar.observations[0].keypoints
+    first, *others = (stages.find(each.photo, each.box.tolist(), people=each.people) for each in avatar.observations)
     if placed := {KEYPOINTS[index]: old.points[index] for index in np.flatnonzero(old.corrected)}:
-        first = work.corrected(first, placed)
-    return work.rebuild(avatar, [first, *others])
+        first = stages.corrected(first, placed)
+    return stages.rebuild(avatar, [first, *others])
 
 
 @torch.inference_mode()
-def sight_person(photo: Bytes, box: Sequence[float] | None, networks: Networks) -> tuple[Figure, Sighting]:
+def observe_person(photo: Bytes, box: Sequence[float] | None, networks: Networks) -> tuple[Figure, Observation]:
     """The dressed figure in a photo, without its texture."""
-    work = _Work(networks, ignore)
-    fitted = work.fit(work.find(photo, box, people=np.zeros((0, 4)) if box else None))
-    return fitted.figure, fitted.sighting
+    stages = _Stages(networks, ignore)
+    fitted = stages.fit(stages.find(photo, box, people=np.zeros((0, 4)) if box else None))
+    return fitted.figure, fitted.observation
 
 
 def warm_up(*, networks: Networks, report: Report = ignore) -> None:
@@ -153,13 +153,13 @@ def warm_up(*, networks: Networks, report: Report = ignore) -> None:
 @dataclass(frozen=True, eq=False)
 class _Fitted:
     figure: Figure
-    sighting: Sighting
+    observation: Observation
     trace: TextureTrace
     colours: Floats
     materials: Bytes
 
 
-class _Work:
+class _Stages:
     """The stages, each reported as it starts and timed."""
 
     def __init__(self, networks: Networks | None, report: Report) -> None:
@@ -170,7 +170,9 @@ class _Work:
     def _networks(self) -> Networks:
         return self._given or _default_networks()
 
-    def find(self, photo: Photo, box: Sequence[float] | None, person: int = 0, people: Floats | None = None) -> Finding:
+    def find(
+        self, photo: Photo, box: Sequence[float] | None, person: int = 0, people: Floats | None = None
+    ) -> Detection:
         with self._stage("read"):
             pixels = _checked(photo) if isinstance(photo, np.ndarray) else read_photo(Path(photo))
             given = None if box is None else _within(box, pixels)
@@ -185,44 +187,46 @@ class _Work:
                 keypoints, dense = estimate_in_box(estimator, pixels, given)
         with self._stage("face", found=dense):
             keypoints = estimator.refine_face(pixels, keypoints, pixels_per_metre(keypoints))
-        return Finding(pixels, people[person] if given is None else given, people, keypoints, dense)
+        return Detection(pixels, people[person] if given is None else given, people, keypoints, dense)
 
-    def corrected(self, found: Finding, pixels: Mapping[str, Sequence[float]]) -> Finding:
+    def corrected(self, found: Detection, pixels: Mapping[str, Sequence[float]]) -> Detection:
         keypoints, estimator = found.keypoints, self._networks.pose
         for name, pixel in pixels.items():
             if name not in KEYPOINTS or np.shape(pixel) != (2,) or not np.isfinite(pixel).all():
                 raise ManikinError(f"Give a pixel's x and y, and one of these keypoints: {', '.join(KEYPOINTS)}.")
             keypoints = keypoints.with_correction(KEYPOINTS.index(name), np.array(pixel, float))
         with self._stage("dense_pose"):
-            dense = estimator.find_dense_pose(estimator.look(found.photo, found.box, found.dense_pose.crop), keypoints)
-        return Finding(found.photo, found.box, found.people, keypoints, dense)
+            dense = estimator.find_dense_pose(
+                estimator.encode(found.photo, found.box, found.dense_pose.crop), keypoints
+            )
+        return Detection(found.photo, found.box, found.people, keypoints, dense)
 
-    def fit(self, found: Finding) -> _Fitted:
+    def fit(self, found: Detection) -> _Fitted:
         photo, dense = found.photo, found.dense_pose
         with self._stage("fit"):
             figure, camera = fit_body(found.keypoints, dense, (photo.shape[1], photo.shape[0]))
         with self._stage("texformer"):
             trace, materials = self._networks.texture.infer(photo, dense)
-            colours, materials = within_reason(trace.fused, materials, found)
-        sighting = Sighting(photo, found.box, found.people, found.keypoints, dense, camera)
+            colours, materials = apply_texture_priors(trace.fused, materials, found)
+        observation = Observation(photo, found.box, found.people, found.keypoints, dense, camera)
         with self._stage("clothing"):
-            figure = fit_clothing(figure, sighting, colours, materials)
-        return _Fitted(figure, sighting, trace, colours, materials)
+            figure = fit_clothing(figure, observation, colours, materials)
+        return _Fitted(figure, observation, trace, colours, materials)
 
-    def build(self, findings: Sequence[Finding], texture_size: int) -> Estimate:
+    def build(self, detections: Sequence[Detection], texture_size: int) -> Estimate:
         """The first photo gives the figure. Each of the others has one of its own, only to find its texels."""
-        first, *others = map(self.fit, findings)
+        first, *others = map(self.fit, detections)
         with self._stage("detail", found=first.figure):
-            skirt, sightings = first.figure.skirt, tuple(each.sighting for each in (first, *others))
+            skirt, observations = first.figure.skirt, tuple(each.observation for each in (first, *others))
             figures = [first.figure, *(replace(o.figure, skirt=skirt and (o.figure.skirt or skirt)) for o in others)]
             texture, observed = add_detail(
-                first.colours, first.materials, list(zip(figures, sightings, strict=True)), texture_size
+                first.colours, first.materials, list(zip(figures, observations, strict=True)), texture_size
             )
-            doubts = doubts_about(first.figure, sightings)
-        return Estimate(first.figure, texture, observed, first.trace, sightings, self._seconds, doubts)
+            doubts = diagnose(first.figure, observations)
+        return Estimate(first.figure, texture, observed, first.trace, observations, self._seconds, doubts)
 
-    def rebuild(self, avatar: Avatar, findings: Sequence[Finding]) -> Avatar:
-        return with_estimate(avatar, self.build(findings, len(avatar.observed)))
+    def rebuild(self, avatar: Avatar, detections: Sequence[Detection]) -> Avatar:
+        return with_estimate(avatar, self.build(detections, len(avatar.observed)))
 
     @contextmanager
     def _stage(self, name: str, found: object = None) -> Iterator[None]:

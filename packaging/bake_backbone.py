@@ -5,9 +5,9 @@ import torch
 from torch import nn
 
 from manikin import resources
-from manikin.core.crop import PATCH
-from manikin.core.pose.backbone import WIDTH, Layers
-from manikin.core.pose.quantised import quantised_state
+from manikin.core.networks.backbone import WIDTH, Layers
+from manikin.core.networks.quantised import quantised_state
+from manikin.core.render.crop import PATCH
 
 
 class Int8Linear(nn.Module):

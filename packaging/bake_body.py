@@ -12,11 +12,12 @@ from bake_charts import bake_charts, islands_of
 from scipy.spatial import ConvexHull, KDTree
 
 from manikin import resources
-from manikin.core.arrays import smoothstep, unit
-from manikin.core.body import anatomy, skirt
+from manikin.core.base.arrays import smoothstep, unit
+from manikin.core.body import anatomy
 from manikin.core.body.mesh import edges, neighbour_mean, vertex_normals
 from manikin.core.body.model import BUILD_STEPS
 from manikin.core.body.skeleton import strongest_bones
+from manikin.core.outfit import skirt
 
 KEPT_VERTICES = np.r_[0:13380, 14598:14742]  # MakeHuman's body and eyes
 BUILD_COMPONENTS = 36

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import spsolve
 from scipy.spatial import KDTree
 
-from manikin.core.arrays import unit
+from manikin.core.base.arrays import unit
 from manikin.core.body.anatomy import PARTS
 from manikin.core.body.mesh import adjacency, edges
 from manikin.core.render.raster import Raster

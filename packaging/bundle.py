@@ -61,7 +61,7 @@ def build(root, bundle):
     plugins = [*packages.glob("PySide6/Qt/plugins/platforms/libqxcb.so")]
     copy_libraries([python / "bin" / "python3", *packages.parent.glob("lib-dynload/*.so"), *plugins], python / "lib")
 
-    fetch = "from manikin.core.download import backbone_file; print(backbone_file())"
+    fetch = "from manikin.core.networks.download import backbone_file; print(backbone_file())"
     backbone = subprocess.check_output([python / "bin" / "python3", "-I", "-c", fetch], text=True).strip()
     (bundle / "backbone").mkdir()
     shutil.copyfile(backbone, bundle / "backbone" / "model.safetensors")

@@ -4,7 +4,7 @@ import torch
 
 from manikin import core
 from manikin.core.body.anatomy import KEYPOINTS
-from manikin.core.texture.texformer import LowRankUnit
+from manikin.core.networks.texformer import LowRankUnit
 
 TEXELS = [(0.38, 0.3), (0.15, 0.35), (0.7, 0.3), (0.999, 0.0)]
 
@@ -17,7 +17,7 @@ def observed(networks, avatar):
     hooks += [
         getattr(u, "join", u.mlp).register_forward_pre_hook(lambda _, x, u=u: attended.update({u: x[0]})) for u in units
     ]
-    trace, _ = networks.texture.infer(avatar.sightings[0].photo, avatar.sightings[0].dense_pose)
+    trace, _ = networks.texture.infer(avatar.observations[0].photo, avatar.observations[0].dense_pose)
     for hook in hooks:
         hook.remove()
     return trace, [(unit, given[unit], attended[unit]) for unit in units]
@@ -57,9 +57,9 @@ def test_readers_of_a_pixel_are_the_same_matrix_by_columns(avatar, level):
 @pytest.mark.parametrize("joint", ["shoulder", "hip", "knee"])
 def test_attention_peaks_at_the_texels_own_place(project, side, joint):
     avatar = core.load_project(project)
-    sighting = avatar.sightings[0]
-    pixel = sighting.keypoints.points[KEYPOINTS.index(f"{side}_{joint}")]
+    observation = avatar.observations[0]
+    pixel = observation.keypoints.points[KEYPOINTS.index(f"{side}_{joint}")]
     weights = avatar.trace.attention(core.Locator(avatar).at_pixel(pixel).texel)
-    over_photo = avatar.trace.over_photo(weights, sighting.camera.size)
+    over_photo = avatar.trace.over_photo(weights, observation.camera.size)
     peak = np.unravel_index(over_photo.argmax(), over_photo.shape)[::-1]
-    assert np.linalg.norm(peak - pixel) < 0.1 * sighting.box[3]
+    assert np.linalg.norm(peak - pixel) < 0.1 * observation.box[3]

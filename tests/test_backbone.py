@@ -6,8 +6,8 @@ import cv2
 import pytest
 import torch
 
-from manikin.core.download import backbone_file
-from manikin.core.pose.backbone import Backbone, read_backbone
+from manikin.core.networks.backbone import Backbone, read_backbone
+from manikin.core.networks.download import backbone_file
 
 
 @pytest.mark.parametrize(("size", "batch"), [((196, 392), 1), ((308, 252), 2)])
@@ -22,9 +22,8 @@ def test_the_baked_graph_computes_what_the_torch_module_does(sample, size, batch
 def test_onnx_runtime_keeps_no_record_of_its_use(tmp_path):
     """With its telemetry on, it leaves a device's identifier and a queue of events under the home folder."""
     surroundings = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
-    code = (
-        "import sys, torch; from manikin.core.pose.backbone import Backbone; Backbone(sys.argv[1], torch.device('cpu'))"
-    )
+    code = "import sys, torch; from manikin.core.networks.backbone import Backbone; "
+    code += "Backbone(sys.argv[1], torch.device('cpu'))"
     subprocess.run(
         [sys.executable, "-c", code, backbone_file()], env=surroundings | {"HOME": str(tmp_path)}, check=True
     )

@@ -7,14 +7,15 @@ import torch
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from manikin.core.avatar.sliders import measure
-from manikin.core.body import anatomy, skeleton, skirt
+from manikin.core.body import anatomy, skeleton
 from manikin.core.body.charts import rest_positions
+from manikin.core.body.measurements import SLIDERS, measures
 from manikin.core.body.model import load_body
-from manikin.core.body.texels import full_layout
+from manikin.core.outfit import skirt
+from manikin.core.outfit.texels import full_layout
 from manikin.core.render.raster import Raster
-from manikin.core.synth.chance import Chance
 from manikin.core.synth.poses import draw_pose
+from manikin.core.synth.rng import Rng
 
 body = load_body()
 
@@ -30,15 +31,15 @@ def bakery():
 @pytest.mark.parametrize("seed", range(4))
 def test_shaped_and_posed_body_is_within_a_millimetre_of_anny(bakery, seed):
     bake, anny = bakery
-    chance = Chance(seed)
-    shape = chance.uniform(0, 1, len(body.average_shape))
+    rng = Rng(seed)
+    shape = rng.uniform(0, 1, len(body.average_shape))
     changes = {"local_changes_kwargs": {}, "facial_actions": {}}
     shape[body.modifier("face_width")] = 0  # shares one of Anny's targets with head_size
     for amounts, table in zip(changes.values(), (bake.MODIFIERS, bake.EXPRESSIONS), strict=True):
         for name, targets in table.items():
             amounts |= {target: amounts.get(target, 0) + float(shape[body.modifier(name)]) for target in targets}
     vertices, joints = body.rest(shape)
-    transforms = skeleton.bone_transforms(joints, skeleton.pose_from_world(draw_pose(chance, [])[0]))
+    transforms = skeleton.bone_transforms(joints, skeleton.pose_from_world(draw_pose(rng, [])[0]))
     ours = skeleton.skin(vertices, body.skin_bones, body.skin_weights, transforms)
 
     to_ours = np.array([[1, 0, 0, 0], [0, 0, 1, bake.FLOOR], [0, -1, 0, 0], [0, 0, 0, 1.0]])
@@ -70,7 +71,7 @@ def test_uv_islands_do_not_overlap():
 
 @given(st.integers(0, 10**6))
 def test_skirt_encloses_the_legs_unless_they_are_far_apart(seed):
-    world, posture = draw_pose(Chance(seed), [])
+    world, posture = draw_pose(Rng(seed), [])
     assume(posture in ("stand", "walk"))
     transforms = skeleton.bone_transforms(body.mean[body.vertex_count :], skeleton.pose_from_world(world))
     posed = skeleton.skin(body.mean_vertices, body.skin_bones, body.skin_weights, transforms)
@@ -82,6 +83,9 @@ def test_skirt_encloses_the_legs_unless_they_are_far_apart(seed):
 
 
 def test_measurements_are_human_and_follow_the_shape():
+    def measure(shape):
+        return dict(zip(SLIDERS, 100 * measures(*body.rest(shape)), strict=True))
+
     usual = measure(body.average_shape)
     assert len(usual) == 16
     assert 52 < usual["head_girth"] < 60 and 65 < usual["waist_girth"] < 90 and 35 < usual["thigh_length"] < 48

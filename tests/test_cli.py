@@ -9,7 +9,7 @@ from PIL import Image
 
 from manikin import core, resources
 from manikin.cli.main import main
-from manikin.core.download import backbone_file
+from manikin.core.networks.download import backbone_file
 
 FILES = {"avatar.manikin", "avatar.glb", "result.json"} | {
     f"{n}.png" for n in ("texture", "observed", "iuv", "mask", "render")
@@ -70,8 +70,8 @@ def test_a_box_chooses_the_person(tmp_path, pair_photo):
 
 
 def test_attention_writes_the_map_that_the_window_shows(project, avatar, tmp_path):
-    x, y = avatar.sightings[0].keypoints.points[13]
-    texel, size = core.Locator(avatar).at_pixel(np.array([x, y])).texel, avatar.sightings[0].camera.size
+    x, y = avatar.observations[0].keypoints.points[13]
+    texel, size = core.Locator(avatar).at_pixel(np.array([x, y])).texel, avatar.observations[0].camera.size
     assert run("attention", project, "--pixel", f"{x},{y}", "-o", tmp_path / "a.npy") == 0
     assert np.array_equal(np.load(tmp_path / "a.npy"), avatar.trace.over_photo(avatar.trace.attention(texel), size))
     assert run("attention", project, "--texel", "0.4,0.3", "--level", 1, "--head", 2, "-o", tmp_path / "a.png") == 0
@@ -123,7 +123,7 @@ def test_also_adds_photos_to_one_avatar(tmp_path):
         main(["avatar", str(resources.SAMPLE_PICTURE), "--also", str(resources.SAMPLE_PICTURE), "-o", str(tmp_path)])
         == 0
     )
-    assert len(core.load_project(tmp_path / "sample" / "avatar.manikin").sightings) == 2
+    assert len(core.load_project(tmp_path / "sample" / "avatar.manikin").observations) == 2
 
 
 def test_doctor_reports_what_works_and_what_to_fix(networks, tmp_path, capsys):

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from manikin import core
-from manikin.core.avatar.brushing import BRUSHES
-from manikin.core.avatar.history import PARTS
-from manikin.core.avatar.posing import at_frame
-from manikin.core.avatar.sliders import BUILT_IN
 from manikin.core.body.model import load_body
 from manikin.core.body.presets import PRESETS
-from manikin.core.body.retarget import read_clip
-from manikin.core.body.texels import mean_maps, texels
+from manikin.core.editing.brushing import BRUSHES
+from manikin.core.editing.history import PARTS
+from manikin.core.editing.posing import at_frame
+from manikin.core.editing.sliders import BUILT_IN
+from manikin.core.formats.clips import read_clip
+from manikin.core.outfit.texels import mean_maps, texels
 
 body = load_body()
 shares = st.floats(0, 1)

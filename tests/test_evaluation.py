@@ -8,15 +8,15 @@ from safetensors.torch import save_file
 
 from manikin import core
 from manikin.cli.main import main
-from manikin.core.jobs.config import VARIANTS
-from manikin.core.pose.transultra import dense_pose_network
-from manikin.core.resnet import ResNet
-from manikin.core.texture.detr import texture_network
-from manikin.core.texture.inputs import cut_out_person
-from manikin.core.texture.losses import _generated_faces, face_loss, part_style_loss
-from manikin.core.texture.metrics import Lpips, ssim_map
-from manikin.core.texture.views import View, Views
-from manikin.core.weights import Design
+from manikin.core.evaluation.metrics import Lpips, ssim_map
+from manikin.core.networks.detr import texture_network
+from manikin.core.networks.names import VARIANTS
+from manikin.core.networks.resnet import ResNet
+from manikin.core.networks.texformer_inputs import cut_out_person
+from manikin.core.networks.transultra import dense_pose_network
+from manikin.core.networks.weights import Architecture
+from manikin.core.training.texture_losses import _generated_faces, face_loss, part_style_loss
+from manikin.core.training.views import View, Views
 
 
 def millions(network):
@@ -25,8 +25,8 @@ def millions(network):
 
 def test_the_papers_presets_have_the_papers_sizes():
     with torch.device("meta"):
-        sizes = [millions(texture_network(Design("paper", variant))) for variant in ("full", "detr", "detr-star")]
-        transultra = dense_pose_network(Design("paper"))
+        sizes = [millions(texture_network(Architecture("paper", variant))) for variant in ("full", "detr", "detr-star")]
+        transultra = dense_pose_network(Architecture("paper"))
     assert sizes[0] == 7.6 and sizes[1:] == pytest.approx([41.6, 17.9], abs=0.2)
     assert len(transultra.encoder.layers) == 12 + 1 and transultra.encoder.places.shape == (256, 768)
     assert transultra.resnet.conv1.in_channels == 6 and [up.out_channels for up in transultra.up] == [256, 128, 64, 16]
@@ -34,16 +34,16 @@ def test_the_papers_presets_have_the_papers_sizes():
 
 @pytest.mark.parametrize("variant", VARIANTS["texture"])
 def test_each_ablation_lacks_what_it_says(avatar, variant):
-    person = torch.from_numpy(cut_out_person(avatar.sightings[0].photo, avatar.sightings[0].dense_pose).channels)
-    output = texture_network(Design(variant=variant))(person.expand(2, -1, -1, -1))
+    person = torch.from_numpy(cut_out_person(avatar.observations[0].photo, avatar.observations[0].dense_pose).channels)
+    output = texture_network(Architecture(variant=variant))(person.expand(2, -1, -1, -1))
     levels = {"no-transformer": 0, "single-scale": 1, "detr": 0, "detr-star": 0}.get(variant, 3)
     assert output.texture.shape == (2, 3, 128, 128) and sum(level is not None for level in output.attention) == levels
     assert torch.equal(output.texture, output.rgb) == (variant == "only-rgb")
 
 
 def test_the_precomputed_query_changes_nothing(networks, avatar):
-    network, sighting = networks.texture.network, avatar.sightings[0]
-    person = torch.from_numpy(cut_out_person(sighting.photo, sighting.dense_pose).channels)[None]
+    network, observation = networks.texture.network, avatar.observations[0]
+    person = torch.from_numpy(cut_out_person(observation.photo, observation.dense_pose).channels)[None]
     with torch.no_grad():
         kept = network(person).texture
         assert network.queries() is network.queries()
@@ -51,7 +51,7 @@ def test_the_precomputed_query_changes_nothing(networks, avatar):
 
 
 def test_the_differentiable_renderer_draws_the_avatar_and_reaches_only_what_shows(avatar):
-    views = Views.of([View.of(avatar.figure, avatar.sightings[0], False)], torch.device("cpu"))
+    views = Views.of([View.of(avatar.figure, avatar.observations[0], False)], torch.device("cpu"))
     small = np.asarray(Image.fromarray(avatar.texture).reduce(8))
     texture = (torch.tensor(small).permute(2, 0, 1)[None] / 127.5 - 1).requires_grad_()
     error = (views.over_picture(texture) - views.picture).abs()

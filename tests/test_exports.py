@@ -13,12 +13,12 @@ from scipy.spatial import KDTree
 
 from manikin import core
 from manikin.cli.main import main
-from manikin.core.avatar.posing import at_frame
 from manikin.core.body.measurements import SLIDERS
-from manikin.core.body.skirt import plain_skirt
+from manikin.core.editing.posing import at_frame
 from manikin.core.formats.densepose import point_pixels
 from manikin.core.formats.exports import EXPORTS
 from manikin.core.formats.fbx import find_blender, run_blender
+from manikin.core.outfit.skirt import plain_skirt
 
 VALIDATOR = Path(__file__).parents[1] / ".venv" / "node_modules" / "gltf-validator"
 needs_blender = pytest.mark.skipif(not find_blender(), reason="needs Blender")
@@ -170,13 +170,13 @@ def test_the_dense_pose_files_agree(avatar, tmp_path):
     )
     (person,) = coco.anns.values()
     x, y = point_pixels(person).astype(int).T
-    assert np.array_equal(coco.annToMask(person), avatar.sightings[0].mask() > 0)
+    assert np.array_equal(coco.annToMask(person), avatar.observations[0].mask() > 0)
     assert np.allclose(
         np.column_stack([person["dp_V"], person["dp_U"], np.divide(person["dp_I"], 255)]), iuv[y, x] / 255, atol=1e-3
     )
     column, row = np.divmod(np.array(person["dp_I"]) - 1, 6)
     places = (np.array([row + 1 - np.array(person["dp_V"]), column + person["dp_U"]]) * 255.99).astype(int)
-    assert np.median(abs(atlas[tuple(places)].astype(int) - avatar.sightings[0].photo[y, x])) < 12
+    assert np.median(abs(atlas[tuple(places)].astype(int) - avatar.observations[0].photo[y, x])) < 12
 
 
 def test_the_command_sets_sliders_as_people_type_them(project, tmp_path):

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from manikin import core
-from manikin.core.avatar.pictures import draw
 from manikin.core.body import anatomy, skeleton
 from manikin.core.body.model import load_body
-from manikin.core.fit.arms import fit_arms
+from manikin.core.fitting.arms import fit_arms
+from manikin.core.pictures.drawing import draw
 from manikin.core.render.orbit import Orbit
 from manikin.core.render.raster import Raster
 
@@ -20,21 +20,21 @@ def knuckles(figure, camera):
 
 @pytest.mark.parametrize("angle", [-0.12, 0.12])
 def test_a_hand_that_is_a_few_centimetres_out_finds_its_way_back(avatar, networks, angle):
-    sighting, figure = avatar.sightings[0], avatar.figure
-    trace, materials = networks.texture.infer(sighting.photo, sighting.dense_pose)
+    observation, figure = avatar.observations[0], avatar.figure
+    trace, materials = networks.texture.infer(observation.photo, observation.dense_pose)
     pose, shoulder = figure.pose.copy(), load_body().bone("upperarm01.L")
     pose[shoulder] = skeleton.rotation_vectors(skeleton.matrices([0, 0, angle]) @ skeleton.matrices(pose[shoulder]))
     astray = replace(figure, pose=pose)
     before, after = (
-        np.linalg.norm(knuckles(each, sighting.camera) - knuckles(figure, sighting.camera))
-        for each in (astray, fit_arms(astray, sighting, trace.fused, materials))
+        np.linalg.norm(knuckles(each, observation.camera) - knuckles(figure, observation.camera))
+        for each in (astray, fit_arms(astray, observation, trace.fused, materials))
     )
     assert before > 25 and after < 0.5 * before
 
 
 def test_hands_in_a_real_coats_pockets_do_not_show(networks, shared):
     avatar = core.make_avatar(sorted((shared / "photos" / "street").rglob("*.jpg"))[3], networks=networks)
-    surface, camera = avatar.estimate.surface, avatar.sightings[0].camera
+    surface, camera = avatar.estimate.surface, avatar.observations[0].camera
     face = Raster(camera.size).draw(camera.project(surface.vertices), surface.faces).face
     on_hands = np.isin(face, np.flatnonzero(np.isin(load_body().part, anatomy.HANDS)))
     assert on_hands.sum() < 0.003 * (face >= 0).sum()
@@ -46,4 +46,4 @@ def test_a_standing_persons_hands_stay_in_view(avatar, networks):
     drawn = draw(surface, avatar.texture, camera, 0.5)
     made = core.make_avatar(np.where(drawn[..., 3:] > 0, drawn[..., :3], np.uint8([170, 185, 200])), networks=networks)
     truth = camera.project(surface.joints[load_body().bone("finger3-1.L")])[:2]
-    assert np.linalg.norm(knuckles(made.figure, made.sightings[0].camera) - truth) < 15
+    assert np.linalg.norm(knuckles(made.figure, made.observations[0].camera) - truth) < 15

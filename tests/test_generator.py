@@ -12,19 +12,19 @@ from manikin.core.body import skeleton
 from manikin.core.body.anatomy import COARSE_OF_PART, Material
 from manikin.core.body.model import load_body
 from manikin.core.body.presets import preset_pose
-from manikin.core.body.skirt import LEVELS, SEGMENTS, plain_skirt
-from manikin.core.body.texels import mean_maps, texels
 from manikin.core.formats.densepose import point_pixels
+from manikin.core.outfit.skirt import LEVELS, SEGMENTS, plain_skirt
+from manikin.core.outfit.texels import mean_maps, texels
 from manikin.core.render.raster import Raster, interpolate
 from manikin.core.synth.assets import Assets, load_assets
 from manikin.core.synth.canvas import TEXTURE_SIZE
-from manikin.core.synth.chance import Chance
 from manikin.core.synth.cloth import drape
 from manikin.core.synth.fabrics import unlike_skin
 from manikin.core.synth.faces import skin_colour
 from manikin.core.synth.lighting import Light, load_environment
 from manikin.core.synth.people import draw_person
 from manikin.core.synth.record import SPLITS, Record, label_paths
+from manikin.core.synth.rng import Rng
 
 body = load_body()
 
@@ -101,7 +101,7 @@ def test_views_show_one_person_from_all_round(tmp_path):
 
 @pytest.mark.parametrize("seed", range(25))
 def test_everyone_is_clothed(seed):
-    assert_clothed(draw_person(Chance(seed), Assets(), sporting=seed > 20))
+    assert_clothed(draw_person(Rng(seed), Assets(), sporting=seed > 20))
 
 
 def test_a_garment_of_its_wearers_own_colour_is_dyed_and_others_are_not():
@@ -159,7 +159,7 @@ def test_assets_are_worn_or_held_out_and_a_bad_one_is_named_and_skipped(shared, 
         and len(assets.backgrounds + held_out.backgrounds) == 1
     )
     assert assets.garments["suit"][0].hem > 0.3
-    people = [draw_person(Chance(seed), assets) for seed in range(12)]
+    people = [draw_person(Rng(seed), assets) for seed in range(12)]
     assert {worn.garment.kind for person in people for worn in person.worn} == {"suit", "hair", "shoes"}
     for person in people:
         assert_clothed(person)

@@ -3,7 +3,7 @@ import pytest
 import trimesh
 
 from manikin.core.body.geodesics import Geodesics
-from manikin.core.pose import gps
+from manikin.core.evaluation import gps
 
 
 def test_geodesics_on_a_plane_are_straight_lines():

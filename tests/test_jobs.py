@@ -16,9 +16,9 @@ from safetensors.torch import load_file
 
 from manikin import core
 from manikin.cli.main import main
-from manikin.core.jobs.config import JobConfig
-from manikin.core.jobs.queue import JobQueue
-from manikin.core.jobs.runs import read_events, read_status
+from manikin.core.formats.run_files import read_events
+from manikin.core.runtime.queue import JobQueue
+from manikin.core.runtime.runs import load_config, read_status
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits and devices")
 
@@ -145,7 +145,7 @@ def test_two_processes_give_the_gradients_of_one(config, tmp_path):
     )
     assert len(one) > 50 and sum(bool(t.any()) for t in one.values()) > 50
     assert all(torch.allclose(one[name], two[name], rtol=1e-4, atol=1e-8) for name in one)
-    assert JobConfig.load(tmp_path / "two").shares == 2 and steps(tmp_path / "two") == [1]
+    assert load_config(tmp_path / "two").shares == 2 and steps(tmp_path / "two") == [1]
 
 
 def test_two_processes_generate_and_evaluate_as_one(pictures, tmp_path):
@@ -163,4 +163,4 @@ def test_two_processes_generate_and_evaluate_as_one(pictures, tmp_path):
 
 def test_the_command_shown_for_a_form_gives_its_settings(tmp_path):
     config, folder = core.GenerationConfig(2, seed=3, crowds=True, processes=1), tmp_path / "it's a $(set)"
-    assert main(shlex.split(config.command(folder))[1:]) == 0 and JobConfig.load(folder) == config
+    assert main(shlex.split(config.command(folder))[1:]) == 0 and load_config(folder) == config

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from manikin.core import UnreadableFileError
-from manikin.core.body.retarget import read_clip
 from manikin.core.formats.boxes import box_key, read_boxes
 from manikin.core.formats.bvh import read_bvh
+from manikin.core.formats.clips import read_clip
 from manikin.core.formats.identities import read_identities
 from manikin.core.formats.makehuman import read_mhclo
 from manikin.core.formats.obj import read_obj

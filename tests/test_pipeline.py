@@ -11,11 +11,11 @@ import torch
 from manikin import core
 from manikin.core.body.anatomy import KEYPOINTS, LEGS, TORSO
 from manikin.core.body.model import load_body
-from manikin.core.body.texels import mean_maps, texels
-from manikin.core.crop import LABEL_CELLS, PATCH
-from manikin.core.jobs.catalogue import entries
-from manikin.core.jobs.examples import example_of
-from manikin.core.pose.batching import Batcher
+from manikin.core.networks.batching import Batcher
+from manikin.core.outfit.texels import mean_maps, texels
+from manikin.core.render.crop import LABEL_CELLS, PATCH
+from manikin.core.training.datasets import entries
+from manikin.core.training.examples import example_of
 
 
 def overlap(first, second):
@@ -26,9 +26,9 @@ def test_shipped_networks_find_generated_people(networks, pictures):
     misses, overlaps, parts = [], [], []
     for example in [example_of(entry) for entry in entries(pictures, "train", 16) if not entry.wide]:
         with torch.inference_mode():
-            look = networks.pose.look(example.picture, example.box.astype(float) * PATCH)
-            keypoints = networks.pose.find_keypoints(look)
-            dense = networks.pose.find_dense_pose(look, keypoints)
+            encoded = networks.pose.encode(example.picture, example.box.astype(float) * PATCH)
+            keypoints = networks.pose.find_keypoints(encoded)
+            dense = networks.pose.find_dense_pose(encoded, keypoints)
         misses += [*np.linalg.norm(keypoints.points / PATCH - example.keypoints[:, :2], axis=1)[example.in_frame]]
         assert dense.part.shape == (example.grid[0] * LABEL_CELLS, example.grid[1] * LABEL_CELLS)
         overlaps.append(overlap(dense.visibility > 0.5, example.owner == 1))
@@ -39,7 +39,7 @@ def test_shipped_networks_find_generated_people(networks, pictures):
 def test_the_avatar_matches_its_photo(avatar, sample):
     drawn = core.render_avatar(avatar)
     covered = drawn[..., 3] > 0
-    assert overlap(covered, avatar.sightings[0].mask() > 0) > 0.88
+    assert overlap(covered, avatar.observations[0].mask() > 0) > 0.88
     assert np.median(abs(drawn[covered, :3].astype(int) - sample[covered])) <= 3
 
 
@@ -69,7 +69,7 @@ def test_no_background_reaches_the_texture(networks, sample):
 
 
 def test_the_larger_of_two_people_comes_first(networks, pair_photo):
-    first, second = (core.make_avatar(pair_photo, person=n, networks=networks).sightings[0] for n in (0, 1))
+    first, second = (core.make_avatar(pair_photo, person=n, networks=networks).observations[0] for n in (0, 1))
     assert len(first.people) == 2 and first.box[0] < 800 < second.box[0]
     assert not first.mask()[:, 800:].any() and not second.mask()[:, :800].any()
     with pytest.raises(core.NobodyFoundError, match="no person number 2"):
@@ -90,10 +90,10 @@ def test_an_impossible_box_is_refused(networks, sample, box):
 
 def test_a_moved_keypoint_pulls_the_body_and_reruns_only_later_stages(networks, avatar):
     wrist, body = KEYPOINTS.index("left_wrist"), load_body()
-    target = avatar.sightings[0].keypoints.points[wrist] + (50, -25)
+    target = avatar.observations[0].keypoints.points[wrist] + (50, -25)
     moved = core.move_keypoints(avatar, {"left_wrist": target}, networks=networks)
     joint = body.keypoint_weights[wrist] @ core.surface_of(moved.figure).vertices[: body.vertex_count]
-    assert np.linalg.norm(moved.sightings[0].camera.project(joint)[:2] - target) < 15
+    assert np.linalg.norm(moved.observations[0].camera.project(joint)[:2] - target) < 15
     assert not {"people", "pose", "face"} & set(moved.seconds)
 
 
@@ -132,7 +132,7 @@ def test_a_half_body_photo_gets_straight_legs_that_are_not_bare(networks, sample
 
 @pytest.mark.parametrize("rows", [680, 760])
 def test_black_trousers_that_the_photo_cuts_off_stay_black_to_the_ankle(networks, avatar, sample, rows):
-    jeans = np.isin(avatar.sightings[0].iuv()[..., 2:], TORSO + LEGS) & (sample[..., 2:] > sample[..., :1])
+    jeans = np.isin(avatar.observations[0].iuv()[..., 2:], TORSO + LEGS) & (sample[..., 2:] > sample[..., :1])
     cut = core.make_avatar(np.where(jeans, sample // 8, sample)[:rows], networks=networks)
     y, layout = mean_maps(len(cut.texture))[0][..., 1], texels(len(cut.texture))
     assert np.median(cut.texture[layout.on_island & np.isin(layout.part, LEGS) & (abs(y - 0.17) < 0.04)]) < 20
@@ -140,7 +140,7 @@ def test_black_trousers_that_the_photo_cuts_off_stay_black_to_the_ankle(networks
 
 @pytest.mark.parametrize("turns", [0, 1])
 def test_a_portrait_is_called_not_upright_only_on_its_side(networks, avatar, sample, turns):
-    x, y = avatar.sightings[0].keypoints.points[0].astype(int)
+    x, y = avatar.observations[0].keypoints.points[0].astype(int)
     portrait = np.rot90(sample[max(y - 110, 0) : y + 130, x - 120 : x + 120], turns)
     doubts = core.make_avatar(portrait, box=(10, 10, 220, 220), networks=networks).doubts
     assert ("not upright" in " ".join(doubts)) == bool(turns)

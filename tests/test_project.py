@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from manikin import core, resources
-from manikin.core.body.skirt import plain_skirt
 from manikin.core.formats import project as project_format
+from manikin.core.outfit.skirt import plain_skirt
 
 VERSION_1 = Path(__file__).parent / "data" / "version-1.manikin"
 VERSION_2 = VERSION_1.with_name("version-2.manikin")  # with one of every kind of edit
@@ -49,10 +49,10 @@ def test_a_project_opens_as_it_was_saved(avatar, tmp_path):
 
 def test_a_version_1_project_still_opens_and_draws_itself():
     avatar = core.load_project(VERSION_1)
-    drawn, sighting = core.render_avatar(avatar), avatar.sightings[0]
-    covered, mask = drawn[..., 3] > 0, sighting.mask() > 0
+    drawn, observation = core.render_avatar(avatar), avatar.observations[0]
+    covered, mask = drawn[..., 3] > 0, observation.mask() > 0
     assert (covered & mask).sum() / (covered | mask).sum() > 0.8
-    assert np.median(abs(drawn[covered, :3].astype(int) - sighting.photo[covered])) < 10
+    assert np.median(abs(drawn[covered, :3].astype(int) - observation.photo[covered])) < 10
     assert avatar.trace.attention((0.4, 0.3)).sum() == pytest.approx(1, abs=1e-3)
 
 
@@ -89,7 +89,9 @@ def test_a_version_2_project_opens_with_its_edits():
 
 def test_saving_again_loses_nothing_of_the_photo(project, tmp_path):
     core.save_project(first := core.load_project(project), tmp_path / "again.manikin")
-    assert np.array_equal(core.load_project(tmp_path / "again.manikin").sightings[0].photo, first.sightings[0].photo)
+    assert np.array_equal(
+        core.load_project(tmp_path / "again.manikin").observations[0].photo, first.observations[0].photo
+    )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits")

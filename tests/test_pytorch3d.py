@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from manikin import core
-from manikin.core.render import pytorch3d
+from manikin.core.pytorch3d import meshes as pytorch3d
 
 PYTHON = os.environ.get("PYTORCH3D_PYTHON")
 SCRIPT = """

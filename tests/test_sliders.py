@@ -6,11 +6,11 @@ import trimesh
 from scipy.spatial import ConvexHull
 
 from manikin import core
-from manikin.core.avatar.sliders import EXPRESSIONS
 from manikin.core.body.anatomy import COARSE_OF_PART
 from manikin.core.body.measurements import GIRTHS, SLIDERS, measures, tape_plane
 from manikin.core.body.mesh import edges, vertex_normals
 from manikin.core.body.model import load_body
+from manikin.core.editing.sliders import EXPRESSIONS
 
 body = load_body()
 BUILDS = {
@@ -119,7 +119,7 @@ def test_build_changes_the_measures_and_expressions_only_the_face(avatar):
 def test_set_centimetres_outlive_a_new_estimate(avatar, networks):
     edited = core.set_sliders(avatar, {"height": 190, "waist_girth": 90})
     edited = core.turn_joint(core.paint(edited, [(0.4, 0.3)], (1, 2, 3)), "head", (0, 30, 0))
-    knee = avatar.sightings[0].keypoints.points[13]
+    knee = avatar.observations[0].keypoints.points[13]
     again = core.move_keypoints(edited, {"left_knee": knee + np.array([5, 40])}, networks=networks)
     assert again.estimate is not avatar.estimate and again.edits.turns == edited.edits.turns
     assert core.measure(again)["waist_girth"] == 90 and again.figure.height == pytest.approx(1.9, abs=1e-3)

@@ -14,11 +14,11 @@ from smplx import SMPL
 from manikin import core
 from manikin.cli.main import main
 from manikin.core.avatar.surface import surface_of
+from manikin.core.base.processes import in_own_process
 from manikin.core.body import skeleton
 from manikin.core.body.model import load_body
-from manikin.core.body.texels import texels
 from manikin.core.formats.obj import write_obj
-from manikin.core.processes import in_own_process
+from manikin.core.outfit.texels import texels
 from manikin.core.smpl.model import BONES
 
 PARENTS = [-1, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 12, 13, 14, 16, 17, 18, 19]

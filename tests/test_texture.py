@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from manikin import core
-from manikin.core.avatar.pictures import draw
 from manikin.core.body import anatomy
 from manikin.core.body.model import load_body
-from manikin.core.body.texels import all_faces, full_layout, mean_maps, texels
+from manikin.core.outfit.texels import all_faces, full_layout, mean_maps, texels
+from manikin.core.pictures.drawing import draw
 from manikin.core.render.orbit import Orbit
 from manikin.core.render.sampling import sample as read
 
@@ -91,23 +91,23 @@ def test_the_two_sides_of_a_seam_have_one_colour(networks, sample, size):
 
 
 def test_the_face_lies_on_the_meshs_own(avatar):
-    surface, sighting = avatar.estimate.surface, avatar.sightings[0]
+    surface, observation = avatar.estimate.surface, avatar.observations[0]
 
     features = [0, 1, 2, 27, 28]  # nose, eyes, and the mouth's corners
-    on_mesh = sighting.camera.project(
+    on_mesh = observation.camera.project(
         load_body().keypoint_weights[features] @ surface.vertices[: load_body().vertex_count]
     )
     millimetres = (
         1000
-        * np.linalg.norm(on_mesh[:, :2] - sighting.keypoints.points[features], axis=1)
+        * np.linalg.norm(on_mesh[:, :2] - observation.keypoints.points[features], axis=1)
         * on_mesh[:, 2]
-        / sighting.camera.focal
+        / observation.camera.focal
     )
     assert millimetres.max() < 6
 
 
 def test_a_bag_in_front_of_a_hand_leaves_the_hand_skin(networks, avatar, sample):
-    x, y = avatar.sightings[0].keypoints.points[anatomy.KEYPOINTS.index("left_index_knuckle")].astype(int)
+    x, y = avatar.observations[0].keypoints.points[anatomy.KEYPOINTS.index("left_index_knuckle")].astype(int)
     with_bag = cv2.rectangle(sample.copy(), (x - 45, y - 25), (x + 75, y + 130), (20, 150, 40), -1)
     red, green, _ = core.make_avatar(with_bag, networks=networks).texture[np.isin(texels(1024).part, anatomy.HANDS)].T
     assert (green > red.astype(int) + 20).mean() < 0.01

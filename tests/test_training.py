@@ -8,8 +8,9 @@ from safetensors import safe_open
 
 from manikin import core, resources
 from manikin.cli.main import main
-from manikin.core.jobs.config import NETWORKS, JobConfig
-from manikin.core.weights import AVATAR_NETWORKS
+from manikin.core.networks.names import NETWORKS
+from manikin.core.networks.weights import AVATAR_NETWORKS
+from manikin.core.runtime.runs import load_config
 
 
 def events(run):
@@ -78,7 +79,7 @@ def test_each_shipped_file_records_its_command():
 
 def test_a_run_of_the_first_release_still_loads(tmp_path):
     (tmp_path / "config.json").write_text('{"network": "texture", "data": "/d", "steps": 9, "start_from": null}')
-    assert JobConfig.load(tmp_path) == core.TrainingConfig("texture", "/d", 9)
+    assert load_config(tmp_path) == core.TrainingConfig("texture", "/d", 9)
 
 
 def test_wrong_folders_are_refused_untouched(pictures, tmp_path):

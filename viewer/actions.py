@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QComboBox, QMenu, QToolBar
 
 from manikin import resources
-from manikin.core.avatar.history import reset
+from manikin.core.editing.history import reset
 from manikin.widgets.theme import icon
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from manikin.core.arrays import Floats
+from manikin.core.base.arrays import Floats
 from manikin.core.body.model import load_body
 from manikin.widgets.picture_view import Mark
 from manikin.widgets.theme import ACCENT

@@ -8,8 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, QStandardPaths
 from PySide6.QtWidgets import QApplication
 
-from manikin.core.errors import ManikinError
-from manikin.core.jobs.worker import NetworkChoice
+from manikin.core.base.errors import ManikinError
+from manikin.core.runtime.worker import NetworkChoice
 
 from .window import MainWindow
 

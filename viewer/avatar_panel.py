@@ -5,13 +5,13 @@ from functools import lru_cache
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from manikin.core.arrays import Bytes
-from manikin.core.avatar import layers
 from manikin.core.avatar.document import Avatar
 from manikin.core.avatar.figure import Figure
-from manikin.core.avatar.pictures import YAWS
 from manikin.core.avatar.surface import PoseName, Surface, surface_of, tape_on
+from manikin.core.base.arrays import Bytes
 from manikin.core.body.measurements import SLIDERS
+from manikin.core.pictures import layers
+from manikin.core.pictures.drawing import YAWS
 from manikin.core.render.orbit import Orbit
 from manikin.widgets.controls import caption, chooser, lay_out_panel
 
@@ -81,9 +81,9 @@ class AvatarPanel(QWidget):
             return
         surface, aspect = self.view.scene.surface, self.view.width() / self.view.height()
         if self._camera == "photo" and self._avatar:
-            sighting = self._avatar.sightings[0]
-            span = 1.15 * max(sighting.box[3], sighting.box[2] / aspect)
-            self.view.set_orbit(Orbit.of_camera(sighting.camera, surface.joints[0], span))
+            observation = self._avatar.observations[0]
+            span = 1.15 * max(observation.box[3], observation.box[2] / aspect)
+            self.view.set_orbit(Orbit.of_camera(observation.camera, surface.joints[0], span))
         else:
             self.view.set_orbit(Orbit.framing(surface.vertices, aspect, YAWS.get(self._camera, 0), pitch=5, fill=0.82))
 

@@ -10,12 +10,12 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QImage, QOffscreenSurface, QOpenGLContext, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QWidget
 
-from manikin.core.arrays import Bytes, Floats
-from manikin.core.avatar import layers
 from manikin.core.avatar.figure import Figure
-from manikin.core.avatar.pictures import draw_over
 from manikin.core.avatar.surface import Surface, surface_of
+from manikin.core.base.arrays import Bytes, Floats
 from manikin.core.body.model import load_body
+from manikin.core.pictures import layers
+from manikin.core.pictures.drawing import draw_over
 from manikin.core.render.floor import draw_floor
 from manikin.core.render.orbit import Orbit
 

@@ -8,16 +8,16 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QScrollArea, QTabWidget
 
-from manikin.core.arrays import Floats
-from manikin.core.avatar import painting
-from manikin.core.avatar.brushing import brush
 from manikin.core.avatar.document import Avatar
-from manikin.core.avatar.history import reset
 from manikin.core.avatar.locator import SurfacePoint
-from manikin.core.avatar.posing import at_frame, set_pose, turn_joint
-from manikin.core.avatar.sliders import set_sliders, sliders
+from manikin.core.base.arrays import Floats
 from manikin.core.body.model import load_body
 from manikin.core.body.presets import PRESETS
+from manikin.core.editing import painting
+from manikin.core.editing.brushing import brush
+from manikin.core.editing.history import reset
+from manikin.core.editing.posing import at_frame, set_pose, turn_joint
+from manikin.core.editing.sliders import set_sliders, sliders
 from manikin.widgets.dragging import Drag
 from manikin.widgets.edit_panels import BodyPanel, EditPanel, MeshPanel, PaintPanel, PosePanel
 

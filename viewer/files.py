@@ -11,15 +11,15 @@ from PySide6.QtCore import QEventLoop
 from PySide6.QtGui import QImage, QPalette
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QMessageBox
 
-from manikin.core.arrays import Bytes
-from manikin.core.avatar.brushing import import_sculpt
-from manikin.core.avatar.painting import load_texture
-from manikin.core.avatar.pictures import save_turntable
-from manikin.core.avatar.posing import load_clip
 from manikin.core.avatar.surface import PoseName
+from manikin.core.base.arrays import Bytes
+from manikin.core.base.processes import in_own_process
 from manikin.core.formats import obj, photo, project
+from manikin.core.formats.clips import load_clip
 from manikin.core.formats.exports import EXPORTS, export
-from manikin.core.processes import in_own_process
+from manikin.core.formats.sculpts import import_sculpt
+from manikin.core.formats.textures import load_texture
+from manikin.core.pictures.drawing import save_turntable
 from manikin.widgets.export_dialog import SMPL, ExportDialog
 from manikin.widgets.notices import ask
 

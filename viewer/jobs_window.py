@@ -20,10 +20,11 @@ from PySide6.QtWidgets import (
 )
 from tqdm import tqdm
 
-from manikin.core.errors import ManikinError, explain
-from manikin.core.jobs.config import AVATAR_NETWORKS, JobConfig
-from manikin.core.jobs.queue import JobQueue
-from manikin.core.jobs.runs import Status
+from manikin.core.base.errors import ManikinError, explain
+from manikin.core.formats.job_config import JobConfig
+from manikin.core.networks.names import AVATAR_NETWORKS
+from manikin.core.runtime.queue import JobQueue
+from manikin.core.runtime.runs import Status, load_config
 from manikin.widgets.controls import note, row
 from manikin.widgets.job_form import JobForm
 from manikin.widgets.notices import MessageBar
@@ -122,7 +123,7 @@ class JobsWindow(QWidget):
         return [(run, cast(QTreeWidgetItem, self.list.topLevelItem(n))) for n, run in enumerate(self.configs)]
 
     def _list(self, run: Path) -> QTreeWidgetItem:
-        config = JobConfig.load(run)
+        config = load_config(run)
         if run not in self.configs:
             self.list.addTopLevelItem(QTreeWidgetItem([run.name, config.job]))
         self.configs[run] = config

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QWidget
 from vispy import app, gloo
 
 from manikin import resources
-from manikin.core.arrays import Floats
-from manikin.core.avatar.pictures import KEY_LIGHT
+from manikin.core.base.arrays import Floats
+from manikin.core.pictures.drawing import KEY_LIGHT
 from manikin.core.render.orbit import Orbit
 
 from .canvases import Scene

@@ -6,18 +6,18 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QVBoxLayout, QWidget
 
-from manikin.core.errors import ManikinError
+from manikin.core.base.errors import ManikinError
+from manikin.core.formats import run_files
+from manikin.core.formats.job_config import JobConfig
 from manikin.core.formats.photo import read_photo
-from manikin.core.jobs import runs
-from manikin.core.jobs.config import JobConfig
 from manikin.widgets.controls import caption, note
 from manikin.widgets.picture_view import PictureView
 from manikin.widgets.run_views import Events, ResultsTable, RunPlots
 
 _PICTURES = {
     "generate": ("sheet.jpg", "Pictures with their parts, points, depth and true texture"),
-    "train": (runs.SAMPLE, "Predictions at the latest checkpoint"),
-    "evaluate": (runs.WORST, "The worst cases"),
+    "train": (run_files.SAMPLE, "Predictions at the latest checkpoint"),
+    "evaluate": (run_files.WORST, "The worst cases"),
 }
 _LOG_BYTES = 20_000
 _EVENTS_AT_ONCE = 3000
@@ -54,8 +54,8 @@ class RunPage(QWidget):
         self._events = {path: self._more_events(path) for path in trained}
         if self._differs("plots", [(path, read[1:]) for path, read in self._events.items()]):
             self.plots.show_runs({path.name: read[0] for path, read in self._events.items()})
-        if self._differs("table", [_stamp(path / runs.RESULTS) for path in scored]):
-            self.table.show_results({path.name: runs.read_results(path) for path in scored})
+        if self._differs("table", [_stamp(path / run_files.RESULTS) for path in scored]):
+            self.table.show_results({path.name: run_files.read_results(path) for path in scored})
         name, title = _PICTURES[config.job]
         if self._differs("picture", _stamp(run / name)):
             self.picture.picture.cover(None)
@@ -65,18 +65,18 @@ class RunPage(QWidget):
                 self.picture.picture.cover(picture, (0, 0, *picture.shape[1::-1]))
                 self.picture.set_home(*picture.shape[1::-1])
                 self.picture_title.setText(title)
-        if self._differs("log", _stamp(run / runs.LOG)):
+        if self._differs("log", _stamp(run / run_files.LOG)):
             self.log.clear()
-            with suppress(OSError), (run / runs.LOG).open("rb") as file:
+            with suppress(OSError), (run / run_files.LOG).open("rb") as file:
                 file.seek(max(file.seek(0, 2) - _LOG_BYTES, 0))
                 self.log.appendPlainText(file.read().decode(errors="replace").rstrip())
 
     def _more_events(self, run: Path) -> tuple[Events, int, int]:
         """Resuming puts a shorter file in the old one's place."""
-        identity = _stamp(run / runs.EVENTS)[1]
+        identity = _stamp(run / run_files.EVENTS)[1]
         events, reached, known = self._events.get(run, ([], 0, identity))
         events, reached = (events, reached) if known == identity else ([], 0)
-        more, reached = runs.read_events(run / runs.EVENTS, reached, _EVENTS_AT_ONCE)
+        more, reached = run_files.read_events(run / run_files.EVENTS, reached, _EVENTS_AT_ONCE)
         return events + more, reached, identity
 
     def _differs(self, name: str, state: object) -> bool:

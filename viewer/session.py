@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
 
-from manikin.core.arrays import Bytes, Floats
-from manikin.core.avatar.brushing import brush
 from manikin.core.avatar.document import Avatar
-from manikin.core.avatar.history import History
-from manikin.core.avatar.painting import paint
-from manikin.core.avatar.sliders import measure, set_sliders, with_estimate
-from manikin.core.errors import ManikinError
+from manikin.core.base.arrays import Bytes, Floats
+from manikin.core.base.errors import ManikinError
+from manikin.core.base.progress import Progress
+from manikin.core.editing.brushing import brush
+from manikin.core.editing.history import History
+from manikin.core.editing.painting import paint
+from manikin.core.editing.sliders import measure, set_sliders, with_estimate
 from manikin.core.formats import project
 from manikin.core.formats.photo import read_photo
-from manikin.core.jobs.worker import NetworkChoice, Request, Worker
-from manikin.core.progress import Progress
 from manikin.core.render.sampling import shrink
+from manikin.core.runtime.worker import NetworkChoice, Request, Worker
 
 from .canvases import rehearse_drawing
 
@@ -40,7 +40,7 @@ class Photo:
         file, avatar = source if isinstance(source, Path) and not recovered else None, None
         if isinstance(source, Path) and source.suffix.lower() == project.SUFFIX:
             avatar = _ready(project.load_project(source)).avatar
-            source = avatar.sightings[0].photo
+            source = avatar.observations[0].photo
         pixels = read_photo(source) if isinstance(source, Path) else source
         scale = min(_PREVIEW_SIDE / max(pixels.shape), 1)
         size = np.ceil(np.multiply(pixels.shape[1::-1], scale)).astype(int)
@@ -54,7 +54,7 @@ class _Ready:
 
 def _ready(avatar: Avatar) -> _Ready:
     """With all worked out that showing it needs."""
-    avatar.estimate.surface.depth_at(avatar.sightings[0].camera, np.zeros(2))
+    avatar.estimate.surface.depth_at(avatar.observations[0].camera, np.zeros(2))
     _ = avatar.estimate.surface.split_at_seams, avatar.texture, measure(avatar)
     return _Ready(avatar)
 
@@ -118,7 +118,7 @@ class Session(QObject):
             return False
         # The past counts too: choosing someone else in the photo leaves the first person's edits there.
         return self._saved_avatar is not None or any(
-            each.edits or len(each.sightings) > 1 or each.sightings[0].keypoints.corrected.any()
+            each.edits or len(each.observations) > 1 or each.observations[0].keypoints.corrected.any()
             for each in (self.history.present, *self.history.past)
         )
 
@@ -279,5 +279,7 @@ class Session(QObject):
     def _take(self, new: Avatar) -> None:
         """Edits stay with the same person. Someone else starts afresh, and undo brings the first back."""
         old = self.avatar
-        self.commit(with_estimate(old, new.estimate) if old and old.sightings[0].same_person(new.sightings[0]) else new)
+        self.commit(
+            with_estimate(old, new.estimate) if old and old.observations[0].same_person(new.observations[0]) else new
+        )
         self._readers.submit(_rehearse_edits, new, lambda: self.busy)

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from manikin.core.arrays import Floats
 from manikin.core.avatar.document import Avatar
 from manikin.core.avatar.locator import SurfacePoint
-from manikin.core.avatar.posing import turn_in_world
+from manikin.core.base.arrays import Floats
 from manikin.core.body.skeleton import matrices
+from manikin.core.editing.posing import turn_in_world
 from manikin.core.render.camera import Camera
 
 from .session import Session

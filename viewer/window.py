@@ -10,13 +10,13 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplicat
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QToolButton, QVBoxLayout, QWidget
 
 from manikin import resources
-from manikin.core.arrays import Bytes, Floats
 from manikin.core.avatar.document import Avatar
-from manikin.core.errors import NobodyFoundError, UnreadableFileError, explain
+from manikin.core.base.arrays import Bytes, Floats
+from manikin.core.base.errors import NobodyFoundError, UnreadableFileError, explain
+from manikin.core.base.progress import Progress
 from manikin.core.formats import project
-from manikin.core.jobs.queue import JobQueue
-from manikin.core.jobs.worker import NetworkChoice
-from manikin.core.progress import Progress
+from manikin.core.runtime.queue import JobQueue
+from manikin.core.runtime.worker import NetworkChoice
 from manikin.widgets.controls import caption, plain_label
 from manikin.widgets.notices import MessageBar, ProgressStrip, ask
 from manikin.widgets.start_screen import StartScreen
@@ -122,8 +122,8 @@ class MainWindow(QMainWindow):
         self.session.choose_box(box)
 
     def next_person(self) -> None:
-        if self.session.avatar and len(people := self.session.avatar.sightings[0].people):
-            current = np.flatnonzero(~self.session.avatar.sightings[0].others)
+        if self.session.avatar and len(people := self.session.avatar.observations[0].people):
+            current = np.flatnonzero(~self.session.avatar.observations[0].others)
             self.choose_box(people[(current[0] + 1) % len(people) if len(current) else 0])
 
     def retry(self) -> None:
@@ -247,7 +247,7 @@ class MainWindow(QMainWindow):
         if avatar:
             if avatar.doubts:
                 self.message.show_message(" ".join(avatar.doubts))
-            count = len(avatar.sightings[0].people)
+            count = len(avatar.observations[0].people)
             others = f" {count} people found: click another to choose them." if count > 1 else ""
             self.status.setText(f" Made in {sum(avatar.seconds.values()):.1f} s.{others}")
 

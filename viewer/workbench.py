@@ -4,15 +4,15 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
-from manikin.core.arrays import Bytes, Floats
-from manikin.core.avatar.colours import heat, stacked
 from manikin.core.avatar.document import Avatar
 from manikin.core.avatar.figure import Figure
-from manikin.core.avatar.layers import LAYERS
 from manikin.core.avatar.locator import Locator, SurfacePoint
-from manikin.core.avatar.sighting import DensePose
+from manikin.core.avatar.observation import DensePose
 from manikin.core.avatar.trace import TextureTrace
+from manikin.core.base.arrays import Bytes, Floats
 from manikin.core.body.anatomy import PARTS
+from manikin.core.pictures.colours import heat, stacked
+from manikin.core.pictures.layers import LAYERS
 from manikin.widgets.attention_bar import AttentionBar
 from manikin.widgets.photo_panel import PhotoPanel
 from manikin.widgets.picture_view import Mark
@@ -131,7 +131,7 @@ class Workbench(QWidget):
     def _choose_in_photo(self, pixel: Floats) -> None:
         if point := self.in_photo(pixel):
             self._pin(point)
-        elif self.locator and (box := self.locator.avatar.sightings[0].other_person_at(pixel)) is not None:
+        elif self.locator and (box := self.locator.avatar.observations[0].other_person_at(pixel)) is not None:
             self.person_chosen.emit(box)
 
     def _pin(self, point: SurfacePoint | None) -> None:

@@ -6,7 +6,7 @@ from typing import Protocol
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
 
-from manikin.core.arrays import Floats
+from manikin.core.base.arrays import Floats
 
 
 class Drag(Protocol):

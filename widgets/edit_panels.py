@@ -6,13 +6,13 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QCheckBox, QColorDialog, QPushButton, QRadioButton, QSlider, QVBoxLayout, QWidget
 
-from manikin.core.avatar.brushing import BRUSHES
 from manikin.core.avatar.edits import Edits
-from manikin.core.avatar.sliders import BUILT_IN, EXPRESSIONS, IN_CENTIMETRES, Slider
-from manikin.core.avatar.strokes import RADII
 from manikin.core.body.measurements import SLIDERS
 from manikin.core.body.model import load_body
 from manikin.core.body.presets import PRESETS
+from manikin.core.editing.brushing import BRUSHES
+from manikin.core.editing.sliders import BUILT_IN, EXPRESSIONS, IN_CENTIMETRES, Slider
+from manikin.core.editing.strokes import RADII
 
 from .controls import chooser, described, heading, note, row
 from .value_slider import ValueSlider

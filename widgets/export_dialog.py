@@ -5,8 +5,8 @@ from typing import cast
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QWidget
 
 from manikin.core.avatar.surface import POSE_NAMES, PoseName
-from manikin.core.body.rigs import RIGS
 from manikin.core.formats.exports import EXPORTS
+from manikin.core.formats.rigs import RIGS
 
 from .controls import PathEdit, chooser
 

@@ -18,8 +18,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from manikin.core.errors import ManikinError
-from manikin.core.jobs.config import JOBS, SHIPPED, JobConfig, Setting, setting_of
+from manikin.core.base.errors import ManikinError
+from manikin.core.formats.job_config import SHIPPED, JobConfig, Setting, setting_of
+from manikin.core.runtime.runs import JOBS
 
 from .controls import PathEdit, chooser, described, note, row
 

@@ -3,8 +3,8 @@
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QWidget
 
-from manikin.core.avatar.colours import PART_COLOURS
 from manikin.core.body.anatomy import COARSE_OF_PART, PARTS
+from manikin.core.pictures.colours import PART_COLOURS
 
 _COLUMNS = 3
 

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QMessageBox, QProgressBar, QPushButton, QToolButton, QWidget
 
-from manikin.core.progress import Progress
+from manikin.core.base.progress import Progress
 
 from .controls import described, plain_label, row
 from .theme import icon

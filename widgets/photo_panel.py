@@ -8,12 +8,12 @@ from pyqtgraph.GraphicsScene.mouseEvents import MouseDragEvent
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtWidgets import QGraphicsRectItem, QSlider, QWidget
 
-from manikin.core.arrays import Bytes, Floats
-from manikin.core.avatar.colours import PART_COLOURS, with_alpha
 from manikin.core.avatar.document import Avatar
-from manikin.core.avatar.overlays import OVERLAYS
-from manikin.core.avatar.sighting import SHOWN, DensePose
+from manikin.core.avatar.observation import SHOWN, DensePose
+from manikin.core.base.arrays import Bytes, Floats
 from manikin.core.body.anatomy import KEYPOINTS, PARTS
+from manikin.core.pictures.colours import PART_COLOURS, with_alpha
+from manikin.core.pictures.overlays import OVERLAYS
 
 from .controls import caption, chooser, described, lay_out_panel
 from .legend import PartLegend
@@ -78,10 +78,10 @@ class PhotoPanel(QWidget):
         self._avatar = avatar
         self.show_people([])
         if avatar:
-            sighting = avatar.sightings[0]
-            self.show_people([*sighting.people[sighting.others], sighting.box], sighting.box)
-            for handle, point in zip(self.handles, sighting.keypoints.points, strict=False):
-                handle.setPos(*np.clip(point, 0, sighting.camera.size))
+            observation = avatar.observations[0]
+            self.show_people([*observation.people[observation.others], observation.box], observation.box)
+            for handle, point in zip(self.handles, observation.keypoints.points, strict=False):
+                handle.setPos(*np.clip(point, 0, observation.camera.size))
         self._show_overlay()
 
     def show_people(self, boxes: Iterable[Floats], chosen: Floats | None = None) -> None:
@@ -113,9 +113,9 @@ class PhotoPanel(QWidget):
         for number, handle in enumerate(self.handles):
             handle.setVisible(avatar is not None and name == "Keypoints")
             if avatar:
-                handle.setBrush("#ffd23c" if avatar.sightings[0].keypoints.confidence[number] > SHOWN else "#808080")
+                handle.setBrush("#ffd23c" if avatar.observations[0].keypoints.confidence[number] > SHOWN else "#808080")
         if avatar:
-            self.overlay.cover(OVERLAYS[name](avatar), avatar.sightings[0].dense_pose.crop.rectangle)
+            self.overlay.cover(OVERLAYS[name](avatar), avatar.observations[0].dense_pose.crop.rectangle)
         else:
             self.overlay.cover(None)
 
@@ -126,7 +126,7 @@ class PhotoPanel(QWidget):
         if pixel is None or self._avatar is None:
             self.readout.clear()
             return
-        part, u, v = self._avatar.sightings[0].dense_pose.at(pixel)
+        part, u, v = self._avatar.observations[0].dense_pose.at(pixel)
         found = f"{part} {PARTS[part]}   U {u:.2f}   V {v:.2f}" if part else PARTS[0]
         self.readout.setText(f"{pixel[0]:.0f}, {pixel[1]:.0f}   {found}")
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPalette
 from PySide6.QtWidgets import QGraphicsRectItem
 
-from manikin.core.arrays import Bytes, Floats
+from manikin.core.base.arrays import Bytes, Floats
 
 from .dragging import Dragging
 

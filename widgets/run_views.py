@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 
-from manikin.core.jobs.runs import table_text
+from manikin.core.formats.run_files import table_text
 
 from .theme import PIN_COLOURS
 

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from manikin.core.arrays import Bytes
-from manikin.core.avatar.layers import LAYERS
+from manikin.core.base.arrays import Bytes
+from manikin.core.pictures.layers import LAYERS
 
 from .controls import caption, chooser, described, lay_out_panel
 from .picture_view import PictureView

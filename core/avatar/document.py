@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
-from ..arrays import Bytes, Floats
+from ..base.arrays import Bytes, Floats
 from .edits import Edits, Paint
 from .figure import Figure
+from .observation import Observation
 from .relighting import evenly_lit, find_shade
-from .sighting import Sighting
 from .surface import Surface, surface_of
 from .trace import TextureTrace
 
@@ -21,7 +21,7 @@ class Estimate:
     texture: Bytes  # (S, S, 3)
     observed: Bytes  # (S, S) 255 where a photo gave the colour, 0 where it was inferred
     trace: TextureTrace
-    sightings: tuple[Sighting, ...]
+    observations: tuple[Observation, ...]
     seconds: dict[str, float]  # how long each stage took
     doubts: tuple[str, ...] = ()  # sentences for the user, if the result is unsure
 
@@ -54,8 +54,8 @@ class Avatar:
         return self.estimate.trace
 
     @property
-    def sightings(self) -> tuple[Sighting, ...]:
-        return self.estimate.sightings
+    def observations(self) -> tuple[Observation, ...]:
+        return self.estimate.observations
 
     @property
     def seconds(self) -> dict[str, float]:
@@ -93,4 +93,4 @@ def _lit(estimate: Estimate, even_light: float) -> Bytes:
 
 @lru_cache(maxsize=1)
 def _shade(estimate: Estimate) -> Floats:
-    return find_shade(estimate.texture, estimate.figure, estimate.observed, estimate.sightings[0].camera)
+    return find_shade(estimate.texture, estimate.figure, estimate.observed, estimate.observations[0].camera)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from ..arrays import Bytes, Floats
+from ..base.arrays import Bytes, Floats
 from ..body import skeleton
+from ..body.clip import Clip
 from ..body.measurements import SLIDERS
 from ..body.model import load_body
 from ..body.presets import preset_pose
-from ..body.retarget import Clip
-from ..body.skirt import LEVELS, SEGMENTS
+from ..outfit.skirt import LEVELS, SEGMENTS
 from .figure import Figure, Sculpt
 
 TILE = 64  # texels a side

@@ -5,11 +5,11 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ..arrays import Floats
+from ..base.arrays import Floats
 from ..body import deepdaz
 from ..body.measurements import SLIDERS
 from ..body.model import load_body
-from ..body.skirt import Skirt
+from ..outfit.skirt import Skirt
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..base.arrays import Floats, Ints
 from ..body.model import load_body
 from ..render.camera import Camera
 from ..render.raster import Raster
@@ -30,7 +30,7 @@ class SurfacePoint:
 class Locator:
     def __init__(self, avatar: Avatar) -> None:
         self.avatar = avatar
-        self._posed, self._camera = avatar.estimate.surface, avatar.sightings[0].camera
+        self._posed, self._camera = avatar.estimate.surface, avatar.observations[0].camera
 
     def at_pixel(self, pixel: Floats) -> SurfacePoint | None:
         """The photo shows the estimate, whatever has been edited since."""

@@ -5,8 +5,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ..arrays import Bytes, Floats, smoothstep, unit
-from ..body.texels import mean_maps, texels
+from ..base.arrays import Bytes, Floats, smoothstep, unit
+from ..outfit.texels import mean_maps, texels
 from ..render.camera import Camera
 from ..render.sampling import pad
 from .figure import Figure

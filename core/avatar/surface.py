@@ -6,14 +6,14 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Floats, Ints, smoothstep, unit
+from ..base.arrays import Floats, Ints, smoothstep, unit
 from ..body import anatomy, skeleton
 from ..body.measurements import GIRTHS, LENGTHS, tape
 from ..body.mesh import vertex_normals
 from ..body.model import load_body
 from ..body.presets import preset_pose
-from ..body.skirt import plain_skirt
-from ..body.texels import all_faces
+from ..outfit.skirt import plain_skirt
+from ..outfit.texels import all_faces
 from ..render.camera import Camera
 from ..render.raster import Raster
 from .figure import Figure
@@ -58,9 +58,9 @@ def surface_of(figure: Figure, pose: PoseName = "photo") -> Surface:
     faces, uv = layout_for(hem)
     normals = vertex_normals(vertices, faces)
     # Closing the toes folds a few triangles, whose own normals would show as black specks.
-    feet, skin = _feet(), (values[_feet()] for values in skeleton.four_bone_skin())
+    feet, (bones, weights) = _feet(), skeleton.four_bone_skin()
     in_shoe = smoothstep(0.001, 0.004, np.linalg.norm(figure.offsets[feet], axis=1))[:, None]
-    outward = skeleton.skin(body.outward[feet], next(skin), next(skin), transforms * (1, 1, 1, 0))
+    outward = skeleton.skin(body.outward[feet], bones[feet], weights[feet], transforms * (1, 1, 1, 0))
     normals[feet] = unit(normals[feet] + in_shoe * (outward - normals[feet]))
     return Surface(vertices, normals, faces, uv, skeleton.posed_joints(joints, transforms), transforms, hem)
 

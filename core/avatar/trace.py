@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logsumexp
 
-from ..arrays import Floats
-from ..crop import Crop
-from ..errors import ManikinError
+from ..base.arrays import Floats
+from ..base.errors import ManikinError
+from ..render.crop import Crop
 
 SOFTMAX_LEVEL = 2  # levels 0 and 1 are the low-rank ones, at full and half scale
 

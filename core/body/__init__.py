@@ -1,0 +1,1 @@
+"""The bare body: mesh, skeleton, charts, measures and DeepDaz."""

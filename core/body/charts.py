@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Ints
+from ..base.arrays import Floats, Ints
 from ..render.raster import interpolate
 from .model import load_body
 

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Floats, smoothstep
+from ..base.arrays import Floats, smoothstep
 from .measurements import GIRTHS, LENGTHS, SLIDERS, tape, tape_plane
 from .model import load_body
 

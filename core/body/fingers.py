@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Floats, unit
+from ..base.arrays import Floats, unit
 from . import skeleton
 from .limbs import SIDES
 from .model import load_body

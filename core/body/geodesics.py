@@ -9,7 +9,7 @@ import heapq
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, Ints, compiled
+from ..base.arrays import Floats, Ints, compiled
 
 _UNFOLDED = 8  # triangles that one line may cross
 

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Floats, unit
+from ..base.arrays import Floats, unit
 from .anatomy import POSED_BONES
 from .model import load_body
 

@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from ..arrays import Floats, Ints, compiled
+from ..base.arrays import Floats, Ints, compiled
 from . import anatomy
 from .mesh import edges
 from .model import load_body

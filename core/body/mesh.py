@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, Ints, compiled, unit
+from ..base.arrays import Floats, Ints, compiled, unit
 
 
 def vertex_normals(vertices: Floats, faces: Ints) -> Floats:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from manikin import resources
 
-from ..arrays import Array, Floats, Ints
+from ..base.arrays import Array, Floats, Ints
 from .anatomy import POSED_BONES
 from .mesh import neighbour_mean, vertex_normals
 

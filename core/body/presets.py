@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Floats
+from ..base.arrays import Floats
 from .anatomy import POSED_BONES
 from .fingers import with_easy_hands
 from .limbs import ARM, LEG, PLACE, SIDES, aim

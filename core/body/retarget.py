@@ -1,18 +1,17 @@
 """BVH motion on a CMU, Mixamo, Daz or MakeHuman skeleton, carried over to ours."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Floats, unit
-from ..errors import UnreadableFileError
-from ..formats.bvh import Motion, read_bvh
+from ..base.arrays import Floats, unit
+from ..base.errors import UnreadableFileError
 from .anatomy import POSED_BONES
-from .fingers import with_easy_hands
+from .clip import Clip
 from .limbs import ARM, LEG, PLACE, SIDES, aim
-from .skeleton import pose_from_world, turn
+from .motion import Motion
+from .skeleton import turn
 
 # What other skeletons call our bones, in lower case and without the side; the first that a file has is taken.
 _ALIASES = {
@@ -32,19 +31,7 @@ _ALIASES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Clip:
-    name: str
-    world: Floats  # (frames, posed bones, 3, 3); the first frame faces +Z
-    travel: Floats  # (frames, 3) where the hips are, in lengths of the leg, from the ankles' lowest level
-    frame_time: float  # seconds
-
-    def pose(self, frame: int) -> Floats:
-        return with_easy_hands(pose_from_world(self.world[frame]))
-
-
-def read_clip(path: Path) -> Clip:
-    motion = read_bvh(path)
+def retarget(motion: Motion, path: Path) -> Clip:
     joints = [_find(motion, bone, path) for bone in POSED_BONES]
     rotations = motion.world_rotations()
     rest, posed = motion.offsets.copy(), np.zeros((len(rotations), len(motion.names), 3))

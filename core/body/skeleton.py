@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..arrays import Floats, Ints, compiled
+from ..base.arrays import Floats, Ints, compiled
 from .model import load_body
 
 FINGER_CURL = 0.22  # radians a joint; a relaxed hand

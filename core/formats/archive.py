@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Floats
+from ..base.arrays import Array, Floats
 
 
 def numbers(values: Any, *shape: int) -> Floats:

@@ -4,7 +4,7 @@ import json
 import unicodedata
 from pathlib import Path
 
-from ..errors import UnreadableFileError
+from ..base.errors import UnreadableFileError
 
 _EXPECTED = 'It should look like {"photo.jpg": [x, y, width, height]}.'
 

@@ -1,35 +1,17 @@
 """Biovision motion files."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..arrays import Floats
-from ..errors import UnreadableFileError
-from .files import read_text
+from ..base.errors import UnreadableFileError
+from ..base.files import read_text
+from ..body.motion import Motion
 
 MAX_BYTES = 40_000_000
 _MOST_TURNS = 3_000_000  # frames times joints
-
-
-@dataclass(frozen=True, eq=False)
-class Motion:
-    names: list[str]
-    parents: list[int]  # -1 for the root; parents come first
-    offsets: Floats  # (J, 3) from the parent's joint
-    rotations: Floats  # (frames, J, 3, 3) relative to the parent
-    travel: Floats  # (frames, 3) the root's position
-    frame_time: float  # seconds
-
-    def world_rotations(self) -> Floats:
-        world = self.rotations.copy()
-        for joint, parent in enumerate(self.parents):
-            if parent >= 0:
-                world[:, joint] = world[:, parent] @ world[:, joint]
-        return world
 
 
 def read_bvh(path: Path) -> Motion:

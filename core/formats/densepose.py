@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 from pycocotools import mask as run_lengths
 
-from ..arrays import Bools, Bytes, Floats
-from ..avatar.sighting import SHOWN, Sighting
+from ..avatar.observation import SHOWN, Observation
+from ..base.arrays import Bools, Bytes, Floats, Ints
+from ..base.files import replacing
 from ..body.anatomy import COARSE_OF_PART, KEYPOINTS, LIMBS
 from ..body.model import load_body
 from ..render.raster import Raster
 from ..render.sampling import pad, sample
-from .files import replacing
 
 COCO_KEYPOINTS = 17
 POINTS = 2900  # of a person, if they cover as many pixels
@@ -29,7 +29,7 @@ _PERSON = {
 }
 
 
-def choose_points(part: Bytes, box: tuple[int, ...]) -> tuple[Floats, Floats]:
+def choose_points(part: Bytes, box: tuple[int, ...]) -> tuple[Ints, Ints]:
     """The rows and columns of up to POINTS pixels of the body within a box."""
     left, top, width, height = box
     rows, columns = np.nonzero(part[top : top + height, left : left + width])
@@ -38,7 +38,7 @@ def choose_points(part: Bytes, box: tuple[int, ...]) -> tuple[Floats, Floats]:
 
 
 def annotation(
-    visible: Bools, part: Bytes, box: tuple[int, ...], points: tuple[Floats, Floats], uv: Floats, keypoints: Floats
+    visible: Bools, part: Bytes, box: tuple[int, ...], points: tuple[Ints, Ints], uv: Floats, keypoints: Floats
 ) -> dict[str, Any]:
     """One person, without ids. `uv` is at `points`; `keypoints` are rows of x, y and COCO's visibility."""
     (left, top, width, height), (rows, columns) = box, points
@@ -88,9 +88,9 @@ def _encoded(mask: Bools) -> dict[str, Any]:
     return {"size": encoded["size"], "counts": encoded["counts"].decode()}
 
 
-def write_dense_pose(sighting: Sighting, path: Path) -> None:
+def write_dense_pose(observation: Observation, path: Path) -> None:
     """TransUltra's answer for the photo, as an annotation."""
-    visible, iuv, found = sighting.mask() > 0, sighting.iuv(), sighting.keypoints
+    visible, iuv, found = observation.mask() > 0, observation.iuv(), observation.keypoints
     box, part = tuple(cv2.boundingRect(visible.view(np.uint8))), np.ascontiguousarray(iuv[..., 2])
     points, keypoints = choose_points(part, box), np.column_stack([found.points, 2 * (found.confidence > SHOWN)])
     person = annotation(visible, part, box, points, iuv[points][:, 1::-1] / 255, keypoints)

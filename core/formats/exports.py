@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from ..avatar.brushing import export_rest_body
 from ..avatar.document import Avatar
-from ..avatar.sliders import measure
 from ..avatar.surface import POSE_NAMES, PoseName, surface_of
-from ..body.rigs import RIGS
-from ..errors import ManikinError
+from ..base.errors import ManikinError
+from ..base.files import write_bytes
+from ..editing.sliders import measure
 from . import obj
 from .densepose import atlas, write_dense_pose
 from .fbx import write_fbx
-from .files import write_bytes
 from .gltf import write_glb
 from .photo import write_png
 from .project import SUFFIX, save_project
+from .rigs import RIGS
+from .sculpts import export_rest_body
 from .usdz import write_usdz
 
 
@@ -50,9 +50,11 @@ EXPORTS = {
     ),
     "rest-body": Export("Rest body, to sculpt", ".obj", lambda a, path, *_: export_rest_body(a, path)),
     "texture": Export("Texture", ".png", lambda a, path, *_: write_png(path, a.texture)),
-    "iuv": Export("Dense pose as IUV", ".png", lambda a, path, *_: write_png(path, a.sightings[0].iuv())),
+    "iuv": Export("Dense pose as IUV", ".png", lambda a, path, *_: write_png(path, a.observations[0].iuv())),
     "atlas": Export("Texture on DensePose's 24 charts", ".png", lambda a, path, *_: write_png(path, atlas(a.texture))),
-    "densepose": Export("Dense pose as DensePose-COCO", ".json", lambda a, p, *_: write_dense_pose(a.sightings[0], p)),
+    "densepose": Export(
+        "Dense pose as DensePose-COCO", ".json", lambda a, p, *_: write_dense_pose(a.observations[0], p)
+    ),
     "measurements": Export("Measurements", ".csv", lambda a, path, *_: _write_measurements(a, path)),
     "project": Export("Manikin project", SUFFIX, lambda a, path, *_: save_project(a, path)),
 }

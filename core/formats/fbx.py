@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..avatar.document import Avatar
 from ..avatar.surface import PoseName
-from ..errors import ManikinError
-from .files import replacing
+from ..base.errors import ManikinError
+from ..base.files import replacing
 from .gltf import write_glb
 
 BLENDER_VARIABLE = "MANIKIN_BLENDER"

@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..arrays import Array
 from ..avatar.document import Avatar
 from ..avatar.figure import Figure
-from ..avatar.posing import at_frame
 from ..avatar.surface import PoseName, Surface, surface_of
+from ..base.arrays import Array
+from ..base.files import write_bytes
+from ..body.clip import Clip
 from ..body.measurements import SLIDERS
-from ..body.retarget import Clip
-from ..body.rigs import Rig
 from ..body.skeleton import bone_transforms
-from .files import write_bytes
+from ..editing.posing import at_frame
 from .photo import encode_png
+from .rigs import Rig
 
 MORPH_STEP = 0.1  # a morph at weight 1 adds this share to its measure
 _COMPONENT_TYPES = {"uint8": 5121, "uint32": 5125, "float32": 5126}

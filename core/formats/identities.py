@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ..errors import UnreadableFileError
+from ..base.errors import UnreadableFileError
 from .pickles import read_pickle
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ..arrays import Bytes, Floats, Ints
-from ..errors import UnreadableFileError
+from ..base.arrays import Bytes, Floats, Ints
+from ..base.errors import UnreadableFileError
 from .obj import read_obj
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Array, Bytes, Floats, Ints
 from ..avatar.surface import Surface
-from ..errors import UnreadableFileError
-from .files import read_text, write_bytes
+from ..base.arrays import Array, Bytes, Floats, Ints
+from ..base.errors import UnreadableFileError
+from ..base.files import read_text, write_bytes
 from .photo import write_png
 
 MAX_BYTES = 30_000_000

@@ -9,9 +9,9 @@ import numpy as np
 import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from ..arrays import Bytes
-from ..errors import UnreadableFileError
-from .files import write_bytes
+from ..base.arrays import Bytes
+from ..base.errors import UnreadableFileError
+from ..base.files import write_bytes
 
 MAX_PIXELS = 210_000_000
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp", ".gif")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..errors import UnreadableFileError
+from ..base.errors import UnreadableFileError
 
 
 class _Held:

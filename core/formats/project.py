@@ -14,16 +14,16 @@ from PIL import Image
 
 from ..avatar.document import Avatar, Estimate
 from ..avatar.figure import Figure
-from ..avatar.sighting import DensePose, Keypoints, Sighting
+from ..avatar.observation import DensePose, Keypoints, Observation
 from ..avatar.trace import SOFTMAX_LEVEL, AttentionLevel, TextureTrace
+from ..base.errors import UnreadableFileError
+from ..base.files import replacing
 from ..body.anatomy import KEYPOINTS, PARTS, POSED_BONES, Material
 from ..body.model import BUILD, load_body
-from ..body.skirt import LEVELS, SEGMENTS, Skirt
-from ..crop import LABEL_CELLS, Crop
-from ..errors import UnreadableFileError
+from ..outfit.skirt import LEVELS, SEGMENTS, Skirt
 from ..render.camera import Camera
+from ..render.crop import LABEL_CELLS, Crop
 from .archive import array, numbers
-from .files import replacing
 from .photo import decode, encode_jpeg, encode_png
 from .stored_edits import describe_edits, read_edits
 
@@ -41,7 +41,7 @@ _DAMAGE = (
     *(ValueError, LookupError, TypeError, ArithmeticError, SyntaxError, AttributeError, Image.DecompressionBombError),
 )
 # A photo is encoded once: saving again would be slow, and would lose a little each time.
-_JPEGS: WeakKeyDictionary[Sighting, bytes] = WeakKeyDictionary()
+_JPEGS: WeakKeyDictionary[Observation, bytes] = WeakKeyDictionary()
 
 
 def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
@@ -53,7 +53,7 @@ def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
         "shape": dict(zip(load_body().shape_names, figure.shape.tolist(), strict=True)),
         "position": figure.position.tolist(),
         "skirt": figure.skirt and {"hem": figure.skirt.hem, "ease": figure.skirt.ease.tolist()},
-        "photos": [_describe(sighting) for sighting in avatar.sightings],
+        "photos": [_describe(observation) for observation in avatar.observations],
         "trace": {
             "crop": _describe_crop(trace.crop),
             "size": len(trace.rgb),
@@ -70,11 +70,11 @@ def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
     pictures = {"texture.png": encode_png(avatar.estimate.texture), "observed.png": encode_png(avatar.observed)}
     if avatar.edits.paint:
         pictures["edits/paint.png"] = encode_png(avatar.edits.paint.layer())
-    for number, sighting in enumerate(avatar.sightings):
-        jpeg = _JPEGS[sighting] = _JPEGS.get(sighting) or encode_jpeg(sighting.photo, 95)
+    for number, observation in enumerate(avatar.observations):
+        jpeg = _JPEGS[observation] = _JPEGS.get(observation) or encode_jpeg(observation.photo, 95)
         pictures[f"photos/{number}/photo.jpg"] = jpeg
         for name in _DENSE_MAPS:
-            arrays[f"photos/{number}/{name}"] = getattr(sighting.dense_pose, name)
+            arrays[f"photos/{number}/{name}"] = getattr(observation.dense_pose, name)
     with replacing(Path(path), durable=True) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         archive.writestr("project.json", json.dumps(description))
         for name, content in pictures.items():
@@ -99,16 +99,16 @@ def load_project(path: str | PathLike[str]) -> Avatar:
         raise UnreadableFileError(f"{path}: not a Manikin project, or a damaged one ({error}).") from error
 
 
-def _describe(sighting: Sighting) -> dict[str, Any]:
-    camera = sighting.camera
+def _describe(observation: Observation) -> dict[str, Any]:
+    camera = observation.camera
     return {
-        **{name: getattr(sighting, name).tolist() for name in ("box", "people")},
-        "keypoints": {name: getattr(sighting.keypoints, name).tolist() for name in _KEYPOINT_SHAPES},
+        **{name: getattr(observation, name).tolist() for name in ("box", "people")},
+        "keypoints": {name: getattr(observation.keypoints, name).tolist() for name in _KEYPOINT_SHAPES},
         "camera": {
             "focal": camera.focal,
             **{n: getattr(camera, n).tolist() for n in ("rotation", "translation", "centre")},
         },
-        "crop": _describe_crop(sighting.dense_pose.crop),
+        "crop": _describe_crop(observation.dense_pose.crop),
     }
 
 
@@ -150,18 +150,18 @@ def _avatar(archive: zipfile.ZipFile, description: dict[str, Any]) -> Avatar:
         else None,
     )
     texture, observed = (decode(archive.read(name)) for name in ("texture.png", "observed.png"))
-    sightings = tuple(_sighting(archive, f"photos/{n}", photo) for n, photo in enumerate(description["photos"]))
-    if texture.shape != (*observed.shape[::-1], 3) or len(texture) != len(observed) or not sightings:
+    observations = tuple(_observation(archive, f"photos/{n}", photo) for n, photo in enumerate(description["photos"]))
+    if texture.shape != (*observed.shape[::-1], 3) or len(texture) != len(observed) or not observations:
         raise ValueError("its pictures do not belong together")
     seconds = {str(stage): float(value) for stage, value in dict(description["seconds"]).items()}
     doubts = tuple(map(str, description.get("doubts", ())))
-    estimate = Estimate(figure, texture, observed, _trace(archive, description["trace"]), sightings, seconds, doubts)
+    estimate = Estimate(figure, texture, observed, _trace(archive, description["trace"]), observations, seconds, doubts)
     return (
         Avatar(estimate, read_edits(archive, description["edits"])) if description["version"] > 1 else Avatar(estimate)
     )
 
 
-def _sighting(archive: zipfile.ZipFile, folder: str, description: dict[str, Any]) -> Sighting:
+def _observation(archive: zipfile.ZipFile, folder: str, description: dict[str, Any]) -> Observation:
     jpeg, lens, crop = archive.read(f"{folder}/photo.jpg"), description["camera"], _crop(description["crop"])
     photo = decode(jpeg)
     size = (crop.grid[0] * LABEL_CELLS, crop.grid[1] * LABEL_CELLS)
@@ -176,7 +176,11 @@ def _sighting(archive: zipfile.ZipFile, folder: str, description: dict[str, Any]
         *(numbers(lens["centre"], 2), (photo.shape[1], photo.shape[0])),
     )
     box, people = numbers(description["box"], 4), numbers(description["people"], -1, 4)
-    found = {name: numbers(description["keypoints"][name], *shape) for name, shape in _KEYPOINT_SHAPES.items()}
-    sighting = Sighting(photo, box, people, Keypoints(**found | {"corrected": found["corrected"] > 0}), dense, camera)
-    _JPEGS[sighting] = jpeg
-    return sighting
+    found: dict[str, Any] = {
+        name: numbers(description["keypoints"][name], *shape) for name, shape in _KEYPOINT_SHAPES.items()
+    }
+    observation = Observation(
+        photo, box, people, Keypoints(**found | {"corrected": found["corrected"] > 0}), dense, camera
+    )
+    _JPEGS[observation] = jpeg
+    return observation

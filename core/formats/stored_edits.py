@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
 from ..avatar.edits import TILE, Brushwork, Edits, Paint
 from ..avatar.figure import Sculpt
+from ..base.arrays import Array
 from ..body.anatomy import POSED_BONES
+from ..body.clip import Clip
 from ..body.measurements import SLIDERS
 from ..body.model import load_body
 from ..body.presets import PRESETS
-from ..body.retarget import Clip
-from ..body.skirt import LEVELS, SEGMENTS
+from ..outfit.skirt import LEVELS, SEGMENTS
 from .archive import array, numbers
 from .photo import decode
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from ..avatar.document import Avatar
 from ..avatar.surface import PoseName, surface_of
-from ..body.rigs import Rig
-from ..errors import ManikinError, extra_needed
-from .files import replacing
+from ..base.errors import ManikinError, extra_needed
+from ..base.files import replacing
 from .photo import write_png
+from .rigs import Rig
 
 
 def write_usdz(avatar: Avatar, path: Path, pose: PoseName, rig_name: str) -> None:

@@ -1,0 +1,1 @@
+"""Cameras, crops and the rasteriser."""

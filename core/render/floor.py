@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Bytes, Floats, compiled
+from ..base.arrays import Bytes, Floats, compiled
 from .camera import Camera
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..arrays import Floats
+from ..base.arrays import Floats
 from .camera import Camera
 
 _SPANS = (0.08, 12.0)  # metres; the limits of zoom

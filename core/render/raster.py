@@ -4,7 +4,7 @@ import copy
 
 import numpy as np
 
-from ..arrays import Bytes, Floats, Ints, compiled
+from ..base.arrays import Bytes, Floats, Ints, compiled
 
 NEAR = 0.05  # metres; triangles that come closer are dropped
 _NO_UV = np.zeros((0, 3, 2), np.float32)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..arrays import Array, Bools, Floats, Ints
+from ..base.arrays import Array, Bools, Floats, Ints
 
 
 def sample(picture: Array, points: Floats, flags: int = cv2.INTER_LINEAR) -> Array:

@@ -1,0 +1,1 @@
+"""Registration to SMPL and SMPL-X."""

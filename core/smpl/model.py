@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..arrays import Floats, Ints
-from ..errors import UnreadableFileError, extra_needed
+from ..base.arrays import Floats, Ints
+from ..base.errors import UnreadableFileError, extra_needed
 from ..formats.obj import read_obj
 from ..formats.pickles import read_pickle
 

@@ -17,18 +17,18 @@ from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 from torch import Tensor
 
-from ..arrays import Bytes, Floats, Ints, unit
 from ..avatar.document import Avatar
 from ..avatar.surface import PoseName, Surface, surface_of
+from ..base.arrays import Bytes, Floats, Ints, unit
+from ..base.errors import ManikinError
+from ..base.files import write_bytes
 from ..body import skeleton
 from ..body.mesh import neighbour_mean, vertex_normals
 from ..body.model import load_body
-from ..body.texels import Texels, texels
-from ..errors import ManikinError
 from ..formats.exports import refuse_to_replace
-from ..formats.files import write_bytes
 from ..formats.obj import companions
 from ..formats.photo import write_png
+from ..outfit.texels import Texels, texels
 from ..render.sampling import sample
 from .model import BONES, SmplModel
 

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Bytes, Floats
-from ..body.retarget import facing_front, read_clip
-from ..errors import ManikinError, explain
+from ..base.arrays import Bytes, Floats
+from ..base.errors import ManikinError, explain
+from ..body.retarget import facing_front
+from ..formats.clips import read_clip
 from ..formats.photo import SUFFIXES, read_photo
 from ..render.sampling import shrink
 from .garments import Garment, load_garment

@@ -4,11 +4,12 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Array, Bools, Bytes, Floats, to_bytes
-from ..body import anatomy, skirt
+from ..base.arrays import Array, Bools, Bytes, Floats, to_bytes
+from ..body import anatomy
 from ..body.anatomy import Material
 from ..body.model import EYE_VERTICES, load_body
-from ..body.texels import mean_maps, texels
+from ..outfit import skirt
+from ..outfit.texels import mean_maps, texels
 from ..render.sampling import nearest_known
 from .fabrics import Fabric
 

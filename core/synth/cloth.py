@@ -4,11 +4,11 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Floats, Ints, compiled
+from ..base.arrays import Floats, Ints, compiled
 from ..body.anatomy import LEGS
 from ..body.limbs import LEG
 from ..body.model import load_body
-from ..body.skirt import LEVELS, SEGMENTS, Skirt
+from ..outfit.skirt import LEVELS, SEGMENTS, Skirt
 
 _HELD_LEVEL = 0.17  # above this the cloth sits on the hips
 _STEPS, _PASSES = 26, 2
@@ -44,7 +44,8 @@ def _leg_capsules(posed: Floats, joints: Floats) -> Floats:
 @cache
 def _sections() -> list[tuple[tuple[int, int], float, Ints]]:
     """For each capsule: its bone's two joints, where along the bone it starts, and the vertices round it."""
-    body, sections = load_body(), []
+    body = load_body()
+    sections: list[tuple[tuple[int, int], float, Ints]] = []
     for side, sign in (("L", 1), ("R", -1)):
         leg = np.isin(body.vertex_part, LEGS) & (sign * body.mean_vertices[:, 0] > 0)
         for upper, lower in (LEG[:2], LEG[1:]):

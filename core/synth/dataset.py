@@ -8,16 +8,16 @@ from itertools import islice
 from os import PathLike
 from pathlib import Path
 
-from ..errors import ManikinError
+from ..base.errors import ManikinError
+from ..base.files import replacing
+from ..base.processes import ProcessGroup, in_processes
+from ..base.progress import Progress, Report, ignore
 from ..formats.densepose import write_annotations
-from ..formats.files import replacing
-from ..processes import Team, in_processes
-from ..progress import Progress, Report, ignore
 from .assets import Assets, load_assets
-from .chance import Chance
 from .labels import record_of
 from .people import Person, draw_person
 from .record import SIZE, SPLITS, image_path, label_paths, load_arrays
+from .rng import Rng
 from .scenes import Plan, draw_scene
 from .sheet import write_contact_sheet
 
@@ -71,14 +71,14 @@ def generate(
         raise ManikinError(f"{assets}: there is no such folder of assets")
     series, done = _Series(Path(folder), seed, Path(assets) if assets else None, crowds, views, sports), 0
     (series.folder / "annotations").mkdir(parents=True, exist_ok=True)
-    with Team.joined() as team:
-        groups = islice(_groups(series, count), team.rank, None, team.size)
+    with ProcessGroup.joined() as process_group:
+        groups = islice(_groups(series, count), process_group.rank, None, process_group.size)
         for drawn in in_processes(partial(_draw_group, series), groups, processes):
-            done += drawn * team.size
+            done += drawn * process_group.size
             report(Progress("Drawing pictures", min(done / count, 1)))
         _assets.cache_clear()
-        team.wait()
-        if team.leads:
+        process_group.barrier()
+        if process_group.is_main:
             for number, split in enumerate(SPLITS):
                 report(Progress("Writing the annotations", number / len(SPLITS)))
                 _write_split(series.folder, split)
@@ -103,8 +103,8 @@ def _draw_group(series: _Series, group: tuple[str, range]) -> int:
     split, indices = group
     first = indices[0] // series.pictures_each
 
-    def chance_for(stream: int, number: int) -> Chance:
-        return Chance(series.seed, SPLITS.index(split) + 10 * series.crowds + 100 * series.views, number, stream)
+    def chance_for(stream: int, number: int) -> Rng:
+        return Rng(series.seed, SPLITS.index(split) + 10 * series.crowds + 100 * series.views, number, stream)
 
     def assets() -> Assets:
         return _assets(series.assets)[split != "train"]
@@ -114,16 +114,16 @@ def _draw_group(series: _Series, group: tuple[str, range]) -> int:
         return draw_person(chance_for(_PERSON, number), assets(), series.sports)
 
     def draw(index: int) -> None:
-        chance, number = chance_for(_PICTURE, index), index // series.pictures_each
-        plan, setting = Plan.drawn(chance, series.crowds, series.sports), chance
+        rng, number = chance_for(_PICTURE, index), index // series.pictures_each
+        plan, setting = Plan.drawn(rng, series.crowds, series.sports), rng
         if series.views > 1:
             setting = chance_for(_SETTING, number)
-            facing = setting.normal(0, 25) + 360 * (index % series.views) / series.views + chance.normal(0, 15)
+            facing = setting.normal(0, 25) + 360 * (index % series.views) / series.views + rng.normal(0, 15)
             plan = Plan("whole", False, plan.crowded, facing, series.sports)
         others = [other for other in range(first, first + _CAST) if other != number]
-        scene = draw_scene(chance, setting, assets(), plan, person(number), lambda: person(chance.pick(others)))
+        scene = draw_scene(rng, setting, assets(), plan, person(number), lambda: person(rng.pick(others)))
         identity = f"{series.name}-{split}-{number}"
-        record_of(scene, plan, person(number), identity, int(chance.integers(60, 96))).save(series.path(split, index))
+        record_of(scene, plan, person(number), identity, int(rng.integers(60, 96))).save(series.path(split, index))
 
     for index in indices:
         if not series.path(split, index).exists():

@@ -5,15 +5,15 @@ import colorsys
 import cv2
 import numpy as np
 
-from ..arrays import Bytes, Floats, to_bytes
+from ..base.arrays import Bytes, Floats, to_bytes
 from ..body.anatomy import Material
 from .assets import Assets
-from .chance import Chance
+from .rng import Rng
 
 _TILE = 128
 
 
-def cloth_colour(chance: Chance) -> Floats:
+def cloth_colour(rng: Rng) -> Floats:
     """RGB from 0 to 1, as often black, white, grey, navy or earthy as real clothes are."""
     hue, saturation, value = {
         "black": ((0, 1), (0, 0.25), (0.05, 0.2)),
@@ -22,29 +22,29 @@ def cloth_colour(chance: Chance) -> Floats:
         "blue": ((0.56, 0.66), (0.25, 0.7), (0.15, 0.7)),
         "earth": ((0.03, 0.25), (0.2, 0.65), (0.2, 0.85)),
         "any": ((0, 1), (0.15, 0.95), (0.25, 0.98)),
-    }[chance.weighted({"black": 20, "white": 12, "grey": 11, "blue": 14, "earth": 14, "any": 29})]
-    return np.array(colorsys.hsv_to_rgb(*(chance.uniform(*span) for span in (hue, saturation, value))), np.float32)
+    }[rng.weighted({"black": 20, "white": 12, "grey": 11, "blue": 14, "earth": 14, "any": 29})]
+    return np.array(colorsys.hsv_to_rgb(*(rng.uniform(*span) for span in (hue, saturation, value))), np.float32)
 
 
-def fabric_tile(chance: Chance, assets: Assets, plainness: float = 1.0) -> Bytes:
+def fabric_tile(rng: Rng, assets: Assets, plainness: float = 1.0) -> Bytes:
     """A small square of cloth."""
-    size, first, second = (_TILE, _TILE), cloth_colour(chance), cloth_colour(chance)
+    size, first, second = (_TILE, _TILE), cloth_colour(rng), cloth_colour(rng)
     kinds = {"plain": 11 * plainness, "stripes": 1.5, "check": 1.2, "print": 1.6, "dots": 0.4}
-    kind = chance.weighted(kinds | {"scan": 2.5 * bool(assets.fabrics)})
+    kind = rng.weighted(kinds | {"scan": 2.5 * bool(assets.fabrics)})
     if kind == "scan":
-        scan = cv2.resize(chance.pick(assets.fabrics + assets.backgrounds[::12]), size) / np.float32(255)
-        return to_bytes(scan if chance.happens(0.5) else scan * first / (scan.mean(axis=(0, 1)) + 0.02))
-    wave = (np.arange(_TILE) * chance.pick((2, 3, 4, 6, 8)) / _TILE % 1 < chance.uniform(0.2, 0.6)).astype(np.float32)
+        scan = cv2.resize(rng.pick(assets.fabrics + assets.backgrounds[::12]), size) / np.float32(255)
+        return to_bytes(scan if rng.happens(0.5) else scan * first / (scan.mean(axis=(0, 1)) + 0.02))
+    wave = (np.arange(_TILE) * rng.pick((2, 3, 4, 6, 8)) / _TILE % 1 < rng.uniform(0.2, 0.6)).astype(np.float32)
     share = np.zeros(size, np.float32)
     if kind == "stripes":
-        share += wave[:, None] if chance.happens(0.65) else wave
+        share += wave[:, None] if rng.happens(0.65) else wave
     elif kind in ("check", "dots"):
         share += (wave[:, None] + wave) / 2 if kind == "check" else wave[:, None] * wave
     elif kind == "print":
-        cells = (int(chance.integers(5, 22)),) * 2
-        share += chance.noise(cells, size) > chance.uniform(0, 0.9)
-        second = np.where(chance.noise(cells, size)[..., None] > 0, second, cloth_colour(chance))
-    grain = 1 + chance.uniform(0, 0.05) * chance.noise((64, 64), size)
+        cells = (int(rng.integers(5, 22)),) * 2
+        share += rng.noise(cells, size) > rng.uniform(0, 0.9)
+        second = np.where(rng.noise(cells, size)[..., None] > 0, second, cloth_colour(rng))
+    grain = 1 + rng.uniform(0, 0.05) * rng.noise((64, 64), size)
     return to_bytes((first + (second - first) * share[..., None]) * grain[..., None])
 
 
@@ -62,13 +62,13 @@ def unlike_skin(texture: Bytes, skin: Floats) -> Bytes:
 class Fabric:
     """Cloth with creases, read at places on the mean body."""
 
-    def __init__(self, chance: Chance, assets: Assets, plainness: float = 1.0) -> None:
-        tile = cv2.resize(fabric_tile(chance, assets, plainness), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    def __init__(self, rng: Rng, assets: Assets, plainness: float = 1.0) -> None:
+        tile = cv2.resize(fabric_tile(rng, assets, plainness), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         size = (512, 512)
-        cloth = cv2.resize(np.tile(tile, (chance.pick((4, 6, 8)),) * 2 + (1,)), size)
-        folds = chance.pick(((60, 10), (24, 50), (30, 30), (90, 7)))
-        creases = 0.6 - abs(chance.noise(folds, size)) + 0.5 * chance.noise((14, 14), size)
-        shade = 1 + chance.uniform(0.02, 0.2) * creases
+        cloth = cv2.resize(np.tile(tile, (rng.pick((4, 6, 8)),) * 2 + (1,)), size)
+        folds = rng.pick(((60, 10), (24, 50), (30, 30), (90, 7)))
+        creases = 0.6 - abs(rng.noise(folds, size)) + 0.5 * rng.noise((14, 14), size)
+        shade = 1 + rng.uniform(0.02, 0.2) * creases
         self.sheet: Bytes = cv2.multiply(cloth, cv2.merge([shade] * 3), dtype=cv2.CV_8U)
 
     def at(self, points: Floats) -> Bytes:

@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from ..arrays import Bytes, Floats, smoothstep, to_bytes
+from ..base.arrays import Bytes, Floats, smoothstep, to_bytes
 from ..body.anatomy import Material
 from .assets import Assets
 from .canvas import TEXTURE_SIZE, Canvas, places
-from .chance import Chance
 from .fabrics import cloth_colour
+from .rng import Rng
 
 _SKIN_TONES = np.array(
     [(0.96, 0.8, 0.72), (0.88, 0.68, 0.56), (0.76, 0.55, 0.4), (0.52, 0.34, 0.24), (0.26, 0.17, 0.13)]
@@ -24,10 +24,10 @@ _HAIR_COLOURS = {
 _EYE, _MOUTH = (0.030, 1.597), 1.528  # on the mean body
 
 
-def hair_colour(chance: Chance) -> Floats:
-    if chance.happens(0.02):
-        return cloth_colour(chance)
-    return np.array(chance.weighted(_HAIR_COLOURS)) * chance.uniform(0.75, 1.25) * chance.normal(1, 0.03, 3)
+def hair_colour(rng: Rng) -> Floats:
+    if rng.happens(0.02):
+        return cloth_colour(rng)
+    return np.array(rng.weighted(_HAIR_COLOURS)) * rng.uniform(0.75, 1.25) * rng.normal(1, 0.03, 3)
 
 
 def skin_colour(darkness: float) -> Floats:
@@ -35,17 +35,17 @@ def skin_colour(darkness: float) -> Floats:
     return np.array([np.interp(place, range(len(_SKIN_TONES)), channel) for channel in _SKIN_TONES.T])
 
 
-def bare_skin(chance: Chance, assets: Assets, darkness: float) -> Bytes:
+def bare_skin(rng: Rng, assets: Assets, darkness: float) -> Bytes:
     """A skin texture, carried over to a tone from 0 (the lightest) to 1."""
-    tone = skin_colour(darkness) * chance.normal(1, 0.02, 3)
+    tone = skin_colour(darkness) * rng.normal(1, 0.02, 3)
     if not assets.skins:
         return np.tile(to_bytes(tone), (TEXTURE_SIZE, TEXTURE_SIZE, 1))
-    skin = cv2.resize(chance.pick(assets.skins), (TEXTURE_SIZE, TEXTURE_SIZE))
+    skin = cv2.resize(rng.pick(assets.skins), (TEXTURE_SIZE, TEXTURE_SIZE))
     chest = skin[180:260, 160:230].mean(axis=(0, 1))
     return cv2.transform(skin, np.diag(255 * tone / np.maximum(chest, 1)))
 
 
-def paint_face(chance: Chance, canvas: Canvas, hair: Floats, masculinity: float) -> None:
+def paint_face(rng: Rng, canvas: Canvas, hair: Floats, masculinity: float) -> None:
     at = places()
     face = np.flatnonzero(at.head & (at.z > 0.04))
     side, y, z = at.side[face], at.y[face], at.z[face]
@@ -59,37 +59,37 @@ def paint_face(chance: Chance, canvas: Canvas, hair: Floats, masculinity: float)
         distance = np.hypot((side - centre[0]) / width, (y - lift - centre[1]) / height)
         return smoothstep(1.15, 0.85, distance) * (z > 0.105)
 
-    if masculinity > 0.6 and chance.happens(0.4):
+    if masculinity > 0.6 and rng.happens(0.4):
         beard = smoothstep(0.005, -0.01, y - 1.548 - 4 * side**2) * smoothstep(1.46, 1.485, y) * (z > 0.065)
-        tint(beard * (1 - oval((0, _MOUTH), 0.026, 0.009)) * chance.uniform(0.3, 1), hair)
-    lipstick = chance.uniform(0.5, 0.9) if masculinity < 0.4 and chance.happens(0.4) else 0.25
-    tint(oval((0, _MOUTH), 0.025, 0.009) * lipstick, chance.uniform((0.5, 0.1, 0.15), (0.75, 0.3, 0.3)))
+        tint(beard * (1 - oval((0, _MOUTH), 0.026, 0.009)) * rng.uniform(0.3, 1), hair)
+    lipstick = rng.uniform(0.5, 0.9) if masculinity < 0.4 and rng.happens(0.4) else 0.25
+    tint(oval((0, _MOUTH), 0.025, 0.009) * lipstick, rng.uniform((0.5, 0.1, 0.15), (0.75, 0.3, 0.3)))
     arch = -14 * (side - 0.036) ** 2
-    tint(oval((0.033, 1.617), 0.023, chance.uniform(0.0025, 0.005), arch) * chance.uniform(0.5, 1), hair * 0.7)
-    tint(oval(_EYE, 0.018, 0.008) * chance.uniform(0.2, 0.75), hair * 0.3)
-    tint(at.eyes[face] * 1.0, np.full(3, chance.uniform(0.55, 0.85)))
+    tint(oval((0.033, 1.617), 0.023, rng.uniform(0.0025, 0.005), arch) * rng.uniform(0.5, 1), hair * 0.7)
+    tint(oval(_EYE, 0.018, 0.008) * rng.uniform(0.2, 0.75), hair * 0.3)
+    tint(at.eyes[face] * 1.0, np.full(3, rng.uniform(0.55, 0.85)))
     tint(
         at.eyes[face] * oval(_EYE, 0.0065, 0.0065),
-        chance.pick(((0.12, 0.07, 0.04),) * 3 + ((0.2, 0.3, 0.38),)) * np.ones(3),
+        rng.pick(((0.12, 0.07, 0.04),) * 3 + ((0.2, 0.3, 0.38),)) * np.ones(3),
     )
-    if chance.happens(0.14):  # sunglasses
-        lenses = oval((0.033, 1.594), 0.029, chance.uniform(0.016, 0.025))
-        tint(lenses + (abs(y - 1.604) < 0.003) * (z > 0.06), chance.uniform(0.02, 0.14, 3))
+    if rng.happens(0.14):  # sunglasses
+        lenses = oval((0.033, 1.594), 0.029, rng.uniform(0.016, 0.025))
+        tint(lenses + (abs(y - 1.604) < 0.003) * (z > 0.06), rng.uniform(0.02, 0.14, 3))
 
 
-def paint_hair(chance: Chance, canvas: Canvas, hair: Floats, long: bool, volume: float) -> None:
+def paint_hair(rng: Rng, canvas: Canvas, hair: Floats, long: bool, volume: float) -> None:
     """Hair on the scalp, and for long hair down the neck and back."""
     at = places()
-    hairline = np.interp(at.z, (-0.03, 0.03, 0.07, 0.095, 0.125), (1.53, 1.56, 1.6, 1.61, chance.uniform(1.63, 1.68)))
+    hairline = np.interp(at.z, (-0.03, 0.03, 0.07, 0.095, 0.125), (1.53, 1.56, 1.6, 1.61, rng.uniform(1.63, 1.68)))
     covered = at.head & (at.y > hairline)
     if long:
-        end = chance.uniform(1.25, 1.52)
+        end = rng.uniform(1.25, 1.52)
         covered |= at.head & (at.z < np.where(at.y > 1.52, 0.09, 0.045)) & (at.y > end)
         covered |= at.torso & (at.y > end + 8 * at.x**2) & (at.z < 0.02) & (at.side < 0.11)
     chosen = np.flatnonzero(covered)
     around = np.arctan2(at.x[chosen], at.z[chosen] - 0.05)
-    strands = np.interp(around + 0.6 * at.y[chosen], np.linspace(-3, 5, 160), chance.normal(1, 0.2, 160))
+    strands = np.interp(around + 0.6 * at.y[chosen], np.linspace(-3, 5, 160), rng.normal(1, 0.2, 160))
     thickness = volume * (smoothstep(0.15, 0.08, at.z) * (1 + 1.2 * long * at.head * smoothstep(1.66, 1.52, at.y)))
     canvas.paint(covered, hair * strands[:, None], Material.HAIR, thickness * np.where(at.head, 1, 0.5))
-    if chance.happens(0.08):  # a cap or a woolly hat
-        canvas.paint(at.head & (at.y > 1.605 + 0.22 * at.z), cloth_colour(chance), Material.HAIR, volume + 0.012)
+    if rng.happens(0.08):  # a cap or a woolly hat
+        canvas.paint(at.head & (at.y > 1.605 + 0.22 * at.z), cloth_colour(rng), Material.HAIR, volume + 0.012)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..base.arrays import Floats
 from ..body.anatomy import FACE_KEYPOINTS
 from ..body.skeleton import turn
-from ..crop import Crop, head_box
 from ..render.camera import Camera
-from .chance import Chance
+from ..render.crop import Crop, head_box
 from .record import SIZE
+from .rng import Rng
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,37 +20,37 @@ class Shot:
     table: bool  # something hides the subject below the box
 
 
-def frame(chance: Chance, vertices: Floats, keypoints: Floats, extent: str, widest: float) -> Shot:
+def frame(rng: Rng, vertices: Floats, keypoints: Floats, extent: str, widest: float) -> Shot:
     """`extent` is `whole`, `upper` or `head`. With `widest` above 1 the view may be that many times wider."""
     head, middle = keypoints[FACE_KEYPOINTS].mean(axis=0), (vertices.min(axis=0) + vertices.max(axis=0)) / 2
     target = {"whole": middle, "upper": (head + middle) / 2, "head": head}[extent]
-    distance = chance.log_uniform(2.3, 9) if extent == "whole" else chance.log_uniform(1.3, 5)
-    pitch = max(chance.normal(5, chance.pick((6, 6, 15))), -np.degrees(np.arcsin(min(0.9 * target[1] / distance, 1))))
-    rotation = turn(z=chance.normal(0, chance.pick((1.5, 1.5, 7)))) @ turn(x=pitch)
+    distance = rng.log_uniform(2.3, 9) if extent == "whole" else rng.log_uniform(1.3, 5)
+    pitch = max(rng.normal(5, rng.pick((6, 6, 15))), -np.degrees(np.arcsin(min(0.9 * target[1] / distance, 1))))
+    rotation = turn(z=rng.normal(0, rng.pick((1.5, 1.5, 7)))) @ turn(x=pitch)
     camera = Camera(rotation, -rotation @ target - (0, 0, distance), 1000.0, np.zeros(2), (1, 1))
 
     points, keypoints = camera.project(vertices)[:, :2], camera.project(keypoints)
-    table = extent == "upper" and chance.happens(0.3)
+    table = extent == "upper" and rng.happens(0.3)
     touches = np.zeros(2)  # for x and y: -1 where the picture's edge cuts the subject at the start, 1 at the end
     if extent == "upper":
         shoulders = max(keypoints[5:7, 1].max(), keypoints[0, 1])
-        points = points[points[:, 1] <= shoulders + max(points[:, 1].max() - shoulders, 0) * chance.uniform(0.08, 0.8)]
+        points = points[points[:, 1] <= shoulders + max(points[:, 1].max() - shoulders, 0) * rng.uniform(0.08, 0.8)]
         touches[1] = not table
     low, high = points.min(axis=0), points.max(axis=0)
     if extent == "head":
-        square = head_box(keypoints[:, :2], camera.focal / distance * chance.log_uniform(0.8, 1.25))
+        square = head_box(keypoints[:, :2], camera.focal / distance * rng.log_uniform(0.8, 1.25))
         low, high = square[:2], square[:2] + square[2:]
-    elif chance.happens(0.1):  # the edge takes an arm, or the top of the head
-        axis, end = chance.pick(((0, -1), (0, 1)) if touches[1] else ((0, -1), (0, 1), (1, -1)))
-        share, touches[axis] = chance.uniform(0, 0.06), end
+    elif rng.happens(0.1):  # the edge takes an arm, or the top of the head
+        axis, end = rng.pick(((0, -1), (0, 1)) if touches[1] else ((0, -1), (0, 1), (1, -1)))
+        share, touches[axis] = rng.uniform(0, 0.06), end
         (low if end < 0 else high)[axis] = np.quantile(points[:, axis], share if end < 0 else 1 - share)
 
     size = np.maximum(high - low, 1)
-    side = Crop.around(np.concatenate([low, size])).rectangle[2:].max() * chance.uniform(0.97, 1.1)
+    side = Crop.around(np.concatenate([low, size])).rectangle[2:].max() * rng.uniform(0.97, 1.1)
     if widest > 1:
-        side *= chance.pick((chance.uniform(1, 1.4), chance.log_uniform(1, widest)))
+        side *= rng.pick((rng.uniform(1, 1.4), rng.log_uniform(1, widest)))
     spread = 2 if widest > 1 else 12
-    corner = low - (side - size) * np.where(touches, (touches + 1) / 2, chance.beta(spread, spread, 2))
-    errors = chance.normal(0, chance.pick((0.01, 0.03, 0.06)), (2, 2)) * size
+    corner = low - (side - size) * np.where(touches, (touches + 1) / 2, rng.beta(spread, spread, 2))
+    errors = rng.normal(0, rng.pick((0.01, 0.03, 0.06)), (2, 2)) * size
     box = np.concatenate([low + errors[0] - corner, size + errors[1] - errors[0]]) * SIZE / side
     return Shot(camera.window(corner, SIZE / side, (SIZE, SIZE)), box, table)

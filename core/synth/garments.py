@@ -7,13 +7,14 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from ..arrays import Bools, Bytes, Floats, Ints, smoothstep
-from ..body import anatomy, skirt
+from ..base.arrays import Bools, Bytes, Floats, Ints, smoothstep
+from ..body import anatomy
 from ..body.charts import label_by_nearest
 from ..body.model import load_body
 from ..body.skeleton import strongest_bones
-from ..body.texels import Texels, mean_maps, texels
 from ..formats.makehuman import Clothes, read_mhclo
+from ..outfit import skirt
+from ..outfit.texels import Texels, mean_maps, texels
 from ..render.raster import interpolate
 from ..render.sampling import pad
 
@@ -85,10 +86,10 @@ def _binding(vertices: Floats, anchors: Floats, allowed: Bools) -> sparse.csr_ar
 
 def _opaque_points(clothes: Clothes, texture: Bytes) -> tuple[Floats, Ints]:
     """Points all over the garment, and their texels. Left and right often share texels, so its faces are sampled."""
-    corners, chance = clothes.vertices[clothes.faces], np.random.default_rng(0)
+    corners, rng = clothes.vertices[clothes.faces], np.random.default_rng(0)
     areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
     face = np.repeat(np.arange(len(areas)), np.ceil(areas / 0.007**2).astype(int))
-    barycentric = chance.dirichlet(np.ones(3), len(face))[:, 1:]
+    barycentric = rng.dirichlet(np.ones(3), len(face))[:, 1:]
     column, row = (interpolate(face, barycentric, clothes.uv) * TEXTURE_SIZE).astype(int).T % TEXTURE_SIZE
     opaque = texture[row, column, 3] > 0
     return interpolate(face, barycentric, corners)[opaque], (row * TEXTURE_SIZE + column)[opaque]

@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..arrays import Bools, Bytes, Floats
+from ..base.arrays import Bools, Bytes, Floats
 from ..body.model import load_body
 from ..formats import densepose
 from ..formats.photo import encode_jpeg
@@ -32,7 +32,7 @@ def record_of(scene: Scene, plan: Plan, person: Person, identity: str, quality: 
         jpeg=as_bytes(encode_jpeg(scene.picture, quality)),
         owner=owner,
         material=scene.stage.surface[..., 3] * visible,
-        part=np.append(part, np.uint8(0)).take(face),
+        part=np.append(part, 0).astype(np.uint8).take(face),
         chart_uv=cv2.convertScaleAbs(interpolate(face, scene.alone.barycentric, chart_uv), alpha=255),
         depth=np.where(face >= 0, scene.alone.depth * 1000 + 0.5, 0).astype(np.uint16),
         box=scene.shot.box.astype(np.float32),

@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..arrays import Floats, unit
+from ..base.arrays import Floats, unit
+from ..base.errors import UnreadableFileError
 from ..body.skeleton import turn
-from ..errors import UnreadableFileError
-from .chance import Chance
+from .rng import Rng
 
 _GRID = (32, 16)  # directions across and down an environment
 _KEY_CONE = 0.93  # the cosine within which light counts as the key's
@@ -46,13 +46,13 @@ def load_environment(path: Path) -> Floats:
     return cv2.resize(radiance[..., ::-1], _GRID, interpolation=cv2.INTER_AREA).reshape(-1, 3) * _solid_angles()
 
 
-def draw_light(chance: Chance, environments: list[Floats], to_camera: Floats) -> Light:
+def draw_light(rng: Rng, environments: list[Floats], to_camera: Floats) -> Light:
     """Exposed and white-balanced, mostly, for a surface that faces the camera."""
-    measured = bool(environments) and chance.happens(0.55)
-    environment = chance.pick(environments) if measured else _sky(chance, to_camera)
-    light = Light.of(environment, turn(y=chance.uniform(0, 360) * measured), chance.uniform(0, 0.2) ** 1.3)
+    measured = bool(environments) and rng.happens(0.55)
+    environment = rng.pick(environments) if measured else _sky(rng, to_camera)
+    light = Light.of(environment, turn(y=rng.uniform(0, 360) * measured), rng.uniform(0, 0.2) ** 1.3)
     front = np.maximum(light.on(unit(to_camera + np.array([0, 0.3, 0]))), 0) + 0.25 * light.colour + 1e-9
-    gain = chance.uniform(0.85, 1.3) / front.mean() * (front.mean() / front) ** 0.8
+    gain = rng.uniform(0.85, 1.3) / front.mean() * (front.mean() / front) ** 0.8
     return Light(light.direction, light.colour * gain, light.ambient * gain, light.gloss)
 
 
@@ -62,14 +62,14 @@ def harmonics(normals: Floats) -> Floats:
     return np.stack([np.ones_like(x), x, y, z, x * y, y * z, x * z, x * x, y * y], axis=-1)
 
 
-def _sky(chance: Chance, to_camera: Floats) -> Floats:
-    directions, hard = _directions(), chance.uniform(0.1, 0.8)
-    sky, ground, key, fill = 1 + chance.normal(0, 0.09, (4, 1)) * (1, 0, -1)
-    environment = np.where(directions[:, 1:2] > 0, sky, ground * chance.uniform(0.3, 0.8)) * _solid_angles()
+def _sky(rng: Rng, to_camera: Floats) -> Floats:
+    directions, hard = _directions(), rng.uniform(0.1, 0.8)
+    sky, ground, key, fill = 1 + rng.normal(0, 0.09, (4, 1)) * (1, 0, -1)
+    environment = np.where(directions[:, 1:2] > 0, sky, ground * rng.uniform(0.3, 0.8)) * _solid_angles()
     environment *= (1.05 - hard) / np.pi
-    towards = chance.normal(0, 0.8, 3) * (1, 0, 1) + (0, chance.uniform(0.2, 1.4), 0) + 0.6 * to_camera
+    towards = rng.normal(0, 0.8, 3) * (1, 0, 1) + (0, rng.uniform(0.2, 1.4), 0) + 0.6 * to_camera
     environment[(directions @ towards).argmax()] += 1.25 * hard * key
-    environment[(directions @ chance.normal(to_camera, 0.7)).argmax()] += chance.uniform(0, 0.4) * fill
+    environment[(directions @ rng.normal(to_camera, 0.7)).argmax()] += rng.uniform(0, 0.4) * fill
     return environment
 
 

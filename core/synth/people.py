@@ -6,22 +6,23 @@ from functools import cache
 import cv2
 import numpy as np
 
-from ..arrays import Bytes, Floats, Ints, to_bytes
-from ..body import anatomy, skirt
+from ..base.arrays import Bools, Bytes, Floats, Ints, to_bytes
+from ..body import anatomy
 from ..body.anatomy import Material
 from ..body.charts import label_by_nearest
 from ..body.measurements import tape
 from ..body.model import BUILD, load_body
 from ..body.skeleton import bone_transforms, posed_joints, skin, strongest_bones
-from ..body.skirt import Skirt
-from ..body.texels import mean_maps, texels
+from ..outfit import skirt
+from ..outfit.skirt import Skirt
+from ..outfit.texels import mean_maps, texels
 from . import faces, outfits
 from .assets import Assets
 from .canvas import TEXTURE_SIZE, Canvas
-from .chance import Chance
 from .cloth import drape
 from .fabrics import Fabric, unlike_skin
 from .garments import WAIST, Garment
+from .rng import Rng
 from .stage import Mesh
 
 
@@ -80,65 +81,65 @@ class Person:
         return np.concatenate([part for part, _ in labels]), np.concatenate([uv for _, uv in labels])
 
 
-def draw_shape(chance: Chance) -> Floats:
+def draw_shape(rng: Rng) -> Floats:
     body = load_body()
-    shape = chance.normal(0, 0.3, len(body.average_shape))
-    shape[: len(BUILD)] = chance.beta(0.35, 0.35), chance.beta(1, 2), chance.beta(3, 3), chance.beta(1.6, 1.5)
-    heavy = chance.uniform(0.4, 1.3) if chance.happens(0.2) else 0.0
+    shape = rng.normal(0, 0.3, len(body.average_shape))
+    shape[: len(BUILD)] = rng.beta(0.35, 0.35), rng.beta(1, 2), rng.beta(3, 3), rng.beta(1.6, 1.5)
+    heavy = rng.uniform(0.4, 1.3) if rng.happens(0.2) else 0.0
     for place, name in enumerate(body.modifier_names, start=len(BUILD)):
         if name.endswith("girth"):
             shape[place] += heavy
         elif name.startswith("expression"):
-            shape[place] = chance.uniform(0, 0.9 if "smile" in name else 0.35) * chance.happens(0.4)
-    shape[body.modifier("belly")] = 0.5 * heavy * chance.random()
+            shape[place] = rng.uniform(0, 0.9 if "smile" in name else 0.35) * rng.happens(0.4)
+    shape[body.modifier("belly")] = 0.5 * heavy * rng.random()
     shape[body.modifier("face_fullness")] += 0.6 * heavy
     return shape
 
 
-def draw_person(chance: Chance, assets: Assets, sporting: bool = False) -> Person:
-    body, shape = load_body(), draw_shape(chance)
+def draw_person(rng: Rng, assets: Assets, sporting: bool = False) -> Person:
+    body, shape = load_body(), draw_shape(rng)
     bare, joints = body.rest(shape)
     feminine = shape[0] < 0.5
-    garments = _choose_garments(chance, assets, feminine)
+    garments = _choose_garments(rng, assets, feminine)
     if sporting:
         garments = [garment for garment in garments if garment.kind == "shoes"]
     kinds = {garment.kind for garment in garments}
 
-    tone = chance.random() ** 1.15
-    canvas, hair = Canvas(faces.bare_skin(chance, assets, tone)), faces.hair_colour(chance)
-    faces.paint_face(chance, canvas, hair, shape[0])
-    shod = "shoes" in kinds or chance.happens(0.94)
+    tone = rng.random() ** 1.15
+    canvas, hair = Canvas(faces.bare_skin(rng, assets, tone)), faces.hair_colour(rng)
+    faces.paint_face(rng, canvas, hair, shape[0])
+    shod = "shoes" in kinds or rng.happens(0.94)
     if shod and "shoes" not in kinds:
-        outfits.paint_shoes(chance, assets, canvas)
-    hanging = _paint_clothes(chance, assets, canvas, kinds, feminine and not sporting)
-    if "hair" in kinds or feminine or chance.happens(0.88):
+        outfits.paint_shoes(rng, assets, canvas)
+    hanging = _paint_clothes(rng, assets, canvas, kinds, feminine and not sporting)
+    if "hair" in kinds or feminine or rng.happens(0.88):
         painted = "hair" not in kinds
-        long = painted and chance.happens(0.7 if feminine else 0.06)
-        faces.paint_hair(chance, canvas, hair, long, chance.log_uniform(0.004 + 0.008 * long, 0.028) * painted)
+        long = painted and rng.happens(0.7 if feminine else 0.06)
+        faces.paint_hair(rng, canvas, hair, long, rng.log_uniform(0.004 + 0.008 * long, 0.028) * painted)
 
     if sporting:
-        outfits.paint_sports_gear(chance, assets, canvas)
+        outfits.paint_sports_gear(rng, assets, canvas)
 
     thickness = canvas.vertex_thickness()
-    ripples = sum(np.sin(body.mean_vertices @ chance.normal(0, 35, 3) + chance.uniform(0, 6)) for _ in range(4))
+    ripples = sum(np.sin(body.mean_vertices @ rng.normal(0, 35, 3) + rng.uniform(0, 6)) for _ in range(4))
     thickness = body.mean_of_neighbours @ (body.mean_of_neighbours @ thickness)
-    thickness = thickness * (1 + chance.uniform(0.03, 0.2) * ripples)
+    thickness = thickness * (1 + rng.uniform(0.03, 0.2) * ripples)
     outer = bare + body.draped + body.shod * (shod and "shoes" not in kinds) + body.outward * thickness[:, None]
 
     texture, worn = unlike_skin(canvas.texture(), faces.skin_colour(tone)), []
     for garment in garments:
-        dyed = unlike_skin(_dye(chance, assets, garment, hair), faces.skin_colour(tone))
+        dyed = unlike_skin(_dye(rng, assets, garment, hair), faces.skin_colour(tone))
         worn.append(Worn(garment, garment.vertices + garment.follows @ (bare - body.mean_vertices), dyed))
         if garment.kind != "glasses":
             _print_on_body(texture, garment, dyed)
     hem = hanging.hem if hanging else max((garment.hem for garment in garments), default=0.0)
-    return Person(shape, tone, bare, outer, joints, texture, hanging, chance.pick((0.0, chance.random())), hem, worn)
+    return Person(shape, tone, bare, outer, joints, texture, hanging, rng.pick((0.0, rng.random())), hem, worn)
 
 
-def _choose_garments(chance: Chance, assets: Assets, feminine: bool) -> list[Garment]:
-    kinds = list(chance.weighted({(): 58, ("suit",): 27, ("bottom", "top"): 8, ("bottom",): 7}))
+def _choose_garments(rng: Rng, assets: Assets, feminine: bool) -> list[Garment]:
+    kinds = list(rng.weighted({(): 58, ("suit",): 27, ("bottom", "top"): 8, ("bottom",): 7}))
     odds = {"shoes": 0.4, "hair": 0.72 if feminine else 0.5, "hats": 0.12, "glasses": 0.08}
-    kinds += [kind for kind, probability in odds.items() if chance.happens(probability)]
+    kinds += [kind for kind, probability in odds.items() if rng.happens(probability)]
     chosen = []
     for kind in kinds:
         options = assets.garments.get(kind, [])
@@ -146,35 +147,35 @@ def _choose_garments(chance: Chance, assets: Assets, feminine: bool) -> list[Gar
         if not feminine:
             usual = [garment for garment in usual if not garment.hem]
         if options:
-            chosen.append(chance.pick(usual if usual and chance.happens(0.85) else options))
+            chosen.append(rng.pick(usual if usual and rng.happens(0.85) else options))
     return chosen
 
 
-def _paint_clothes(chance: Chance, assets: Assets, canvas: Canvas, meshes: set[str], feminine: bool) -> Skirt | None:
+def _paint_clothes(rng: Rng, assets: Assets, canvas: Canvas, meshes: set[str], feminine: bool) -> Skirt | None:
     if meshes & {"suit", "top", "bottom"}:
-        outfits.paint_underlayer(canvas, Fabric(chance, assets, 9))
+        outfits.paint_underlayer(canvas, Fabric(rng, assets, 9))
         if not meshes & {"suit", "bottom"}:
-            outfits.paint_trousers(chance, assets, canvas)
+            outfits.paint_trousers(rng, assets, canvas)
         if not meshes & {"suit", "top"}:
-            outfits.paint_top(chance, assets, canvas)
+            outfits.paint_top(rng, assets, canvas)
         return None
-    style = chance.weighted({"trousers": 5, "skirt": 2 * feminine, "dress": 2 * feminine + 0.1, "coat": 1.6})
-    if style == "trousers" or chance.happens(0.75 if style == "coat" else 0.3):
-        outfits.paint_trousers(chance, assets, canvas, tights=style in ("skirt", "dress"))
+    style = rng.weighted({"trousers": 5, "skirt": 2 * feminine, "dress": 2 * feminine + 0.1, "coat": 1.6})
+    if style == "trousers" or rng.happens(0.75 if style == "coat" else 0.3):
+        outfits.paint_trousers(rng, assets, canvas, tights=style in ("skirt", "dress"))
     else:
-        outfits.paint_underlayer(canvas, Fabric(chance, assets, 9))
-    top, hanging = outfits.paint_top(chance, assets, canvas), None
+        outfits.paint_underlayer(canvas, Fabric(rng, assets, 9))
+    top, hanging = outfits.paint_top(rng, assets, canvas), None
     if style in ("skirt", "dress"):
-        hanging = outfits.paint_skirt(chance, canvas, top if style == "dress" else Fabric(chance, assets))
+        hanging = outfits.paint_skirt(rng, canvas, top if style == "dress" else Fabric(rng, assets))
     if style == "coat":
-        hanging = outfits.paint_skirt(chance, canvas, *outfits.paint_jacket(chance, assets, canvas, 0.9))
-    elif chance.happens(0.38):
-        outfits.paint_jacket(chance, assets, canvas, 1.02 if hanging else chance.uniform(0.78, 1))
-    outfits.paint_accessories(chance, assets, canvas)
+        hanging = outfits.paint_skirt(rng, canvas, *outfits.paint_jacket(rng, assets, canvas, 0.9))
+    elif rng.happens(0.38):
+        outfits.paint_jacket(rng, assets, canvas, 1.02 if hanging else rng.uniform(0.78, 1))
+    outfits.paint_accessories(rng, assets, canvas)
     return hanging
 
 
-def _dye(chance: Chance, assets: Assets, garment: Garment, hair: Floats) -> Bytes:
+def _dye(rng: Rng, assets: Assets, garment: Garment, hair: Floats) -> Bytes:
     """The garment's texture in new colours that keep its seams and folds, with its materials."""
     original, points = garment.texture.reshape(-1, 4), garment.positions.reshape(-1, 3)
     lower = (points[:, 1] < WAIST) & (abs(points[:, 0]) < 0.33) & (garment.kind != "top") | (garment.kind == "bottom")
@@ -185,10 +186,10 @@ def _dye(chance: Chance, assets: Assets, garment: Garment, hair: Floats) -> Byte
         material[:] = other
     dyed = np.column_stack([original[:, :3], material * original[:, 3]]).astype(np.uint8)
     grey = original[:, :3].mean(axis=1, dtype=np.float32) + 12
-    fabric = Fabric(chance, assets, 1.5)
+    fabric = Fabric(rng, assets, 1.5)
     for own in (dyed[:, 3] == value for value in np.unique(material)):
-        if own.any() and (garment.kind == "hair" or chance.happens(0.72)):
-            fabric = Fabric(chance, assets, 2) if chance.happens(0.3 if garment.hem else 0.75) else fabric
+        if own.any() and (garment.kind == "hair" or rng.happens(0.72)):
+            fabric = Fabric(rng, assets, 2) if rng.happens(0.3 if garment.hem else 0.75) else fabric
             colour = hair if garment.kind == "hair" else fabric.at(points[own]) / np.float32(255)
             dyed[own, :3] = to_bytes(colour * np.clip(grey[own] / np.median(grey[own]), 0.3, 2)[:, None] ** 0.8)
     return dyed.reshape(garment.texture.shape)
@@ -203,7 +204,7 @@ def _print_on_body(texture: Bytes, garment: Garment, dyed: Bytes) -> None:
 
 
 @cache
-def _face_texels() -> Ints:
+def _face_texels() -> Bools:
     x, y, z = np.moveaxis(mean_maps(TEXTURE_SIZE)[0], -1, 0)
     return (z > 0.09) & (abs(x) < 0.06) & (y > 1.45) & (y < 1.625) & ~texels(TEXTURE_SIZE).on_skirt
 

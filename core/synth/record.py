@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Bytes, Floats
-from ..errors import UnreadableFileError
-from ..formats.files import replacing, write_bytes
+from ..base.arrays import Array, Bytes, Floats
+from ..base.errors import UnreadableFileError
+from ..base.files import replacing, write_bytes
 from ..formats.photo import decode
 
 SIZE = 512

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..arrays import Bools, Bytes, Floats
+from ..base.arrays import Bools, Bytes, Floats
 from ..body.skeleton import pose_from_world, turn
 from ..render.camera import Camera
 from ..render.raster import Raster
 from . import props
 from .assets import Assets
 from .backgrounds import cast_shadow, draw_background
-from .chance import Chance
 from .effects import Grade, through_lens
 from .framing import Shot, frame
 from .lighting import draw_light
 from .people import Person
 from .poses import draw_pose
 from .record import SIZE
+from .rng import Rng
 from .stage import Mesh, Stage
 
 
@@ -32,15 +32,15 @@ class Plan:
     sporting: bool = False
 
     @classmethod
-    def drawn(cls, chance: Chance, crowds: bool, sporting: bool) -> "Plan":
-        crowded = crowds or chance.happens(0.05)
-        wide = chance.happens(0.5 if crowded else 0.14)
+    def drawn(cls, rng: Rng, crowds: bool, sporting: bool) -> "Plan":
+        crowded = crowds or rng.happens(0.05)
+        wide = rng.happens(0.5 if crowded else 0.14)
         extents = {"whole": 58, "upper": 31, "head": 11 * (not wide), "nobody": 28 * (wide and not crowded)}
-        facing = chance.weighted({chance.normal(0, 22): 4.4, chance.normal(0, 70): 3.4, chance.uniform(-180, 180): 2.2})
+        facing = rng.weighted({rng.normal(0, 22): 4.4, rng.normal(0, 70): 3.4, rng.uniform(-180, 180): 2.2})
         if sporting:
-            extent, facing = chance.weighted({"whole": 3, "upper": 1}), facing + 180 * chance.happens(0.55)
+            extent, facing = rng.weighted({"whole": 3, "upper": 1}), facing + 180 * rng.happens(0.55)
             return cls(extent, False, crowds, facing, sporting)
-        return cls(chance.weighted(extents), wide, crowded, facing)
+        return cls(rng.weighted(extents), wide, crowded, facing)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,66 +69,64 @@ class Scene:
 
 
 def draw_scene(
-    chance: Chance, setting: Chance, assets: Assets, plan: Plan, person: Person, bystander: Callable[[], Person]
+    rng: Rng, setting: Rng, assets: Assets, plan: Plan, person: Person, bystander: Callable[[], Person]
 ) -> Scene:
     """`setting` decides the light and the camera's colours, which several views of one person share."""
-    subject, empty = _place(chance, assets, person, plan.facing, np.zeros(3), plan.sporting), plan.extent == "nobody"
+    subject, empty = _place(rng, assets, person, plan.facing, np.zeros(3), plan.sporting), plan.extent == "nobody"
     outline = np.concatenate([mesh.vertices[::3] for mesh in subject.meshes])
     widest = (2.5 if plan.crowded else 4) if plan.wide else 1
-    shot = frame(chance, outline, subject.keypoints, "whole" if empty else plan.extent, widest)
+    shot = frame(rng, outline, subject.keypoints, "whole" if empty else plan.extent, widest)
     camera, stage = shot.camera, Stage(shot.camera)
     stage.add([] if empty else subject.meshes, owner=1)
     alone = stage.raster.copy()
 
-    stage.add(subject.belongings + _obstacles(chance, assets, subject, shot, plan.wide))
-    places = _rows(chance, camera) if plan.crowded else () if empty else _passers_by(chance, plan.wide)
+    stage.add(subject.belongings + _obstacles(rng, assets, subject, shot, plan.wide))
+    places = _rows(rng, camera) if plan.crowded else () if empty else _passers_by(rng, plan.wide)
     for owner, place in enumerate(places, start=2):
         if -0.2 < camera.project(place + np.array([0, 1, 0]))[0] / SIZE < 1.2:
-            other = _place(chance, assets, bystander(), plan.facing + chance.normal(0, chance.pick((25, 120))), place)
+            other = _place(rng, assets, bystander(), plan.facing + rng.normal(0, rng.pick((25, 120))), place)
             stage.add(other.meshes, owner)
             stage.add(other.belongings)
 
     light, grade = draw_light(setting, assets.lights, np.array([0, 0, 1.0])), Grade(setting)
     lit = stage.lit(light, subject.belongings + ([] if empty else subject.meshes), subject.keypoints[11])
-    backdrop = Grade(chance)(draw_background(chance, assets, camera))
-    if not empty and chance.happens(0.7):
-        backdrop = cast_shadow(chance, backdrop, camera, subject.meshes[0].vertices, light.direction)
+    backdrop = Grade(rng)(draw_background(rng, assets, camera))
+    if not empty and rng.happens(0.7):
+        backdrop = cast_shadow(rng, backdrop, camera, subject.meshes[0].vertices, light.direction)
     in_focus = stage.raster.depth < camera.project(subject.keypoints[11])[2] + 0.9
-    picture = through_lens(chance, grade(_composite(chance, lit, backdrop, in_focus)))
+    picture = through_lens(rng, grade(_composite(rng, lit, backdrop, in_focus)))
     return Scene(picture, subject, shot, alone, stage, lit, grade)
 
 
-def _passers_by(chance: Chance, wide: bool) -> Iterator[Floats]:
-    for number in range(chance.pick((0, 0, 1, 1, 2, 3, 5, 8) if wide else (0, 0, 0, 0, 1, 1, 2, 3))):
-        near = chance.happens(0.55)
-        aside = chance.uniform(0.35, 0.75) * (1 + (number + 2) // 4) if near else chance.uniform(0.2, 3)
-        yield np.array([chance.sign() * aside, 0, chance.normal(-0.2, 0.35) if near else -chance.log_uniform(0.8, 9)])
+def _passers_by(rng: Rng, wide: bool) -> Iterator[Floats]:
+    for number in range(rng.pick((0, 0, 1, 1, 2, 3, 5, 8) if wide else (0, 0, 0, 0, 1, 1, 2, 3))):
+        near = rng.happens(0.55)
+        aside = rng.uniform(0.35, 0.75) * (1 + (number + 2) // 4) if near else rng.uniform(0.2, 3)
+        yield np.array([rng.sign() * aside, 0, rng.normal(-0.2, 0.35) if near else -rng.log_uniform(0.8, 9)])
 
 
-def _rows(chance: Chance, camera: Camera) -> Iterator[Floats]:
+def _rows(rng: Rng, camera: Camera) -> Iterator[Floats]:
     """Places in a group photo: shoulder to shoulder with the subject, each row looking over the one in front."""
-    spacing, rise = chance.uniform(0.38, 0.6), chance.uniform(0.1, 0.55)
-    for row in range(-chance.pick((0, 0, 1)), chance.pick((1, 2, 3))):
+    spacing, rise = rng.uniform(0.38, 0.6), rng.uniform(0.1, 0.55)
+    for row in range(-rng.pick((0, 0, 1)), rng.pick((1, 2, 3))):
         for column in range(-4, 5):
-            place = chance.normal((spacing * (column + row % 2 / 2), rise * row, -0.45 * row), (0.06, 0.04, 0.1))
-            if (row or column) and chance.happens(0.8):
+            place = rng.normal((spacing * (column + row % 2 / 2), rise * row, -0.45 * row), (0.06, 0.04, 0.1))
+            if (row or column) and rng.happens(0.8):
                 yield place
 
 
-def _place(
-    chance: Chance, assets: Assets, person: Person, facing: float, place: Floats, sporting: bool = False
-) -> Placed:
-    rotations, posture = draw_pose(chance, assets.clips, sporting)
+def _place(rng: Rng, assets: Assets, person: Person, facing: float, place: Floats, sporting: bool = False) -> Placed:
+    rotations, posture = draw_pose(rng, assets.clips, sporting)
     rotations = turn(y=facing) @ rotations
-    pose = pose_from_world(rotations, (chance.uniform(0, 0.9), chance.uniform(0, 0.9)))
-    meshes, bare, keypoints = person.posed(pose, wind=chance.normal(0, 0.12, 3) * (1, 0, 1))
+    pose = pose_from_world(rotations, (rng.uniform(0, 0.9), rng.uniform(0, 0.9)))
+    meshes, bare, keypoints = person.posed(pose, wind=rng.normal(0, 0.12, 3) * (1, 0, 1))
     shift = (place - (0, meshes[0].vertices[:, 1].min(), 0)).astype(np.float32)
-    belongings = props.belongings(chance, assets, keypoints + shift, posture == "sit")
+    belongings = props.belongings(rng, assets, keypoints + shift, posture == "sit")
     meshes = [mesh.shifted(shift) for mesh in meshes]
     return Placed(meshes, belongings, bare + shift, keypoints + shift, rotations, pose, shift, posture)
 
 
-def _obstacles(chance: Chance, assets: Assets, subject: Placed, shot: Shot, wide: bool) -> list[Mesh]:
+def _obstacles(rng: Rng, assets: Assets, subject: Placed, shot: Shot, wide: bool) -> list[Mesh]:
     camera = shot.camera
     distance = float(np.median(camera.project(subject.keypoints)[:, 2]))
 
@@ -138,22 +136,22 @@ def _obstacles(chance: Chance, assets: Assets, subject: Placed, shot: Shot, wide
 
     things = []
     if shot.table:
-        edge = at(shot.box[:2] + shot.box[2:] * (chance.uniform(0.3, 0.7), 1), distance - 0.55)
-        size = np.array([chance.uniform(0.5, 1.2), 0.6, 0.12])
-        things.append(props.lump(chance, assets, edge - (0, 0.6, 0), size, np.eye(3)))
-    if chance.happens(0.25):
-        place = at(shot.box[:2] + shot.box[2:] * chance.uniform((-0.1, 0.4), (1.1, 1.1)), distance - 0.55)
-        things += props.clutter(chance, assets, place, 0.35 * shot.box[3] * distance / camera.focal)
-    for _ in range(chance.pick((0, 1, 2, 4) if wide else (0, 0, 1, 2))):
-        place = at(chance.uniform(0, 1, 2) * camera.size, distance + chance.uniform(0.9, 3))
-        things += props.clutter(chance, assets, place, chance.uniform(0.5, 1.4))
+        edge = at(shot.box[:2] + shot.box[2:] * (rng.uniform(0.3, 0.7), 1), distance - 0.55)
+        size = np.array([rng.uniform(0.5, 1.2), 0.6, 0.12])
+        things.append(props.lump(rng, assets, edge - (0, 0.6, 0), size, np.eye(3)))
+    if rng.happens(0.25):
+        place = at(shot.box[:2] + shot.box[2:] * rng.uniform((-0.1, 0.4), (1.1, 1.1)), distance - 0.55)
+        things += props.clutter(rng, assets, place, 0.35 * shot.box[3] * distance / camera.focal)
+    for _ in range(rng.pick((0, 1, 2, 4) if wide else (0, 0, 1, 2))):
+        place = at(rng.uniform(0, 1, 2) * camera.size, distance + rng.uniform(0.9, 3))
+        things += props.clutter(rng, assets, place, rng.uniform(0.5, 1.4))
     return things
 
 
-def _composite(chance: Chance, lit: Bytes, backdrop: Bytes, in_focus: Bools) -> Bytes:
+def _composite(rng: Rng, lit: Bytes, backdrop: Bytes, in_focus: Bools) -> Bytes:
     picture = cv2.copyTo(cv2.cvtColor(lit, cv2.COLOR_RGBA2RGB), np.ascontiguousarray(lit[..., 3]), backdrop)
-    if chance.happens(0.3):
-        sigma, soft = chance.uniform(0.5, 2), cv2.resize((~in_focus).astype(np.float32), (SIZE // 2,) * 2)
+    if rng.happens(0.3):
+        sigma, soft = rng.uniform(0.5, 2), cv2.resize((~in_focus).astype(np.float32), (SIZE // 2,) * 2)
         blurred: Floats = cv2.GaussianBlur(cv2.resize(picture, soft.shape) * soft[..., None], (0, 0), sigma)
         blurred /= cv2.GaussianBlur(soft, (0, 0), sigma)[..., None] + 1e-4
         picture = cv2.copyTo(picture, in_focus.view(np.uint8), cv2.resize(blurred.astype(np.uint8), (SIZE, SIZE)))

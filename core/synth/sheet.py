@@ -5,12 +5,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..arrays import Bytes
-from ..avatar.colours import PART_COLOURS, ramp
+from ..base.arrays import Bytes
+from ..base.files import write_bytes
 from ..body.anatomy import LIMBS
 from ..formats.densepose import point_pixels
-from ..formats.files import write_bytes
 from ..formats.photo import decode, encode_jpeg
+from ..pictures.colours import PART_COLOURS, ramp
 from ..render.sampling import mosaic
 from .record import Record
 

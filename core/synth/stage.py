@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Bytes, Floats, Ints, compiled, unit
+from ..base.arrays import Bytes, Floats, Ints, compiled, unit
 from ..body.mesh import vertex_normals
 from ..render.camera import Camera
 from ..render.raster import Raster

@@ -5,7 +5,7 @@ from PySide6.QtCore import QEvent, QPointF, QSettings, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 
-from manikin.core.jobs.worker import NetworkChoice
+from manikin.core.runtime.worker import NetworkChoice
 from manikin.viewer.window import MainWindow
 
 

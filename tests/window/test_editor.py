@@ -127,9 +127,9 @@ def test_another_photo_keeps_the_edits_and_undoes(user, editor, sample, tmp_path
     type_into(user, editor.body.sliders["height"], "188")
     user.answer_dialogs_with(resources.SAMPLE_PICTURE)
     user.window.commands["add_photo"].trigger()
-    assert len(user.wait().sightings) == 2 and editor.body.sliders["height"].value == 188
+    assert len(user.wait().observations) == 2 and editor.body.sliders["height"].value == 188
     user.press(Qt.Key.Key_Z, CTRL)
-    assert len(user.window.session.avatar.sightings) == 1
+    assert len(user.window.session.avatar.observations) == 1
 
 
 def test_it_asks_before_discarding_and_a_failed_save_keeps_the_work(user, project, tmp_path):

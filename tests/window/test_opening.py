@@ -7,7 +7,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication, QImage
 
 from manikin import core, resources
-from manikin.core.download import backbone_file
+from manikin.core.networks.download import backbone_file
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 
@@ -31,16 +31,16 @@ def test_the_sample_becomes_an_avatar_with_progress(user, avatar):
 def test_menu_drop_and_paste_each_open_a_photo(user, pair_photo):
     user.answer_dialogs_with(resources.SAMPLE_PICTURE)
     user.press(Qt.Key.Key_O, CTRL)
-    assert user.wait().sightings[0].camera.size == (800, 1200)
+    assert user.wait().observations[0].camera.size == (800, 1200)
 
     offer = QMimeData()
     offer.setUrls([QUrl.fromLocalFile(pair_photo)])
     user.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, offer, Qt.MouseButton.LeftButton, CTRL))
-    assert user.wait().sightings[0].camera.size == (1400, 1200)
+    assert user.wait().observations[0].camera.size == (1400, 1200)
 
     QGuiApplication.clipboard().setImage(QImage(str(resources.SAMPLE_PICTURE)).scaled(401, 601))
     user.press(Qt.Key.Key_V, CTRL)
-    assert user.wait().sightings[0].camera.size == (401, 601)
+    assert user.wait().observations[0].camera.size == (401, 601)
     QGuiApplication.clipboard().clear()
 
 
@@ -49,7 +49,7 @@ def test_only_the_last_photo_opened_is_shown(user, pair_photo):
     user.window.session.avatar_changed.connect(lambda avatar: avatar and shown.append(avatar))
     with user.qtbot.waitSignal(user.window.session.photo_changed):
         user.window.open(resources.SAMPLE_PICTURE)
-    assert [user.open(pair_photo)] == shown and shown[0].sightings[0].camera.size == (1400, 1200)
+    assert [user.open(pair_photo)] == shown and shown[0].observations[0].camera.size == (1400, 1200)
 
 
 def test_nobody_gets_advice_and_no_avatar(user, bench, empty_photo):

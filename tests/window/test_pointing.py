@@ -4,12 +4,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
 from manikin import core
-from manikin.core.avatar.colours import heat
+from manikin.core.pictures.colours import heat
 
 
 @pytest.fixture
 def knee(bench, avatar):
-    return bench.locator.at_pixel(avatar.sightings[0].keypoints.points[13])
+    return bench.locator.at_pixel(avatar.observations[0].keypoints.points[13])
 
 
 def marks(view):
@@ -77,25 +77,25 @@ def test_keys_alone_point_and_pin(user, bench):
 
 
 def test_a_click_a_key_or_a_drawn_box_chooses_a_person_without_finding_people_again(user, pair_photo):
-    first, photo = user.open(pair_photo).sightings[0], user.bench.photo
+    first, photo = user.open(pair_photo).observations[0], user.bench.photo
     assert len(photo.outlines) == 2
     user.click(photo.view, first.people[1, :2] + first.people[1, 2:] / 2)
     second = user.wait()
-    assert second.sightings[0].box[0] > 800 and "people" not in second.seconds
+    assert second.observations[0].box[0] > 800 and "people" not in second.seconds
     user.press("n")
-    assert user.wait().sightings[0].box[0] < 800
+    assert user.wait().observations[0].box[0] < 800
     user.press("b")
     user.drag(photo.view, (960, 370), (1240, 1150))
-    assert user.wait().sightings[0].box == pytest.approx((960, 370, 280, 780), abs=6)
+    assert user.wait().observations[0].box == pytest.approx((960, 370, 280, 780), abs=6)
 
 
 def test_a_dragged_keypoint_refits_and_is_not_discarded_unasked(user, bench, avatar, monkeypatch, tmp_path):
     bench.photo.overlay_choice.setCurrentText("Keypoints")
     user.qtbot.wait(50)
-    wrist = avatar.sightings[0].keypoints.points[9]
+    wrist = avatar.observations[0].keypoints.points[9]
     user.drag(bench.photo.view, wrist, np.add(wrist, (60, -30)))
     moved = user.wait()
-    assert moved.sightings[0].keypoints.points[9] == pytest.approx(np.add(wrist, (60, -30)), abs=6)
+    assert moved.observations[0].keypoints.points[9] == pytest.approx(np.add(wrist, (60, -30)), abs=6)
     assert "pose" not in moved.seconds and not np.allclose(moved.figure.pose, avatar.figure.pose, atol=0.05)
 
     monkeypatch.setattr(QMessageBox, "exec", lambda _: QMessageBox.StandardButton.Cancel)

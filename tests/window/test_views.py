@@ -10,9 +10,9 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from manikin import core
-from manikin.core.avatar.layers import LAYERS
-from manikin.core.avatar.overlays import OVERLAYS
-from manikin.core.avatar.pictures import draw
+from manikin.core.pictures.drawing import draw
+from manikin.core.pictures.layers import LAYERS
+from manikin.core.pictures.overlays import OVERLAYS
 from manikin.viewer import canvases
 from manikin.viewer.avatar_panel import LOOKS
 from manikin.viewer.files import pixels_of
@@ -56,7 +56,7 @@ def test_opengl_draws_what_our_rasteriser_does_from_each_camera(user, project, m
         assert view.orbit.yaw == yaw
         assert_draws_the_avatar(view)
     user.press("4")
-    assert view.camera.position == pytest.approx(bench.locator.avatar.sightings[0].camera.position, abs=1e-3)
+    assert view.camera.position == pytest.approx(bench.locator.avatar.observations[0].camera.position, abs=1e-3)
 
 
 def test_without_opengl_it_says_so_and_still_shows_the_avatar(user, project, monkeypatch):
@@ -107,12 +107,12 @@ def test_each_overlay_differs_and_fades(user, bench):
 
 
 def test_the_photo_zooms_and_reads_out_part_u_and_v(user, bench, avatar):
-    view, chest = bench.photo.view, avatar.sightings[0].keypoints.points[[5, 6, 11, 12]].mean(axis=0)
+    view, chest = bench.photo.view, avatar.observations[0].keypoints.points[[5, 6, 11, 12]].mean(axis=0)
     height = view.box.viewRect().height()
     scroll(view.viewport(), view.position_of(chest))
     assert view.box.viewRect().height() < height
     user.hover(view, chest)
-    _, u, v = avatar.sightings[0].dense_pose.at(chest)
+    _, u, v = avatar.observations[0].dense_pose.at(chest)
     assert bench.photo.readout.text().endswith(f"2 torso, front   U {u:.2f}   V {v:.2f}")
 
 

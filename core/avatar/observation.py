@@ -1,0 +1,109 @@
+"""A photo of a person, and what the networks found in it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..base.arrays import Bools, Bytes, Floats, to_bytes
+from ..render.camera import Camera
+from ..render.crop import LABEL_CELLS, Crop
+
+SHOWN = 0.3  # the confidence above which a keypoint counts as being in the photo
+
+
+@dataclass(frozen=True, eq=False)
+class Keypoints:
+    """The keypoint network's answer, in the order of KEYPOINTS."""
+
+    points: Floats  # (K, 2) photo pixels
+    confidence: Floats  # (K,)
+    in_frame: Floats  # (K,) the probability of lying inside the photo, hidden or not
+    error: Floats  # (K,) the pixels by which a confident point may be off
+    corrected: Bools  # (K,) placed by the user
+    depth: Floats  # (K,) metres behind the hips
+    rotations: Floats  # (posed bones, 3, 3) in the camera's frame
+    up: Floats  # (3,) against gravity, in the camera's frame
+    build: Floats  # (4,)
+
+    def with_correction(self, index: int, pixel: Floats) -> "Keypoints":
+        chosen = np.arange(len(self.points)) == index
+        return replace(
+            self,
+            points=np.where(chosen[:, None], pixel, self.points),
+            confidence=np.where(chosen, 1, self.confidence),
+            in_frame=np.where(chosen, 1, self.in_frame),
+            corrected=self.corrected | chosen,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class DensePose:
+    """TransUltra's maps, which cover `crop`."""
+
+    crop: Crop
+    visibility: Floats  # (h, w) the probability that the pixel shows the person
+    material: Bytes  # (h, w) the likeliest Material, should it do so
+    part: Bytes  # (h, w) 0 to 24, for hidden parts too
+    uv: Floats  # (h, w, 2)
+    depth: Floats  # (h, w) metres behind the hips
+
+    @property
+    def visible_material(self) -> Bytes:
+        return self.material * (self.visibility > 0.5)
+
+    def shows(self, parts: tuple[int, ...], share: float) -> bool:
+        """Whether these parts make up more than this share of what is seen of the person."""
+        visible = self.part[self.visible_material > 0]
+        return bool(np.isin(visible, parts).sum() > share * len(visible))
+
+    def at(self, pixel: Floats) -> tuple[int, float, float]:
+        """The part, U and V at a pixel of the photo."""
+        x, y = np.floor(self.crop.to_tokens(pixel) * LABEL_CELLS).astype(int)
+        if not (0 <= y < self.part.shape[0] and 0 <= x < self.part.shape[1]):
+            return 0, 0, 0
+        return int(self.part[y, x]), float(self.uv[y, x, 0]), float(self.uv[y, x, 1])
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """A photo of the person, and what was found in it. Lengths are in its pixels."""
+
+    photo: Bytes  # (H, W, 3)
+    box: Floats  # (4,) x, y, w, h
+    people: Floats  # (P, 4) the box of everyone found, the most prominent first
+    keypoints: Keypoints
+    dense_pose: DensePose
+
+    @property
+    def others(self) -> Bools:
+        """Which of `people` are not the person in `box`."""
+        return abs(self.people - self.box).max(axis=1) > 0.01
+
+    def other_person_at(self, pixel: Floats) -> Floats | None:
+        """The box of someone else round a pixel; where several overlap, the one whose middle is nearest."""
+        off_centre = abs(2 * (pixel - self.people[:, :2]) / self.people[:, 2:] - 1)
+        others = (off_centre < 1).all(axis=1) & self.others
+        return self.people[others][np.linalg.norm(off_centre[others], axis=1).argmin()] if others.any() else None
+
+    def same_person(self, other: "Detection") -> bool:
+        """In the same photo: the boxes are one, or shoulders and noses lie close together."""
+        apart = np.linalg.norm(self.keypoints.points[[0, 5, 6]] - other.keypoints.points[[0, 5, 6]], axis=1)
+        return bool(np.array_equal(self.box, other.box) or np.median(apart) < 0.1 * self.box[2:].max())
+
+
+@dataclass(frozen=True, eq=False)
+class Observation(Detection):
+    """With the camera through which a figure fits the photo."""
+
+    camera: Camera
+
+    def mask(self) -> Bytes:
+        """(H, W), 255 where the person is visible."""
+        probability = self.dense_pose.crop.paste(to_bytes(self.dense_pose.visibility), self.camera.size)
+        return (probability > 127).view(np.uint8) * np.uint8(255)
+
+    def iuv(self) -> Bytes:
+        """(H, W, 3) in DensePose's order: red is V, green is U and blue is the part."""
+        dense = self.dense_pose
+        channels = np.dstack([to_bytes(dense.uv[..., ::-1]), dense.part]) * (dense.part > 0)[..., None]
+        return dense.crop.paste(channels, self.camera.size, smooth=False)

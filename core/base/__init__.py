@@ -1,0 +1,1 @@
+"""What every layer uses: array types, errors, progress, safe writing and processes."""

@@ -1,0 +1,121 @@
+"""Sharing work among processes: those of this machine, and those that `torchrun` starts."""
+
+import multiprocessing
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from importlib import import_module
+from typing import TypeVar
+
+from .errors import ManikinError
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class ProcessGroup:
+    """This process's place among those that `torchrun` started. Without it, a group of one."""
+
+    rank: int
+    size: int
+
+    @classmethod
+    def current(cls) -> "ProcessGroup":
+        return cls(int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)))
+
+    @classmethod
+    @contextmanager
+    def joined(cls) -> Iterator["ProcessGroup"]:
+        process_group = cls.current()
+        if process_group.size == 1:
+            yield process_group
+            return
+        from torch import distributed
+
+        if distributed.is_initialized():
+            yield process_group
+            return
+        distributed.init_process_group(timeout=timedelta(hours=12))  # shares of a large set end far apart
+        yield process_group
+        process_group.barrier()
+        distributed.destroy_process_group()
+
+    @property
+    def is_main(self) -> bool:
+        """Only the main process writes what all would write alike."""
+        return self.rank == 0
+
+    def gather(self, own: _Item) -> list[_Item]:
+        """Everyone's, by rank."""
+        everyones = [own] * self.size
+        if self.size > 1:
+            from torch import distributed
+
+            distributed.all_gather_object(everyones, own)
+        return everyones
+
+    def barrier(self) -> None:
+        self.gather(None)
+
+
+def in_processes(work: Callable[[_Item], _Result], items: Iterable[_Item], processes: int) -> Iterator[_Result]:
+    """`map`, with only a few items under way at a time, so that any number of them needs the same memory."""
+    if processes == 1:
+        yield from map(work, items)
+        return
+    waiting: deque[Future[_Result]] = deque()
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start_pool_process)
+    try:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > 4 * processes:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
+    except BrokenProcessPool as error:
+        raise ManikinError("A process stopped unexpectedly, perhaps for lack of memory. Use fewer.") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def in_parallel(first: Callable[[], _Item], second: Callable[[], _Result]) -> tuple[_Item, _Result]:
+    """Two pieces of array work at once, the first on another thread."""
+    with ThreadPoolExecutor(1) as pool:
+        waiting, result = pool.submit(first), second()
+        return waiting.result(), result
+
+
+def in_own_process(function: str, *arguments: object, **options: object) -> object:
+    """Call a function of the API that needs torch, which the window's process never imports."""
+    return next(in_processes(partial(_call, function, options), [arguments], 2))
+
+
+def _call(function: str, options: dict[str, object], arguments: tuple[object, ...]) -> object:
+    return getattr(import_module("manikin.core"), function)(*arguments, **options)
+
+
+def exit_with_parent() -> None:
+    """End this spawned process when its parent does, however that comes about."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _start_pool_process() -> None:
+    import cv2
+    from threadpoolctl import threadpool_limits
+
+    exit_with_parent()
+    cv2.setNumThreads(1)
+    threadpool_limits(1)

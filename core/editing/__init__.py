@@ -1,0 +1,1 @@
+"""Functions from one avatar to the next."""

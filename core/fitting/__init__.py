@@ -1,0 +1,1 @@
+"""Body and clothes, fitted to what the networks found."""

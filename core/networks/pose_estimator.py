@@ -1,0 +1,151 @@
+"""Running the people, keypoint and dense-pose networks on photos."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..avatar.observation import SHOWN, DensePose, Keypoints
+from ..base.arrays import Bools, Bytes, Floats
+from ..body.anatomy import FACE_KEYPOINTS, Material
+from ..render.crop import LABEL_CELLS, SCENE_GRIDS, Crop, head_box
+from .backbone import Backbone
+from .batching import Batcher
+from .dense_pose import DensePoseNetwork, every_point, with_keypoint_image
+from .keypoints import KeypointNetwork
+from .people import PERSON_SCORE, PeopleNetwork, merge_votes
+from .transultra import dense_pose_network
+from .weights import for_inference, weights_file
+
+_KEYPOINT_ERROR = 0.25  # tokens
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedCrop:
+    """The backbone's view of one box in a photo."""
+
+    photo: Bytes
+    box: Floats
+    crop: Crop
+    features: Tensor
+
+    @property
+    def box_in_tokens(self) -> Tensor:
+        return torch.from_numpy(self.crop.box_in_tokens(self.box)).float()[None].to(self.features.device)
+
+
+def load_heads(weights: Path | None, device: torch.device) -> tuple[PeopleNetwork, KeypointNetwork, DensePoseNetwork]:
+    return (
+        for_inference(lambda _: PeopleNetwork(), weights_file("people", weights), device),
+        for_inference(lambda _: KeypointNetwork(), weights_file("keypoints", weights), device),
+        for_inference(dense_pose_network, weights_file("dense-pose", weights), device),
+    )
+
+
+class PoseEstimator:
+    def __init__(self, backbone: Path, weights: Path | None, device: torch.device) -> None:
+        self._backbone = Batcher(Backbone(backbone, device))
+        self._people, self._keypoints, self._transultra = load_heads(weights, device)
+
+    def encode(self, photo: Bytes, box: Floats, crop: Crop | None = None) -> EncodedCrop:
+        crop = crop or Crop.around(box)
+        return EncodedCrop(photo, box, crop, self._backbone(crop.cut(photo)).float())
+
+    def find_people(self, photo: Bytes) -> Floats:
+        """Boxes (P, 4), the large and central first."""
+        size = np.array(photo.shape[1::-1], float)
+        whole = np.array([0, 0, *size])
+        encoded = self.encode(photo, whole, Crop.around(whole, SCENE_GRIDS, 1))
+        logits, votes = self._people(encoded.features)
+        boxes, scores = merge_votes(logits[0], votes[0], PERSON_SCORE)
+        low, high = (
+            np.clip(encoded.crop.to_photo(corner), 0, size) for corner in (boxes[:, :2], boxes[:, :2] + boxes[:, 2:])
+        )
+        off_centre = np.linalg.norm((low + high) / size - 1, axis=1)
+        prominence = np.sqrt((high - low).prod(axis=1)) * scores * (1 - 0.4 * off_centre)
+        order = np.argsort(-prominence)
+        return np.hstack([low, high - low])[order[prominence[order] > 0]]
+
+    def person_similarity(self, encoded: EncodedCrop, dense: DensePose) -> float:
+        """How like a person is the thing that `dense` outlines."""
+        covered = cv2.resize(dense.visibility, encoded.crop.grid[::-1], interpolation=cv2.INTER_AREA) > 0.5
+        return self._people.prototypes(encoded.features[0][torch.from_numpy(covered)])
+
+    def find_keypoints(self, encoded: EncodedCrop) -> Keypoints:
+        output = self._keypoints(encoded.features, encoded.box_in_tokens)
+        in_frame = _array(output.in_frame.sigmoid())
+        left, _, right = np.linalg.svd(_array(output.axes))
+        left[..., 2] *= np.sign(np.linalg.det(left @ right))[:, None]
+        rotations = left @ right
+        return Keypoints(
+            points=encoded.crop.to_photo(_array(output.points)),
+            confidence=in_frame * _array(output.sharpness),
+            in_frame=in_frame,
+            error=np.full(len(in_frame), _KEYPOINT_ERROR * encoded.crop.token),
+            corrected=np.zeros(len(in_frame), bool),
+            depth=_array(output.depth),
+            rotations=rotations[:-1],
+            up=rotations[-1, :, 1],
+            build=_array(output.build),
+        )
+
+    def refine_face(self, photo: Bytes, keypoints: Keypoints, pixels_per_metre: float) -> Keypoints:
+        """The face's keypoints again from a close-up, which shows it several times larger."""
+        box = head_box(keypoints.points, pixels_per_metre)
+        if keypoints.confidence[:5].mean() < SHOWN or box[3] < 24:
+            return keypoints
+        close = self.find_keypoints(self.encode(photo, box))
+        # A neighbour's face may fill the close-up: then the first answer stands.
+        agrees = np.linalg.norm(close.points - keypoints.points, axis=1)[:5].mean() < 0.06 * pixels_per_metre
+        better = np.isin(np.arange(len(close.points)), FACE_KEYPOINTS) & (close.confidence > SHOWN) & agrees
+        return replace(
+            keypoints,
+            points=np.where(better[:, None], close.points, keypoints.points),
+            error=np.where(better, np.maximum(close.error, 0.7), keypoints.error),
+        )
+
+    def find_dense_pose(self, encoded: EncodedCrop, keypoints: Keypoints) -> DensePose:
+        return self.dense_pose_with(encoded, keypoints.points, keypoints.confidence > SHOWN)[0]
+
+    def dense_pose_with(self, encoded: EncodedCrop, points: Floats, shown: Bools) -> tuple[DensePose, float]:
+        """Given the keypoints' pixels. Also how sure the network is of the parts, from 0 to 1."""
+        crop, cells = encoded.crop, self._transultra.cells
+        channels = torch.from_numpy(
+            with_keypoint_image(crop.cut(encoded.photo, cells), cells, crop.to_tokens(points), shown)
+        )
+        size = crop.grid[0] * LABEL_CELLS, crop.grid[1] * LABEL_CELLS
+        logits, surface = self._transultra(
+            encoded.features,
+            encoded.box_in_tokens,
+            channels[None].to(encoded.features.device),
+            every_point(size, encoded.features),
+        )
+        visibility = 1 - logits.softmax(dim=1)[:, Material.NONE]
+        visibility = _array(visibility).astype(np.float32) * crop.on_photo(encoded.photo, LABEL_CELLS)
+        visibility *= _main_pieces(visibility)
+        surface.part[0, torch.from_numpy(visibility > 0.5).flatten(), 0] = -torch.inf  # what is seen is on some part
+        part = surface.part.argmax(dim=-1)
+        sure = surface.part[part > 0][::7].softmax(dim=-1).amax(dim=-1)
+        dense = DensePose(
+            crop=crop,
+            visibility=visibility,
+            material=_array(logits[:, 1:].argmax(dim=1) + 1).astype(np.uint8),
+            part=_array(part).reshape(size).astype(np.uint8),
+            uv=_array(surface.uv_of(part).clamp(0, 1)).reshape(*size, 2).astype(np.float32),
+            depth=_array(surface.depth).reshape(size).astype(np.float32),
+        )
+        return dense, float(sure.sum()) / max(len(sure), 1)
+
+
+def _array(batch_of_one: Tensor) -> Floats:
+    return batch_of_one[0].cpu().double().numpy()
+
+
+def _main_pieces(visibility: Floats) -> Bytes:
+    """1 on and round the pieces of the mask that are more than specks."""
+    _, piece, statistics, _ = cv2.connectedComponentsWithStats((visibility > 0.5).astype(np.uint8))
+    areas = statistics[:, cv2.CC_STAT_AREA] * (np.arange(len(statistics)) > 0)
+    return cv2.dilate((areas > 0.012 * areas.sum())[piece].astype(np.uint8), np.ones((5, 5), np.uint8))

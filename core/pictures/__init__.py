@@ -1,0 +1,1 @@
+"""Pictures of an avatar, and of what the networks found."""

@@ -1,0 +1,76 @@
+"""Pictures of an avatar, drawn without OpenGL."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from PIL import Image
+
+from ..avatar.document import Avatar
+from ..avatar.surface import POSE_NAMES, PoseName, Surface, surface_of
+from ..base.arrays import Bytes, unit
+from ..base.errors import ManikinError
+from ..base.files import replacing
+from ..render.camera import Camera
+from ..render.orbit import Orbit
+from ..render.raster import Raster
+
+ViewName = Literal["photo", "front", "left", "back", "right"]
+YAWS = {"front": 0, "left": -90, "back": 180, "right": 90}
+KEY_LIGHT = unit([-0.45, 0.55, 0.7])  # in the camera's frame
+_TILE = 1 << 20  # pixels drawn at a time, so that a camera-size photo needs little memory
+_TURNTABLE_FRAMES, _TURNTABLE_SIZE = 48, (480, 720)
+
+
+def render_avatar(
+    avatar: Avatar, view: ViewName = "photo", pose: PoseName = "photo", height: int = 1024, texture: Bytes | None = None
+) -> Bytes:
+    """The unlit avatar as RGBA. The photo's view has the photo's size; the others are `height` pixels high."""
+    if view not in ("photo", *YAWS) or pose not in POSE_NAMES:
+        raise ManikinError(f"The view must be photo or one of {', '.join(YAWS)}, and the pose photo, rest or t.")
+    surface, camera = surface_of(avatar.figure, pose), avatar.observations[0].camera
+    if view != "photo":
+        camera = Orbit.framing(surface.vertices, 2 / 3, YAWS[view], fill=0.95).camera((round(height * 2 / 3), height))
+    return draw(surface, avatar.texture if texture is None else texture, camera)
+
+
+def draw(surface: Surface, texture: Bytes, camera: Camera, shading: float = 0) -> Bytes:
+    """RGBA. `shading` runs from unlit at 0 to fully lit by KEY_LIGHT at 1."""
+    picture = np.zeros((*camera.size[::-1], 4), np.uint8)
+    draw_over(picture, surface, texture, camera, shading)
+    return picture
+
+
+def draw_over(picture: Bytes, surface: Surface, texture: Bytes, camera: Camera, shading: float) -> None:
+    points = camera.project(surface.vertices)
+    (left, right), (top, bottom) = (
+        np.clip((along.min(), along.max() + 1), 0, side).astype(int)
+        for along, side in zip(points.T, camera.size, strict=False)
+    )
+    light = (1 + shading * 0.55 * (surface.normals @ (KEY_LIGHT @ camera.rotation).astype(np.float32) - 0.8)).astype(
+        np.float32
+    )
+    rows = max(_TILE // max(right - left, 1), 1)
+    for start in range(top, bottom if right > left else top, rows):
+        raster = Raster((right - left, min(rows, bottom - start)))
+        raster.draw(points - np.array([left, start, 0], np.float32), surface.faces)
+        raster.paint(picture, (left, start), surface.faces, surface.uv, texture, light)
+
+
+def save_turntable(
+    surface: Surface, texture: Bytes, shading: float, background: tuple[int, int, int], path: Path
+) -> None:
+    """One full turn, as an animated GIF or WebP by the path's suffix."""
+    width, height = _TURNTABLE_SIZE
+    orbit = max(
+        (Orbit.framing(surface.vertices, width / height, yaw, 6) for yaw in (0, 45, 90, 135)), key=lambda o: o.span
+    )
+    frames = []
+    for yaw in np.linspace(0, -360, _TURNTABLE_FRAMES, endpoint=False):
+        drawn = Image.fromarray(
+            draw(surface, texture, replace(orbit, yaw=yaw).camera((2 * width, 2 * height)), shading)
+        )
+        frames.append(Image.alpha_composite(Image.new("RGBA", drawn.size, background), drawn).convert("RGB").reduce(2))
+    with replacing(path) as temporary:
+        frames[0].save(temporary, save_all=True, append_images=frames[1:], duration=80, loop=0)

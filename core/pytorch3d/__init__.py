@@ -1,0 +1,1 @@
+"""Handing an avatar to PyTorch3D."""

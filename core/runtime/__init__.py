@@ -1,0 +1,1 @@
+"""The worker process, the job queue and run folders."""

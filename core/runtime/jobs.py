@@ -1,0 +1,78 @@
+"""Starting and resuming a job of any kind. The window, the command line and the API all come here."""
+
+import os
+from os import PathLike
+from pathlib import Path
+
+from ..base.errors import ManikinError
+from ..base.processes import ProcessGroup
+from ..base.progress import Report, ignore
+from ..evaluation.config import EvaluationConfig
+from ..formats.job_config import JobConfig
+from ..formats.photo import photos_in
+from ..formats.run_files import RESULTS, read_results
+from ..synth.config import GenerationConfig
+from ..training.config import TrainingConfig
+from ..training.datasets import is_generated
+from .runs import load_config, start_run, tracking
+
+
+def train(config: TrainingConfig, run: str | PathLike[str], report: Report = ignore) -> Path:
+    """Start a run in a new folder, and return its weights file."""
+    return run_job(config, run, report)
+
+
+def evaluate(
+    config: EvaluationConfig, run: str | PathLike[str], report: Report = ignore
+) -> dict[str, dict[str, float | None]]:
+    """The table of results, by row and column. None is a metric whose weights are missing."""
+    run_job(config, run, report)
+    return read_results(Path(run))
+
+
+def run_job(config: JobConfig, run: str | PathLike[str], report: Report = ignore) -> Path:
+    check_data(config)
+    with ProcessGroup.joined():
+        start_run(config, Path(run))
+        return resume(run, report)
+
+
+def resume(run: str | PathLike[str], report: Report = ignore) -> Path:
+    """Continue a run from where it stopped, and return what it made: weights, results or a set."""
+    run = Path(run)
+    config = load_config(run)
+    with ProcessGroup.joined() as process_group, tracking(run, report) as track:
+        check_data(config)
+        if isinstance(config, TrainingConfig):
+            from ..training.loop import train_network
+
+            return train_network(config, run, track)
+        if isinstance(config, EvaluationConfig):
+            from ..evaluation.loop import run_evaluation
+
+            run_evaluation(config, run, track)
+            return run / RESULTS
+        from ..synth.dataset import generate
+
+        assert isinstance(config, GenerationConfig)
+        processes = config.processes or max((os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
+        generate(
+            run, config.count, config.seed, config.assets, processes, config.crowds, track, config.views, config.sports
+        )
+        process_group.barrier()
+        return run
+
+
+def check_data(config: JobConfig) -> None:
+    """Refuse a wrong folder at once, before a run is made."""
+    if isinstance(config, GenerationConfig) and config.assets and not Path(config.assets).expanduser().is_dir():
+        raise ManikinError(f"{config.assets}: there is no such folder of assets.")
+    if not isinstance(config, TrainingConfig | EvaluationConfig) or is_generated(Path(config.data).expanduser()):
+        return
+    folder = Path(config.data).expanduser()
+    if any((folder / "people").glob("*.npz")):
+        raise ManikinError(f"{folder}: Manikin 0.1 drew this set. Run the same `manikin generate` again.")
+    if (config.network if isinstance(config, TrainingConfig) else config.subject) not in ("texture", "reid"):
+        raise ManikinError(f"{folder}: no generated pictures here. Make some with `manikin generate`.")
+    if not photos_in(folder):
+        raise ManikinError(f"{folder}: no generated pictures here, and no photos. Make some with `manikin generate`.")

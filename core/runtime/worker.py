@@ -1,0 +1,168 @@
+"""The process that runs the networks for a window, which thus never imports torch and outlives their crashes."""
+
+import multiprocessing
+import pickle
+import queue
+import signal
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..base.errors import ManikinError
+from ..base.progress import Progress, Report, ignore
+from ..base.startup import importing
+
+if TYPE_CHECKING:
+    from ..pipeline import Networks
+
+_PIECE = 1 << 17  # bytes
+_CRASHED = "The networks stopped unexpectedly, perhaps for lack of memory. Close other programs and try again."
+
+
+@dataclass(frozen=True)
+class NetworkChoice:
+    device: str = "auto"
+    backbone: Path | None = None
+    weights: Path | None = None
+    edition: int = 0  # raised to read the files again
+
+
+@dataclass(frozen=True)
+class Request:
+    """A call to the function of `pipeline` with this name."""
+
+    function: str
+    networks: NetworkChoice
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+
+class Worker:
+    """Runs one request at a time. `listen` gets each Progress, then the result or a ManikinError, on another thread."""
+
+    def __init__(self, listen: Callable[[int, object], None]) -> None:
+        self._listen = listen
+        self._requests: queue.SimpleQueue[tuple[int, Request] | None] = queue.SimpleQueue()
+        self._lock = threading.Lock()
+        self._latest = 0
+        self._running = False
+        self._process: BaseProcess | None = None
+        self._thread = threading.Thread(target=self._drive, name="manikin-worker", daemon=True)
+        self._thread.start()
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid if self._process else None
+
+    def submit(self, ticket: int, request: Request) -> None:
+        """Earlier requests that have not started are dropped. Tickets must rise."""
+        self._latest = ticket
+        self._requests.put((ticket, request))
+
+    def cancel(self) -> None:
+        """Stop at once, even in a stalled download. The next request starts a new process."""
+        with self._lock:
+            self._latest = 0
+            if self._running and self._process:
+                self._process.kill()
+                self._running = False
+
+    def close(self) -> None:
+        self.cancel()
+        self._requests.put(None)
+        self._thread.join()
+
+    def _drive(self) -> None:
+        connection = None
+        while item := self._requests.get():
+            ticket, request = item
+            with self._lock:
+                if ticket != self._latest:
+                    continue
+                if not (connection and self._process and self._process.is_alive()):
+                    connection = self._start()
+                self._running = True
+            try:
+                _send(connection, request)
+                while isinstance(message := _receive(connection), Progress):
+                    self._listen(ticket, message)
+            except (EOFError, OSError):
+                message = ManikinError(_CRASHED)
+                connection = None
+            with self._lock:
+                if not self._running:
+                    connection = None  # a cancel has killed the process, though it may not have died yet
+                self._running = False
+            if ticket == self._latest:
+                self._listen(ticket, message)
+        self._stop()
+
+    def _start(self) -> Connection:
+        self._stop()
+        context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(theirs,), name="manikin-networks", daemon=True)
+        self._process.start()
+        theirs.close()
+        return ours
+
+    def _stop(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.join()
+
+
+def _send(connection: Connection, message: object) -> None:
+    """Arrays go beside the pickle and in pieces: copying a large photo in one go would stall the window."""
+    buffers: list[pickle.PickleBuffer] = []
+    pickled = pickle.dumps(message, 5, buffer_callback=buffers.append)
+    views = [buffer.raw() for buffer in buffers]
+    connection.send((pickled, [len(view) for view in views]))
+    for view in views:
+        for start in range(0, len(view), _PIECE):
+            connection.send_bytes(view[start : start + _PIECE])
+
+
+def _receive(connection: Connection) -> Any:
+    pickled, sizes = connection.recv()
+    buffers = [np.empty(size, np.uint8).data for size in sizes]
+    for buffer in buffers:
+        for start in range(0, len(buffer), _PIECE):
+            connection.recv_bytes_into(buffer, start)
+    return pickle.loads(pickled, buffers=buffers)
+
+
+def _serve(connection: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    report = partial(_send, connection)
+    with suppress(EOFError, ConnectionError):  # the window has gone
+        while True:
+            request = _receive(connection)
+            try:
+                networks = _networks(request.networks, report)
+                from .. import pipeline
+
+                answer = getattr(pipeline, request.function)(**request.arguments, networks=networks, report=report)
+            except ManikinError as error:
+                answer = error
+            except Exception as error:
+                traceback.print_exc()
+                answer = ManikinError(f"Manikin failed on this photo ({error!r}). Try another photo, or another box.")
+            _send(connection, answer)
+
+
+@lru_cache(maxsize=1)
+def _networks(choice: NetworkChoice, report: Report = ignore) -> "Networks":
+    report(Progress("Starting the networks", 0))
+    with importing():
+        from ..pipeline import Networks
+
+    return Networks(choice.device, choice.backbone, choice.weights, report)

@@ -1,0 +1,18 @@
+"""The settings of `manikin generate`."""
+
+from dataclasses import MISSING, dataclass
+from typing import ClassVar
+
+from ..formats.job_config import JobConfig, setting_field
+
+
+@dataclass(frozen=True)
+class GenerationConfig(JobConfig):
+    job: ClassVar[str] = "generate"
+    count: int = setting_field(MISSING, "pictures to draw", "int", least=1)
+    seed: int = setting_field(0, "one seed gives one set", "int")
+    assets: str | None = setting_field(None, "clothes, hair, skins, poses, lights and backgrounds", "folder")
+    crowds: bool = setting_field(False, "draw group photos", "flag")
+    sports: bool = setting_field(False, "draw helmets, hoods and numbered shirts, half from behind", "flag")
+    views: int = setting_field(1, "show each person from this many sides, in one light", "int", least=1, most=16)
+    processes: int = setting_field(0, "processes that draw; 0 is one for each core", "int", most=256)

@@ -1,0 +1,1 @@
+"""The photos projected on the surface, and the rest completed."""

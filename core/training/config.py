@@ -1,0 +1,39 @@
+"""The settings of `manikin train`."""
+
+from dataclasses import MISSING, dataclass
+from typing import ClassVar
+
+from ..base.errors import ManikinError
+from ..formats.job_config import SHIPPED, JobConfig, setting_field
+from ..networks.names import DEVICES, NETWORKS, VARIANTS
+
+
+@dataclass(frozen=True)
+class TrainingConfig(JobConfig):
+    job: ClassVar[str] = "train"
+    network: str = setting_field(MISSING, "the network to train", "choice", NETWORKS, positional=True)
+    data: str = setting_field(MISSING, "a generated set; for texture and reid, also a folder of photos", "folder")
+    steps: int = setting_field(5000, "steps of the optimiser", "int", least=1)
+    batch: int = setting_field(16, "pictures a step", "int", least=2, most=4096)
+    learning_rate: float = setting_field(2e-3, "the highest learning rate", "float")
+    seed: int = setting_field(0, "decides the first weights and the batches", "int")
+    checkpoint_every: int = setting_field(200, "steps between checkpoints", "int", least=1)
+    start_from: str | None = setting_field(None, f"weights to fine-tune: a file, or the word {SHIPPED}", "file")
+    backbone: str | None = setting_field(None, "a folder with DINOv2-small's model.safetensors", "folder")
+    device: str = setting_field("auto", "auto is CUDA if it is there", "choice", DEVICES)
+    preset: str = setting_field("compact", "the network's size", "choice", ("compact", "paper"))
+    variant: str = setting_field("full", "a baseline or an ablation", "choice", ("full", *sum(VARIANTS.values(), ())))
+    losses: str = setting_field("auto", "for texture: auto takes labels if there are any", "choice", ("auto", "paper"))
+    reid: str | None = setting_field(None, "PCB's weights for the paper's losses, in place of ImageNet's", "file")
+    pictures: int = setting_field(0, "use only the first so many; 0 is all", "int")
+    minutes: float = setting_field(0.0, "stop after so much processor time, not after the steps", "float")
+    shares: int = setting_field(0, "pieces that a batch is computed in; 0 is one for each process", "int")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.variant not in ("full", *VARIANTS.get(self.network, ())):
+            raise ManikinError(f"The {self.network} network has no variant {self.variant}.")
+        if self.preset == "paper" and self.network in ("people", "keypoints"):
+            raise ManikinError(f"The {self.network} network is in neither paper, so it has only the compact preset.")
+        if self.shares and (self.batch % self.shares or self.batch < 2 * self.shares):
+            raise ManikinError(f"A batch of {self.batch} does not divide into {self.shares} shares of two or more.")

@@ -1,0 +1,102 @@
+"""A generated picture cut out as the networks see one, with its labels cut to match."""
+
+import zlib
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..base.arrays import Array, Bytes, Floats
+from ..formats.photo import decode, encode_jpeg
+from ..render.crop import LABEL_CELLS, OUTSIDE, PATCH, SCENE_GRIDS, Crop
+from ..synth.record import SIZE, Record, as_bytes, beside, load_arrays, save_arrays
+from ..synth.rng import Rng
+from .datasets import Entry
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """Maps have LABEL_CELLS pixels a token, and lengths in the picture are in tokens. The rest is as in Record."""
+
+    jpeg: Bytes
+    owner: Bytes
+    material: Bytes
+    part: Bytes
+    chart_uv: Bytes
+    depth: Array  # centimetres behind the subject's hips
+    box: Floats
+    keypoints: Floats  # (K, 3) x, y and metres behind the hips
+    in_frame: Array  # (K,)
+    rotations: Floats
+    shape: Floats
+    texture: Bytes  # (128, 128, 4) RGB and material
+    hem: Floats
+
+    @property
+    def picture(self) -> Bytes:
+        return decode(self.jpeg.tobytes())
+
+    def picture_at(self, cells: int) -> Bytes:
+        return cv2.resize(self.picture, (self.grid[1] * cells, self.grid[0] * cells), interpolation=cv2.INTER_AREA)
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        return self.owner.shape[0] // LABEL_CELLS, self.owner.shape[1] // LABEL_CELLS
+
+
+def example_of(entry: Entry, cells: int = PATCH) -> Example:
+    """With `cells` pixels a token in its picture. It is cut once, and kept in the set's `cache` folder."""
+    path = cache_path(entry, f".{cells}.npz")
+    if path.exists():
+        return Example(**load_arrays(path))
+    example = _cut(Record.load(entry.path), *framing(entry), cells)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    save_arrays(path, {field.name: getattr(example, field.name) for field in fields(example)})
+    return example
+
+
+def cache_path(entry: Entry, suffix: str) -> Path:
+    return beside(entry.path, "cache", suffix)
+
+
+def framing(entry: Entry) -> tuple[Crop, Floats]:
+    """The crop, and the corners (2, 2) of a smaller photo to cut it from, since real ones are seldom square."""
+    assert entry.box is not None
+    rng, box = Rng(zlib.crc32("/".join(entry.path.parts[-3:]).encode())), entry.box
+    if entry.wide:
+        shape = np.array(rng.pick(((4, 3), (3, 2), (16, 9), (3, 4), (2, 3), (1, 1))))
+        size = SIZE * shape / shape.max()
+        corner = np.clip(box[:2] + (box[2:] - size) * rng.beta(2, 2, 2), 0, SIZE - size)
+        return Crop.around(np.concatenate([corner, size]), SCENE_GRIDS, 1), np.stack([corner, corner + size])
+    margins = box[2:].max() * (0.03 + rng.exponential(0.7, (2, 2)))
+    return Crop.around(box), np.stack([box[:2] - margins[0], box[:2] + box[2:] + margins[1]]).clip(0, SIZE)
+
+
+def _cut(record: Record, crop: Crop, edges: Floats, cells: int) -> Example:
+    def labels(values: Array) -> Array:
+        return crop.cut_labels(values, LABEL_CELLS)
+
+    picture, inside = crop.cut(record.picture, cells), crop.within(edges, LABEL_CELLS)
+    picture[~crop.within(edges, cells)] = OUTSIDE
+    part, points, hips = labels(record.part) * inside, record.keypoints[:, :2], record.keypoints[11:13, 2].mean()
+    material = record.texture_material
+    texture = cv2.resize(decode(record.texture_jpeg.tobytes()), material.shape, interpolation=cv2.INTER_AREA)
+    return Example(
+        jpeg=as_bytes(encode_jpeg(picture, 95)),
+        owner=labels(record.owner) * inside,
+        material=labels(record.material) * inside,
+        part=part,
+        chart_uv=labels(record.chart_uv),
+        depth=(np.clip(labels(record.depth) / 10 - 100 * hips, -127, 127) * (part > 0)).round().astype(np.int8),
+        box=crop.box_in_tokens(record.box).astype(np.float32),
+        keypoints=np.column_stack([crop.to_tokens(points), record.keypoints[:, 2] - hips]).astype(np.float32),
+        in_frame=(
+            (points > np.maximum(edges[0], crop.corner))
+            & (points < np.minimum(edges[1], crop.corner + crop.rectangle[2:]))
+        ).all(axis=1),
+        rotations=record.rotations,
+        shape=record.shape.astype(np.float32),
+        texture=np.dstack([texture, material]),
+        hem=record.hem,
+    )
