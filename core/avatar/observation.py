@@ -37,6 +37,15 @@ class Keypoints:
 
 
 @dataclass(frozen=True, eq=False)
+class GarmentMaps:
+    """The garment network's maps, which cover the dense pose's crop at GARMENT_CELLS pixels a token."""
+
+    label: Bytes  # (h, w) a Garment; NONE off the person
+    normal: Floats  # (h, w, 3) unit, with folds; x is right, y up and z towards the camera
+    shading: Floats  # (h, w) log(photo / unlit colour) in gamma-encoded values; zero mean on the person, zero off them
+
+
+@dataclass(frozen=True, eq=False)
 class DensePose:
     """TransUltra's maps, which cover `crop`."""
 
@@ -46,6 +55,7 @@ class DensePose:
     part: Bytes  # (h, w) 0 to 24, for hidden parts too
     uv: Floats  # (h, w, 2)
     depth: Floats  # (h, w) metres behind the hips
+    garments: GarmentMaps | None = None
 
     @property
     def visible_material(self) -> Bytes:

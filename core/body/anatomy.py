@@ -64,3 +64,18 @@ class Material(IntEnum):
     TROUSERS = 4
     SKIRT = 5  # whatever hangs round both legs: a skirt, a dress, a coat's tails
     SHOE = 6
+
+
+class Garment(IntEnum):
+    """What is worn outermost at a pixel."""
+
+    NONE = 0  # bags and other things too
+    SKIN = 1
+    HAIR = 2
+    TOP = 3  # with a shirt's or a tunic's hem, and a dress above the waist
+    OUTER = 4  # a jacket, cardigan, waistcoat or coat, with its tails
+    TROUSERS = 5
+    SKIRT = 6  # a dress below the waist too
+    SHOES = 7
+    HAT = 8
+    GLASSES = 9

@@ -11,6 +11,7 @@ from .sampling import shrink
 
 PATCH = 14  # pixels a side of one backbone token
 LABEL_CELLS = 8  # label and mask pixels a side of one token
+GARMENT_CELLS = 16  # the same for the garment network's maps
 PERSON_GRIDS = ((28, 14), (22, 18), (18, 22))  # tokens down and across; nearly equal in cost
 SCENE_GRIDS = ((28, 20), (20, 28))
 MARGIN = 1.12
