@@ -19,6 +19,7 @@ from manikin.core.body import skeleton
 from manikin.core.body.model import load_body
 from manikin.core.formats.obj import write_obj
 from manikin.core.outfit.texels import texels
+from manikin.core.runtime.requests import ExportSmpl
 from manikin.core.smpl.model import BONES
 
 PARENTS = [-1, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 12, 13, 14, 16, 17, 18, 19]
@@ -64,7 +65,8 @@ def stand_in(avatar, tmp_path_factory):
 
 
 def test_smplx_itself_turns_the_parameters_into_the_avatars_body(avatar, stand_in, tmp_path):
-    error = in_own_process("export_smpl", avatar, tmp_path / "a.npz", stand_in / "smpl.pkl", stand_in / "uv.obj")
+    request = ExportSmpl(avatar, stand_in / "smpl.pkl", stand_in / "uv.obj", "photo")
+    error = in_own_process(request.run, tmp_path / "a.npz")
     stored = np.load(tmp_path / "a.npz")
     given = {name: torch.from_numpy(stored[name])[None] for name in ("betas", "global_orient", "body_pose", "transl")}
     theirs = SMPL(str(stand_in / "smpl.pkl"))(**given).vertices[0].detach().numpy()[::-1]

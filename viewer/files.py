@@ -20,6 +20,7 @@ from manikin.core.formats.exports import EXPORTS, export
 from manikin.core.formats.sculpts import import_sculpt
 from manikin.core.formats.textures import load_texture
 from manikin.core.pictures.drawing import save_turntable
+from manikin.core.runtime.requests import AddPhoto, ExportSmpl
 from manikin.widgets.export_dialog import SMPL, ExportDialog
 from manikin.widgets.notices import ask
 
@@ -61,7 +62,7 @@ class Files:
 
     def add_photo(self) -> None:
         if path := self._ask_for("Another Photo of This Person", photo.SUFFIXES):
-            self._session.refine("add_photo", photo=path)
+            self._session.refine(lambda avatar: AddPhoto(avatar, path))
 
     def load_clip(self) -> None:
         if path := self._ask_for("Motion Clip", (".bvh",)):
@@ -91,8 +92,8 @@ class Files:
         if dialog.kind != SMPL:
             self.export_as(dialog.kind, dialog.pose, dialog.rig)
         elif path := self._ask_where("SMPL parameters", (".npz",), "-smpl", lambda path: obj.companions(path)[1:]):
-            files = {"model": dialog.model.text(), "uv_template": dialog.template.text() or None}
-            self._write(path, partial(in_own_process, "export_smpl", avatar, **files, pose=dialog.pose, overwrite=True))
+            request = ExportSmpl(avatar, dialog.model.text(), dialog.template.text() or None, dialog.pose)
+            self._write(path, partial(in_own_process, request.run))
 
     def export_as(self, kind: str, pose: PoseName = "rest", rig: str = "full") -> None:
         chosen, avatar = EXPORTS[kind], self._session.avatar

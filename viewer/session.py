@@ -21,7 +21,8 @@ from manikin.core.editing.sliders import measure, set_sliders, with_estimate
 from manikin.core.formats import project
 from manikin.core.formats.photo import read_photo
 from manikin.core.render.sampling import shrink
-from manikin.core.runtime.worker import NetworkChoice, Request, Worker
+from manikin.core.runtime.requests import ChooseBox, MakeAvatar, MoveKeypoints, Request, WarmUp
+from manikin.core.runtime.worker import NetworkChoice, Worker
 
 from .canvases import rehearse_drawing
 
@@ -101,7 +102,7 @@ class Session(QObject):
         self._saved_avatar: Avatar | None = None
         self._ticket = 0  # of the only work whose answer is still wanted
         self._warm_up_ticket = 0
-        self._last_request: tuple[str, dict[str, Any]] | None = None
+        self._last_request: Request | None = None
         self._readers, self._writer = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
         self.worker = Worker(self._arrived.emit)
         self._arrived.connect(self._receive, Qt.ConnectionType.QueuedConnection)
@@ -124,7 +125,7 @@ class Session(QObject):
 
     def warm_up(self) -> None:
         self._warm_up_ticket = self._begin("Starting the networks")
-        self.worker.submit(self._ticket, Request("warm_up", self.networks))
+        self.worker.submit(self._ticket, self.networks, WarmUp())
         self._readers.submit(rehearse_drawing)
 
     def open(self, source: Path | Bytes, recovered: bool = False) -> None:
@@ -168,23 +169,24 @@ class Session(QObject):
 
     def choose_box(self, box: Floats) -> None:
         if self.avatar:
-            self.refine("choose_box", box=list(box))
+            self.refine(lambda avatar: ChooseBox(avatar, list(box)))
         elif self.photo:
-            self._request("make_avatar", photo=self.photo.pixels, box=list(box))
+            self._request(MakeAvatar(self.photo.pixels, list(box)))
 
     def move_keypoint(self, name: str, pixel: tuple[float, float]) -> None:
         # A second drag before the first has its answer must not undo the first.
-        pending = self._last_request[1] if self.busy and self._last_request else {}
-        self.refine("move_keypoints", pixels=pending.get("pixels", {}) | {name: pixel})
+        last = self._last_request
+        pending = last.pixels if self.busy and isinstance(last, MoveKeypoints) else {}
+        self.refine(lambda avatar: MoveKeypoints(avatar, {**pending, name: pixel}))
 
-    def refine(self, function: str, **arguments: Any) -> None:
-        """Ask the pipeline for a better estimate than the avatar's."""
+    def refine(self, request_for: Callable[[Avatar], Request]) -> None:
+        """Ask the pipeline for a better estimate than the avatar's. The edits stay here, and are laid over it."""
         if self.avatar:
-            self._request(function, avatar=Avatar(self.avatar.estimate), **arguments)
+            self._request(request_for(Avatar(self.avatar.estimate)))
 
     def retry(self) -> None:
         if self._last_request:
-            self._request(self._last_request[0], **self._last_request[1])
+            self._request(self._last_request)
         else:
             self.warm_up()
 
@@ -229,9 +231,9 @@ class Session(QObject):
         self.busy = False
         self.progressed.emit(None)
 
-    def _request(self, function: str, **arguments: Any) -> None:
-        self._last_request = function, arguments
-        self.worker.submit(self._begin("Waiting for the networks"), Request(function, self.networks, arguments))
+    def _request(self, request: Request) -> None:
+        self._last_request = request
+        self.worker.submit(self._begin("Waiting for the networks"), self.networks, request)
 
     def _then(self, pool: ThreadPoolExecutor, work: Callable[[], Any], finish: Callable[[Any], object]) -> None:
         _submit(pool, work, lambda outcome: self._finished.emit(outcome, finish))
@@ -274,7 +276,7 @@ class Session(QObject):
             self._end()
             self._take(photo.avatar)
         else:
-            self._request("make_avatar", photo=photo.pixels)
+            self._request(MakeAvatar(photo.pixels))
 
     def _take(self, new: Avatar) -> None:
         """Edits stay with the same person. Someone else starts afresh, and undo brings the first back."""

@@ -16,6 +16,7 @@ from manikin.core.base.errors import NobodyFoundError, UnreadableFileError, expl
 from manikin.core.base.progress import Progress
 from manikin.core.formats import project
 from manikin.core.runtime.queue import JobQueue
+from manikin.core.runtime.requests import EstimateAgain
 from manikin.core.runtime.worker import NetworkChoice
 from manikin.widgets.controls import caption, plain_label
 from manikin.widgets.notices import MessageBar, ProgressStrip, ask
@@ -106,7 +107,7 @@ class MainWindow(QMainWindow):
         networks = self.session.networks
         self.session.networks = replace(networks, weights=run, edition=networks.edition + 1)
         self.message.hide()
-        self.session.refine("estimate_again")
+        self.session.refine(EstimateAgain)
         self._update_actions()
 
     def paste(self) -> None:

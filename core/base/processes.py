@@ -10,8 +10,6 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
-from importlib import import_module
 from typing import TypeVar
 
 from .errors import ManikinError
@@ -92,13 +90,9 @@ def in_parallel(first: Callable[[], _Item], second: Callable[[], _Result]) -> tu
         return waiting.result(), result
 
 
-def in_own_process(function: str, *arguments: object, **options: object) -> object:
-    """Call a function of the API that needs torch, which the window's process never imports."""
-    return next(in_processes(partial(_call, function, options), [arguments], 2))
-
-
-def _call(function: str, options: dict[str, object], arguments: tuple[object, ...]) -> object:
-    return getattr(import_module("manikin.core"), function)(*arguments, **options)
+def in_own_process(work: Callable[[_Item], _Result], item: _Item) -> _Result:
+    """`work(item)`, for work that needs torch, which the window's process never imports."""
+    return next(in_processes(work, [item], 2))
 
 
 def exit_with_parent() -> None:

@@ -8,7 +8,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -20,6 +20,7 @@ import numpy as np
 from ..base.errors import ManikinError
 from ..base.progress import Progress, Report, ignore
 from ..base.startup import importing
+from .requests import Request
 
 if TYPE_CHECKING:
     from ..pipeline import Networks
@@ -36,21 +37,12 @@ class NetworkChoice:
     edition: int = 0  # raised to read the files again
 
 
-@dataclass(frozen=True)
-class Request:
-    """A call to the function of `pipeline` with this name."""
-
-    function: str
-    networks: NetworkChoice
-    arguments: dict[str, Any] = field(default_factory=dict)
-
-
 class Worker:
     """Runs one request at a time. `listen` gets each Progress, then the result or a ManikinError, on another thread."""
 
     def __init__(self, listen: Callable[[int, object], None]) -> None:
         self._listen = listen
-        self._requests: queue.SimpleQueue[tuple[int, Request] | None] = queue.SimpleQueue()
+        self._requests: queue.SimpleQueue[tuple[int, NetworkChoice, Request] | None] = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._latest = 0
         self._running = False
@@ -62,10 +54,10 @@ class Worker:
     def pid(self) -> int | None:
         return self._process.pid if self._process else None
 
-    def submit(self, ticket: int, request: Request) -> None:
+    def submit(self, ticket: int, networks: NetworkChoice, request: Request) -> None:
         """Earlier requests that have not started are dropped. Tickets must rise."""
         self._latest = ticket
-        self._requests.put((ticket, request))
+        self._requests.put((ticket, networks, request))
 
     def cancel(self) -> None:
         """Stop at once, even in a stalled download. The next request starts a new process."""
@@ -83,7 +75,7 @@ class Worker:
     def _drive(self) -> None:
         connection = None
         while item := self._requests.get():
-            ticket, request = item
+            ticket, networks, request = item
             with self._lock:
                 if ticket != self._latest:
                     continue
@@ -91,7 +83,7 @@ class Worker:
                     connection = self._start()
                 self._running = True
             try:
-                _send(connection, request)
+                _send(connection, (networks, request))
                 while isinstance(message := _receive(connection), Progress):
                     self._listen(ticket, message)
             except (EOFError, OSError):
@@ -145,12 +137,10 @@ def _serve(connection: Connection) -> None:
     report = partial(_send, connection)
     with suppress(EOFError, ConnectionError):  # the window has gone
         while True:
-            request = _receive(connection)
+            received: tuple[NetworkChoice, Request] = _receive(connection)
+            choice, request = received
             try:
-                networks = _networks(request.networks, report)
-                from .. import pipeline
-
-                answer = getattr(pipeline, request.function)(**request.arguments, networks=networks, report=report)
+                answer: object = request.run(_networks(choice, report), report)
             except ManikinError as error:
                 answer = error
             except Exception as error:

@@ -152,7 +152,7 @@ import os, sys, time
 from pathlib import Path
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
-from manikin.core.jobs.worker import NetworkChoice
+from manikin.core.runtime.worker import NetworkChoice
 from manikin.viewer.window import MainWindow
 application = QApplication([])
 window = MainWindow(NetworkChoice(), QSettings("other.ini", QSettings.Format.IniFormat), Path("recovery"))

@@ -1,0 +1,96 @@
+"""What a window can ask of another process. Only `run` imports torch, and only that process calls it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from ..avatar.document import Avatar
+from ..avatar.surface import PoseName
+from ..base.arrays import Bytes
+from ..base.progress import Report
+
+if TYPE_CHECKING:
+    from ..pipeline import Networks
+
+
+class Request(Protocol):
+    """A call to the pipeline, as a value that can be sent to the worker, and sent again."""
+
+    def run(self, networks: "Networks", report: Report) -> Avatar | None: ...
+
+
+class WarmUp:
+    def run(self, networks: "Networks", report: Report) -> None:
+        from ..pipeline import warm_up
+
+        warm_up(networks=networks, report=report)
+
+
+@dataclass(frozen=True, eq=False)
+class MakeAvatar:
+    photo: Bytes
+    box: Sequence[float] | None = None
+
+    def run(self, networks: "Networks", report: Report) -> Avatar:
+        from ..pipeline import make_avatar
+
+        return make_avatar(self.photo, box=self.box, networks=networks, report=report)
+
+
+@dataclass(frozen=True)
+class AddPhoto:
+    avatar: Avatar
+    photo: Path
+
+    def run(self, networks: "Networks", report: Report) -> Avatar:
+        from ..pipeline import add_photo
+
+        return add_photo(self.avatar, self.photo, networks=networks, report=report)
+
+
+@dataclass(frozen=True)
+class ChooseBox:
+    avatar: Avatar
+    box: Sequence[float]
+
+    def run(self, networks: "Networks", report: Report) -> Avatar:
+        from ..pipeline import choose_box
+
+        return choose_box(self.avatar, self.box, networks=networks, report=report)
+
+
+@dataclass(frozen=True)
+class MoveKeypoints:
+    avatar: Avatar
+    pixels: Mapping[str, Sequence[float]]
+
+    def run(self, networks: "Networks", report: Report) -> Avatar:
+        from ..pipeline import move_keypoints
+
+        return move_keypoints(self.avatar, self.pixels, networks=networks, report=report)
+
+
+@dataclass(frozen=True)
+class EstimateAgain:
+    avatar: Avatar
+
+    def run(self, networks: "Networks", report: Report) -> Avatar:
+        from ..pipeline import estimate_again
+
+        return estimate_again(self.avatar, networks=networks, report=report)
+
+
+@dataclass(frozen=True)
+class ExportSmpl:
+    """This needs torch but none of our networks, so it runs `in_own_process` and not in the worker."""
+
+    avatar: Avatar
+    model: str
+    uv_template: str | None
+    pose: PoseName
+
+    def run(self, path: Path) -> float:
+        from ..smpl.registration import export_smpl
+
+        return export_smpl(self.avatar, path, self.model, self.uv_template, self.pose, overwrite=True)
