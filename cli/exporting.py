@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import sys
 from pathlib import Path
 
 from manikin import core
@@ -19,9 +20,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="OUT", help="its suffix says what to write")
     parser.add_argument("--kind", help=f"where a suffix means several things: {_KINDS}")
     parser.add_argument("--pose", choices=("rest", "t", "photo"), help="by default rest; for SMPL, photo")
-    parser.add_argument(
-        "--rig", choices=("full", "mixamo"), default="full", help="104 bones, or 52 with Mixamo's names"
-    )
+    parser.add_argument("--rig", choices=("full", "mixamo"), help="by default full, with 104 bones; or Mixamo's 52")
     parser.add_argument(
         "--set", type=_setting, action="append", default=[], metavar="NAME=CM", help="a slider; 31.5in is in inches"
     )
@@ -38,14 +37,33 @@ def _setting(text: str) -> tuple[str, float]:
 
 
 def _run(options: argparse.Namespace) -> int:
+    lacks = _check(options)
     avatar = core.set_sliders(core.load_project(options.project), dict(options.set))
     if options.clip:
         avatar = core.load_clip(avatar, options.clip)
     if options.smpl_model:
         files = options.output, options.smpl_model, options.smpl_uv
         print(f"Mean error {core.export_smpl(avatar, *files, options.pose or 'photo', options.overwrite):.1f} mm")
-    elif options.smpl_uv or options.output.suffix.lower() == ".npz":
-        raise ManikinError("SMPL is yours to license: name your own model file with --smpl-model.")
     else:
-        core.export(avatar, options.output, options.kind, options.pose or "rest", options.rig, options.overwrite)
+        core.export(avatar, options.output, options.kind, options.pose, options.rig, options.overwrite)
+    if lacks:
+        print(lacks, file=sys.stderr)
     return 0
+
+
+def _check(options: argparse.Namespace) -> str:
+    """Refuse each option that would have no effect. Returns a sentence on what the format lacks, if anything."""
+    from manikin.core.formats.exports import export_for, option_of_slider, refuse_options
+
+    asked = [name for name in ("pose", "rig", "clip") if getattr(options, name) is not None]
+    asked += map(option_of_slider, dict(options.set))
+    if options.smpl_model:
+        if options.kind:
+            raise ManikinError("--smpl-model writes SMPL's parameters: leave out either it or --kind.")
+        refuse_options(options.output, asked, ("pose", "shape", *["light"] * bool(options.smpl_uv)))
+        return ""
+    if options.smpl_uv or options.output.suffix.lower() == ".npz":
+        raise ManikinError("SMPL is yours to license: name your own model file with --smpl-model.")
+    chosen = export_for(options.output, options.kind)
+    refuse_options(options.output, asked, chosen.takes)
+    return chosen.lacks

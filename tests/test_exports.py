@@ -203,6 +203,33 @@ def test_a_wrong_option_writes_nothing(project, tmp_path, capsys, options, cause
     assert cause in capsys.readouterr().err and not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("a.obj", ["--clip", "walk.bvh"], "cannot hold a clip"),
+        ("a.usdz", ["--clip", "walk.bvh"], "cannot hold a clip"),
+        ("a.obj", ["--rig", "full"], "no choice of skeleton"),
+        ("a.obj", ["--kind", "rest-body", "--pose", "t"], "no choice of pose"),
+        ("a.manikin", ["--pose", "t"], "no choice of pose"),
+        ("a.png", ["--set", "height=180"], "sliders of the body"),
+        ("a.csv", ["--set", "smile=1"], "sliders of the face"),
+        ("a.json", ["--set", "even_light=1"], "even_light"),
+        ("a.npz", ["--smpl-model", "m.pkl", "--clip", "walk.bvh"], "cannot hold a clip"),
+        ("a.npz", ["--smpl-model", "m.pkl", "--kind", "glb"], "--kind"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(project, tmp_path, capsys, name, options, cause):
+    assert main(["export", str(project), "-o", str(tmp_path / name), *options]) == 1
+    assert cause in capsys.readouterr().err and not list(tmp_path.iterdir())
+
+
+def test_a_format_says_what_it_lacks(avatar, project, tmp_path, capsys):
+    assert main(["export", str(project), "-o", str(tmp_path / "a.obj")]) == 0
+    assert "OBJ has no skeleton" in capsys.readouterr().err
+    with pytest.raises(core.ManikinError, match="no choice of skeleton"):
+        core.export(avatar, tmp_path / "b.obj", rig="mixamo")
+
+
 @pytest.mark.parametrize("name", [*sorted({f"a{each.suffix}" for each in EXPORTS.values()}), "a.mtl", "a-texture.png"])
 def test_nothing_is_overwritten_unasked(avatar, tmp_path, name):
     (tmp_path / name).write_text("mine")

@@ -4,14 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from PySide6.QtCore import QEventLoop
 from PySide6.QtGui import QImage, QPalette
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QMessageBox
 
-from manikin.core.avatar.surface import PoseName
 from manikin.core.base.arrays import Bytes
 from manikin.core.base.processes import in_own_process
 from manikin.core.formats import obj, photo, project
@@ -90,17 +89,17 @@ class Files:
         if not (dialog.exec() and (avatar := self._session.avatar)):
             return
         if dialog.kind != SMPL:
-            self.export_as(dialog.kind, dialog.pose, dialog.rig)
+            self.export_as(dialog.kind, **dialog.options)
         elif path := self._ask_where("SMPL parameters", (".npz",), "-smpl", lambda path: obj.companions(path)[1:]):
             request = ExportSmpl(avatar, dialog.model.text(), dialog.template.text() or None, dialog.pose)
             self._write(path, partial(in_own_process, request.run))
 
-    def export_as(self, kind: str, pose: PoseName = "rest", rig: str = "full") -> None:
+    def export_as(self, kind: str, **options: Any) -> None:
         chosen, avatar = EXPORTS[kind], self._session.avatar
         if avatar and (
-            path := self._ask_where(chosen.title, (chosen.suffix,), f"-{kind}" * (not chosen.posed), chosen.companions)
+            path := self._ask_where(chosen.title, (chosen.suffix,), f"-{kind}" * (not options), chosen.companions)
         ):
-            self._write(path, partial(export, avatar, kind=kind, pose=pose, rig=rig, overwrite=True))
+            self._write(path, partial(export, avatar, kind=kind, overwrite=True, **options))
 
     def save_screenshot(self) -> None:
         pixels = pixels_of(self._window.workbench.avatar.view.grab().toImage())

@@ -1,6 +1,6 @@
 """What to export, and in which pose and on which skeleton."""
 
-from typing import cast
+from typing import Any, cast
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QWidget
 
@@ -8,7 +8,7 @@ from manikin.core.avatar.surface import POSE_NAMES, PoseName
 from manikin.core.formats.exports import EXPORTS
 from manikin.core.formats.rigs import RIGS
 
-from .controls import PathEdit, chooser
+from .controls import PathEdit, chooser, note
 
 SMPL = "smpl"
 _KINDS = {name: each.title for name, each in EXPORTS.items() if name != "project"} | {SMPL: "SMPL or SMPL-X parameters"}
@@ -27,6 +27,8 @@ class ExportDialog(QDialog):
         rows = {"What": self.kind_choice, "Pose": self.pose_choice, "Skeleton": self.rig_choice}
         for title, control in (rows | {"Model": self.model, "UV template": self.template}).items():
             self._form.addRow(title, control)
+        self.lacks = note("")
+        self._form.addRow(self.lacks)
         self._form.addRow(buttons)
         self.pose_choice.setCurrentIndex(POSE_NAMES.index("rest"))
         self.kind_choice.currentIndexChanged.connect(self._offer)
@@ -44,13 +46,21 @@ class ExportDialog(QDialog):
         return cast(PoseName, POSE_NAMES[self.pose_choice.currentIndex()])
 
     @property
-    def rig(self) -> str:
-        return RIGS[self.rig_choice.currentIndex()]
+    def options(self) -> dict[str, Any]:
+        """Those that the chosen kind takes, as `export` names them."""
+        chosen = {"pose": self.pose, "rig": RIGS[self.rig_choice.currentIndex()]}
+        return {name: value for name, value in chosen.items() if name in self._takes}
+
+    @property
+    def _takes(self) -> tuple[str, ...]:
+        return ("pose",) if self.kind == SMPL else EXPORTS[self.kind].takes
 
     def _offer(self) -> None:
         smpl = self.kind == SMPL
-        self._form.setRowVisible(self.pose_choice, smpl or EXPORTS[self.kind].posed)
-        self._form.setRowVisible(self.rig_choice, not smpl and EXPORTS[self.kind].rigged)
+        for option, choice in {"pose": self.pose_choice, "rig": self.rig_choice}.items():
+            self._form.setRowVisible(choice, option in self._takes)
+        self.lacks.setText("" if smpl else EXPORTS[self.kind].lacks)
+        self._form.setRowVisible(self.lacks, bool(self.lacks.text()))
         for control in (self.model, self.template):
             self._form.setRowVisible(control, smpl)
         self._ok.setEnabled(not smpl or bool(self.model.text()))

@@ -34,11 +34,11 @@ def find_blender() -> str | None:
     return shutil.which(os.environ.get(BLENDER_VARIABLE) or "blender")
 
 
-def write_fbx(avatar: Avatar, path: Path, pose: PoseName, rig_name: str) -> None:
+def write_fbx(avatar: Avatar, path: Path, pose: PoseName = "rest", rig: str = "full") -> None:
     if not (blender := find_blender()):
         raise ManikinError(f"FBX needs Blender. Put it on the PATH or name it in {BLENDER_VARIABLE}, or export GLB.")
     with tempfile.TemporaryDirectory() as folder:
-        write_glb(avatar, Path(folder, "avatar.glb"), pose, rig_name)
+        write_glb(avatar, Path(folder, "avatar.glb"), pose, rig)
         run_blender(blender, _SCRIPT, Path(folder))
         with replacing(path) as temporary:
             shutil.copyfile(Path(folder, "avatar.fbx"), temporary)

@@ -56,7 +56,11 @@ class _Buffer:
         return len(self.accessors) - 1
 
 
-def write_glb(avatar: Avatar, path: Path, pose: PoseName, rig_name: str) -> None:
+def write_glb(avatar: Avatar, path: Path, pose: PoseName = "rest", rig: str = "full") -> None:
+    _write_glb(avatar, path, pose, rig)
+
+
+def _write_glb(avatar: Avatar, path: Path, pose: PoseName, rig_name: str) -> None:
     """The pose and the sliders are baked in: they are the bind pose, and every node's rotation is zero."""
     surface, buffer = surface_of(avatar.figure, pose), _Buffer()
     rig, (original, uv, faces) = Rig.of(rig_name, surface.hem), surface.split_at_seams

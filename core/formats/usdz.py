@@ -14,12 +14,12 @@ from .photo import write_png
 from .rigs import Rig
 
 
-def write_usdz(avatar: Avatar, path: Path, pose: PoseName, rig_name: str) -> None:
+def write_usdz(avatar: Avatar, path: Path, pose: PoseName = "rest", rig: str = "full") -> None:
     with extra_needed("usd", "USDZ"):
         from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdShade, UsdSkel, UsdUtils, Vt
 
     surface, types = surface_of(avatar.figure, pose), Sdf.ValueTypeNames
-    rig = Rig.of(rig_name, surface.hem)
+    bones = Rig.of(rig, surface.hem)
     with tempfile.TemporaryDirectory() as folder:
         stage = Usd.Stage.CreateNew(f"{folder}/avatar.usdc")
         UsdGeom.SetStageUpAxis(stage, UsdGeom.Tokens.y)
@@ -38,10 +38,10 @@ def write_usdz(avatar: Avatar, path: Path, pose: PoseName, rig_name: str) -> Non
         uv.Set(Vt.Vec2fArray.FromNumpy((surface.uv * (1, -1) + (0, 1)).reshape(-1, 2).astype(np.float32)))
 
         names: list[str] = []
-        for name, parent in zip(rig.names, rig.parents, strict=True):
+        for name, parent in zip(bones.names, bones.parents, strict=True):
             names.append((f"{names[parent]}/" if parent >= 0 else "") + Tf.MakeValidIdentifier(name))
-        joints = surface.joints[rig.bones]
-        steps = joints - np.where(rig.parents[:, None] >= 0, joints[rig.parents], 0)
+        joints = surface.joints[bones.bones]
+        steps = joints - np.where(bones.parents[:, None] >= 0, joints[bones.parents], 0)
         skeleton = UsdSkel.Skeleton.Define(stage, "/Avatar/Skeleton")
         skeleton.CreateJointsAttr(names)
         skeleton.CreateBindTransformsAttr([Gf.Matrix4d().SetTranslate(Gf.Vec3d(*joint)) for joint in joints.tolist()])
@@ -49,8 +49,8 @@ def write_usdz(avatar: Avatar, path: Path, pose: PoseName, rig_name: str) -> Non
         binding = UsdSkel.BindingAPI.Apply(mesh.GetPrim())
         binding.CreateSkeletonRel().SetTargets([skeleton.GetPath()])
         binding.CreateGeomBindTransformAttr(Gf.Matrix4d(1))
-        binding.CreateJointIndicesPrimvar(False, 4).Set(rig.skin_bones.ravel().tolist())
-        binding.CreateJointWeightsPrimvar(False, 4).Set(rig.skin_weights.ravel().tolist())
+        binding.CreateJointIndicesPrimvar(False, 4).Set(bones.skin_bones.ravel().tolist())
+        binding.CreateJointWeightsPrimvar(False, 4).Set(bones.skin_weights.ravel().tolist())
 
         material = UsdShade.Material.Define(stage, "/Avatar/Material")
         place, picture, shading = (
