@@ -86,7 +86,7 @@ def main(settings):
     for page, name in ((2, "mesh brush"), (3, "paint brush")):
         editor.setCurrentIndex(page)
         chest = view.camera.project(view.scene.surface.joints[load_body().bone("spine01")])[:2]
-        stroke = view.dragging.offer(chest, False)
+        stroke = view.dragging.start(chest, False)
         painted(f"drag the {name}", stroke.move, [chest + np.array([0, 2 * n]) for n in range(40)])
         stroke.end()
     editor.setCurrentIndex(0)

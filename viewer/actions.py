@@ -2,24 +2,45 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Protocol
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QComboBox, QMenu, QToolBar
+from PySide6.QtWidgets import QComboBox, QMenuBar, QToolBar
 
 from manikin import resources
 from manikin.core.editing.history import reset
 from manikin.widgets.theme import icon
 
-if TYPE_CHECKING:
-    from .window import MainWindow
+from .file_dialogs import FileDialogs
+from .session import Session
+from .workbench import Workbench
+
+
+class Window(Protocol):
+    """What the actions act on."""
+
+    session: Session
+    files: FileDialogs
+    workbench: Workbench
+
+    def open(self, source: Path) -> None: ...
+    def paste(self) -> None: ...
+    def close(self) -> bool: ...
+    def cancel(self) -> None: ...
+    def next_person(self) -> None: ...
+    def update_drawing(self) -> None: ...
+    def update_theme(self) -> None: ...
+    def use_weights(self, run: Path | None) -> None: ...
+    def show_jobs(self) -> object: ...
+    def show_about(self) -> None: ...
 
 
 @dataclass(frozen=True)
 class Action:
     name: str
     text: str
-    run: Callable[["MainWindow"], object]
+    run: Callable[[Window], object]
     shortcut: str = ""
     icon: str = ""
     needs: str = ""  # one of the things that the window may have
@@ -114,16 +135,16 @@ TOOLBAR = (
 )
 
 
-def install_actions(window: "MainWindow", recent: QMenu, toolbar: QToolBar) -> dict[str, QAction]:
-    """Fill the window's menus and `toolbar`. Each action's data is what it needs to be enabled."""
+def install_actions(window: Window, menu_bar: QMenuBar, toolbar: QToolBar) -> dict[str, QAction]:
+    """Fill `menu_bar` and `toolbar`. Each action's data is what it needs to be enabled."""
     made = {}
     for title, entries in MENUS.items():
-        menu = window.menuBar().addMenu(title)
+        menu = menu_bar.addMenu(title)
         for entry in entries:
             if entry is None:
                 menu.addSeparator()
                 continue
-            action = made[entry.name] = QAction(entry.text, window, checkable=entry.checkable)
+            action = made[entry.name] = QAction(entry.text, menu_bar, checkable=entry.checkable)
             action.setShortcut(QKeySequence(entry.shortcut))
             action.setToolTip(f"{action.iconText()} ({entry.shortcut})" if entry.shortcut else "")
             action.setData(entry.needs)
@@ -132,7 +153,7 @@ def install_actions(window: "MainWindow", recent: QMenu, toolbar: QToolBar) -> d
             action.triggered.connect(lambda _=False, run=entry.run: run(window))
             menu.addAction(action)
             if entry.name == "open":
-                menu.addMenu(recent)
+                menu.addMenu(window.files.recent)
     for name in TOOLBAR:
         toolbar.addAction(made[name]) if name else toolbar.addSeparator()
     return made

@@ -1,7 +1,6 @@
 """What is drawn over the 3D canvas: bones, a tape measure, and marks with the brush's reach."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
@@ -10,29 +9,34 @@ from PySide6.QtWidgets import QWidget
 
 from manikin.core.base.arrays import Floats
 from manikin.core.body.model import load_body
+from manikin.core.render.orbit import Orbit
 from manikin.widgets.picture_view import Mark
 from manikin.widgets.theme import ACCENT
 
-if TYPE_CHECKING:
-    from .scene_view import SceneView
+from .canvases import Scene
 
 _YELLOW, _INK, _CHOSEN = "#ffd23c", "#101216", "#ff5050"
 
 
 class Annotations(QWidget):
-    def __init__(self, view: "SceneView") -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._view = view
+        self._scene: Scene | None = None
+        self._orbit = Orbit()
         self.marks: Sequence[Mark] = ()  # at points in the scene; the last white one is the cursor's
         self.bones = False
         self.joint: int | None = None  # the chosen one, which shows the bones too
         self.tape: Floats | None = None
         self.brush = 0.0  # its radius in metres
 
+    def present(self, scene: Scene | None, orbit: Orbit) -> None:
+        self._scene, self._orbit = scene, orbit
+        self.update()
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not (scene := self._view.scene):
+        if not (scene := self._scene):
             return
-        camera = self._view.camera
+        camera = self._orbit.camera((self.width(), self.height()))
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self.bones or self.joint is not None:

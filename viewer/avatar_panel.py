@@ -13,7 +13,7 @@ from manikin.core.body.measurements import SLIDERS
 from manikin.core.pictures import layers
 from manikin.core.pictures.drawing import YAWS
 from manikin.core.render.orbit import Orbit
-from manikin.widgets.controls import caption, chooser, lay_out_panel
+from manikin.widgets.controls import caption, combo_box, lay_out_panel
 
 from .canvases import Scene, SoftwareCanvas
 from .scene_view import SceneView
@@ -30,8 +30,8 @@ class AvatarPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.view = SceneView()
-        self.look_choice = chooser(LOOKS, "How to draw the avatar")
-        self.pose_choice = chooser(("Posed", "Rest pose"), "The avatar's pose")
+        self.look_choice = combo_box(LOOKS, "How to draw the avatar")
+        self.pose_choice = combo_box(("Posed", "Rest pose"), "The avatar's pose")
         self.hint = caption(_NO_OPENGL if isinstance(self.view.canvas, SoftwareCanvas) else _HINT)
         lay_out_panel(self, "Avatar", [self.look_choice, self.pose_choice], self.view, self.hint)
         self._avatar: Avatar | None = None

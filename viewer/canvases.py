@@ -39,7 +39,7 @@ class Scene:
 
 
 @cache
-def rehearse_drawing() -> None:
+def warm_up_rasteriser() -> None:
     """Load the body and the compiled loops, which would otherwise stall the window at its first frame."""
     body, camera = load_body(), Orbit().camera((64, 64))
     still = np.zeros((len(body.bone_names), 3))

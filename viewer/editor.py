@@ -47,21 +47,21 @@ class Editor(QTabWidget):
         self._source: tuple[float, float] | None = None  # of cloning
         self._clock, self._started = QTimer(self, interval=15), 0.0
 
-        self.currentChanged.connect(self._take_tool)
+        self.currentChanged.connect(self._update_tool)
         self.body.units.currentTextChanged.connect(self._change_units)
         self.pose.preset.activated.connect(lambda n: session.edit(partial(set_pose, preset=PRESETS[n])))
-        self.pose.joint.currentTextChanged.connect(self._take_tool)
+        self.pose.joint.currentTextChanged.connect(self._update_tool)
         self.pose.turned.connect(self._turn)
         self.pose.play.toggled.connect(self._play)
         self.pose.frame.valueChanged.connect(self._show_frame)
         self._clock.timeout.connect(self._advance)
         for page in (self.mesh, self.paint):
-            page.radius.previewed.connect(self._take_tool)
-            page.radius.committed.connect(self._take_tool)
-        self._view.dragging.offer = self._grab_in_scene
-        bench.texture.view.dragging.offer = partial(self._grab, bench.in_texture)
+            page.radius.previewed.connect(self._update_tool)
+            page.radius.committed.connect(self._update_tool)
+        self._view.dragging.start = self._grab_in_scene
+        bench.texture.view.dragging.start = partial(self._grab, bench.in_texture)
         session.edited.connect(self._show)
-        session.avatar_changed.connect(self._take_tool, Qt.ConnectionType.QueuedConnection)  # after the views have it
+        session.avatar_changed.connect(self._update_tool, Qt.ConnectionType.QueuedConnection)  # after the views have it
 
     @property
     def page(self) -> EditPanel:
@@ -74,7 +74,7 @@ class Editor(QTabWidget):
         if self.page is self.pose:
             self.pose.show_edits(avatar.edits)
 
-    def _take_tool(self) -> None:
+    def _update_tool(self) -> None:
         avatar, marks = self._session.avatar, self._view.annotations
         self.setEnabled(avatar is not None)
         marks.joint = load_body().bone(self.pose.joint.currentText()) if self.page is self.pose else None
@@ -89,7 +89,7 @@ class Editor(QTabWidget):
 
     def _change_units(self) -> None:
         self.body.apply_units()
-        self._take_tool()
+        self._update_tool()
 
     def _slide(self, name: str, value: float, final: bool) -> None:
         self._session.edit(partial(set_sliders, values={name: value}), final)

@@ -27,7 +27,7 @@ from manikin.core.runtime.queue import JobQueue
 from manikin.core.runtime.runs import Status, load_config
 from manikin.widgets.controls import note, row
 from manikin.widgets.job_form import JobForm
-from manikin.widgets.notices import MessageBar
+from manikin.widgets.messages import MessageBar
 
 from .run_page import RunPage
 

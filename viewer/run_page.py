@@ -58,11 +58,11 @@ class RunPage(QWidget):
             self.table.show_results({path.name: run_files.read_results(path) for path in scored})
         name, title = _PICTURES[config.job]
         if self._differs("picture", _stamp(run / name)):
-            self.picture.picture.cover(None)
+            self.picture.picture.show_image(None)
             self.picture_title.clear()
             with suppress(ManikinError):
                 picture = read_photo(run / name)
-                self.picture.picture.cover(picture, (0, 0, *picture.shape[1::-1]))
+                self.picture.picture.show_image(picture, (0, 0, *picture.shape[1::-1]))
                 self.picture.set_home(*picture.shape[1::-1])
                 self.picture_title.setText(title)
         if self._differs("log", _stamp(run / run_files.LOG)):

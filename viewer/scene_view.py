@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from manikin.core.render.camera import Camera
 from manikin.core.render.orbit import Orbit
-from manikin.widgets.dragging import Dragging
+from manikin.widgets.dragging import DragHandler
 from manikin.widgets.picture_view import ARROWS, CHOOSE_KEYS, ZOOM_KEYS, Mark
 
 from .annotations import Annotations
@@ -44,8 +44,8 @@ class SceneView(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(260, 200)
         self.canvas = _canvas()
-        self.annotations = Annotations(self)
-        self.dragging = Dragging(lambda event: np.array(event.position().toTuple()))
+        self.annotations = Annotations()
+        self.dragging = DragHandler(lambda event: np.array(event.position().toTuple()))
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         for layer in (self.canvas.widget, self.annotations):
@@ -67,7 +67,7 @@ class SceneView(QWidget):
     def set_orbit(self, orbit: Orbit) -> None:
         self.orbit = orbit
         self.canvas.present(self.scene, orbit)
-        self.annotations.update()
+        self.annotations.present(self.scene, orbit)
 
     def show_marks(self, marks: Sequence[Mark]) -> None:
         self.annotations.marks = marks

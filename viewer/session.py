@@ -24,7 +24,7 @@ from manikin.core.render.sampling import shrink
 from manikin.core.runtime.requests import ChooseBox, MakeAvatar, MoveKeypoints, Request, WarmUp
 from manikin.core.runtime.worker import NetworkChoice, Worker
 
-from .canvases import rehearse_drawing
+from .canvases import warm_up_rasteriser
 
 _PREVIEW_SIDE = 1800  # pixels; larger photos would make panning and hovering slow
 
@@ -40,7 +40,7 @@ class Photo:
     def of(cls, source: Path | Bytes, recovered: bool = False) -> "Photo":
         file, avatar = source if isinstance(source, Path) and not recovered else None, None
         if isinstance(source, Path) and source.suffix.lower() == project.SUFFIX:
-            avatar = _ready(project.load_project(source)).avatar
+            avatar = _prepare(project.load_project(source)).avatar
             source = avatar.observations[0].photo
         pixels = read_photo(source) if isinstance(source, Path) else source
         scale = min(_PREVIEW_SIDE / max(pixels.shape), 1)
@@ -49,18 +49,18 @@ class Photo:
 
 
 @dataclass(frozen=True, eq=False)
-class _Ready:
+class _Prepared:
     avatar: Avatar
 
 
-def _ready(avatar: Avatar) -> _Ready:
+def _prepare(avatar: Avatar) -> _Prepared:
     """With all worked out that showing it needs."""
     avatar.estimate.surface.depth_at(avatar.observations[0].camera, np.zeros(2))
     _ = avatar.estimate.surface.split_at_seams, avatar.texture, measure(avatar)
-    return _Ready(avatar)
+    return _Prepared(avatar)
 
 
-def _rehearse_edits(avatar: Avatar, superseded: Callable[[], bool]) -> None:
+def _warm_up_edits(avatar: Avatar, superseded: Callable[[], bool]) -> None:
     """The first use of a slider or a brush fills tables, which would otherwise stall the window then."""
     edits: list[Callable[[], object]] = [
         lambda: set_sliders(avatar, {"waist_girth": 0.99 * measure(avatar)["waist_girth"]}),
@@ -100,8 +100,8 @@ class Session(QObject):
         self.project_file: Path | None = None
         self.last_failure: Exception | None = None  # of the work that `retry` repeats
         self._saved_avatar: Avatar | None = None
-        self._ticket = 0  # of the only work whose answer is still wanted
-        self._warm_up_ticket = 0
+        self._request_id = 0  # of the only work whose answer is still wanted
+        self._warm_up_id = 0
         self._last_request: Request | None = None
         self._readers, self._writer = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
         self.worker = Worker(self._arrived.emit)
@@ -124,15 +124,15 @@ class Session(QObject):
         )
 
     def warm_up(self) -> None:
-        self._warm_up_ticket = self._begin("Starting the networks")
-        self.worker.submit(self._ticket, self.networks, WarmUp())
-        self._readers.submit(rehearse_drawing)
+        self._warm_up_id = self._begin("Starting the networks")
+        self.worker.submit(self._request_id, self.networks, WarmUp())
+        self._readers.submit(warm_up_rasteriser)
 
     def open(self, source: Path | Bytes, recovered: bool = False) -> None:
         """A photo's file, a project's, or RGB pixels. What is open stays if it cannot be read."""
         self._begin("Reading the file")
         self._in_background(partial(Photo.of, source, recovered))
-        self._readers.submit(rehearse_drawing)
+        self._readers.submit(warm_up_rasteriser)
 
     def edit(self, change: Callable[[Avatar], Avatar], final: bool = True) -> None:
         if self.avatar:
@@ -191,7 +191,7 @@ class Session(QObject):
             self.warm_up()
 
     def cancel(self) -> None:
-        self._ticket += 1
+        self._request_id += 1
         self.worker.cancel()
         self._end()
 
@@ -208,7 +208,7 @@ class Session(QObject):
         self._then(self._writer, partial(writer, path), finish)
 
     def close(self) -> None:
-        self._ticket += 1
+        self._request_id += 1
         self.worker.close()
         self._readers.shutdown(cancel_futures=True)
         self._writer.shutdown()
@@ -222,10 +222,10 @@ class Session(QObject):
         self.committed.emit()
 
     def _begin(self, stage: str) -> int:
-        self._ticket += 1
+        self._request_id += 1
         self.busy = True
         self.progressed.emit(Progress(stage, 0))
-        return self._ticket
+        return self._request_id
 
     def _end(self) -> None:
         self.busy = False
@@ -242,24 +242,24 @@ class Session(QObject):
         self.failed.emit(outcome) if isinstance(outcome, Exception) else finish(outcome)
 
     def _in_background(self, work: Callable[[], object]) -> None:
-        _submit(self._readers, work, partial(self._arrived.emit, self._ticket))
+        _submit(self._readers, work, partial(self._arrived.emit, self._request_id))
 
-    def _receive(self, ticket: int, message: object) -> None:
+    def _receive(self, request_id: int, message: object) -> None:
         if isinstance(message, Progress):
             # A download that began with the warm-up is what a later photo is waiting for.
-            if self.busy and ticket in (self._ticket, self._warm_up_ticket):
+            if self.busy and request_id in (self._request_id, self._warm_up_id):
                 self.progressed.emit(
-                    Progress(message.stage, message.fraction) if ticket == self._warm_up_ticket else message
+                    Progress(message.stage, message.fraction) if request_id == self._warm_up_id else message
                 )
-        elif ticket != self._ticket:
+        elif request_id != self._request_id:
             return
         elif isinstance(message, Photo):
             self._show_photo(message)
         elif isinstance(message, Avatar):
-            self._in_background(partial(_ready, message))
+            self._in_background(partial(_prepare, message))
         else:
             self._end()
-            if isinstance(message, _Ready):
+            if isinstance(message, _Prepared):
                 self._take(message.avatar)
             elif isinstance(message, Exception):
                 self.last_failure = message
@@ -284,4 +284,4 @@ class Session(QObject):
         self.commit(
             with_estimate(old, new.estimate) if old and old.observations[0].same_person(new.observations[0]) else new
         )
-        self._readers.submit(_rehearse_edits, new, lambda: self.busy)
+        self._readers.submit(_warm_up_edits, new, lambda: self.busy)

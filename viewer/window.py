@@ -19,13 +19,13 @@ from manikin.core.runtime.queue import JobQueue
 from manikin.core.runtime.requests import EstimateAgain
 from manikin.core.runtime.worker import NetworkChoice
 from manikin.widgets.controls import caption, plain_label
-from manikin.widgets.notices import MessageBar, ProgressStrip, ask
+from manikin.widgets.messages import MessageBar, ProgressStrip, ask
 from manikin.widgets.start_screen import StartScreen
 from manikin.widgets.theme import THEMES, apply_theme
 
 from .actions import install_actions
 from .editor import Editor
-from .files import Files, pixels_of
+from .file_dialogs import FileDialogs, pixels_of
 from .jobs_window import JobsWindow
 from .recovery import Recovery
 from .session import Photo, Session
@@ -43,10 +43,9 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("Manikin")
         self.setWindowIcon(QIcon(str(resources.ICON)))
         self.settings = settings
-        self.session: Session = Session(networks)
-        self.files: Files = Files(self)
-        self.workbench: Workbench = Workbench()
-        self.editor: Editor = Editor(self.session, self.workbench)
+        self.session, self.workbench = Session(networks), Workbench()
+        self.files = FileDialogs(self, self.session, self.workbench.avatar.view, settings)
+        self.editor = Editor(self.session, self.workbench)
         self.workbench.splitter.addWidget(self.editor)
         self.workbench.splitter.setSizes([850, 1200, 850, 900])
         self.recovery, self.queue = Recovery(self.session, recovery_folder), JobQueue()
@@ -65,7 +64,7 @@ class MainWindow(QMainWindow):
         toolbar.setMovable(False)
         toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         toolbar.toggleViewAction().setVisible(False)
-        self.commands = install_actions(self, self.files.recent_menu, toolbar)
+        self.commands = install_actions(self, self.menuBar(), toolbar)
         cancel = QToolButton(autoRaise=True, toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         cancel.setDefaultAction(self.commands["cancel"])
         self.status, self.progress = caption(), ProgressStrip(cancel)
@@ -105,13 +104,18 @@ class MainWindow(QMainWindow):
     def use_weights(self, run: Path | None) -> None:
         """A run's latest checkpoint, or the shipped weights; the open avatar is made again with them."""
         networks = self.session.networks
-        self.session.networks = replace(networks, weights=run, edition=networks.edition + 1)
+        self.session.networks = replace(networks, weights=run, revision=networks.revision + 1)
         self.message.hide()
         self.session.refine(EstimateAgain)
         self._update_actions()
 
+    def use_backbone(self, folder: Path) -> None:
+        self.settings.setValue("backbone", str(folder))
+        self.session.networks = replace(self.session.networks, backbone=folder)
+        self.retry()
+
     def paste(self) -> None:
-        if not self._open_offered(QGuiApplication.clipboard().mimeData()):
+        if not self._open_mime_data(QGuiApplication.clipboard().mimeData()):
             self.message.show_message(
                 "The clipboard holds no picture. Copy a picture, or a photo's file, and paste again."
             )
@@ -151,7 +155,7 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if not self._open_offered(event.mimeData()):
+        if not self._open_mime_data(event.mimeData()):
             self.message.show_message(
                 "That is a link, and Manikin fetches nothing. Save the photo, then drop its file."
             )
@@ -184,6 +188,9 @@ class MainWindow(QMainWindow):
         self.start_screen.open_requested.connect(self.commands["open"].trigger)
         self.start_screen.sample_requested.connect(self.commands["sample"].trigger)
         self.message.retry_requested.connect(self.retry)
+        self.files.open_requested.connect(self.open)
+        self.files.backbone_chosen.connect(self.use_backbone)
+        self.files.writing.connect(lambda path: self.status.setText(f" Saving {path.name}…"))
         self.workbench.person_chosen.connect(self.choose_box)
         self.workbench.photo.box_drawn.connect(self.choose_box)
         self.workbench.photo.keypoint_moved.connect(self.session.move_keypoint)
@@ -207,10 +214,10 @@ class MainWindow(QMainWindow):
         self.commands["dark"].setChecked(bool(self.settings.value("dark", usual, bool)))
         self.update_theme()
 
-    def _open_offered(self, offer: QMimeData) -> bool:
-        if files := [url.toLocalFile() for url in offer.urls() if url.isLocalFile()]:
+    def _open_mime_data(self, mime: QMimeData) -> bool:
+        if files := [url.toLocalFile() for url in mime.urls() if url.isLocalFile()]:
             self.open(Path(files[0]))
-        elif offer.hasImage() and not (image := QImage(offer.imageData())).isNull():
+        elif mime.hasImage() and not (image := QImage(mime.imageData())).isNull():
             self.open(pixels_of(image))
         else:
             return False
@@ -240,7 +247,7 @@ class MainWindow(QMainWindow):
         name = photo.file.name if photo.file else "Recovered avatar" if photo.avatar else "Pasted picture"
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] - Manikin")
         if photo.file and photo.file != resources.SAMPLE_PICTURE:
-            self.files.remember(photo.file)
+            self.files.recent.add(photo.file)
 
     def _show_avatar(self, avatar: Avatar | None) -> None:
         self.workbench.show_avatar(avatar)
@@ -273,4 +280,4 @@ class MainWindow(QMainWindow):
     def _show_saved(self, path: Path) -> None:
         self.status.setText(f" Saved {path}")
         if path.suffix.lower() == project.SUFFIX:
-            self.files.remember(path)
+            self.files.recent.add(path)

@@ -64,7 +64,7 @@ class Workbench(QWidget):
         self.photo.show_avatar(avatar)
         self.avatar.show_avatar(avatar)
         if avatar:
-            self.attention.offer(avatar.trace)
+            self.attention.list_choices(avatar.trace)
         self.attention.setEnabled(avatar is not None)
         self._show_layer()
         self._point_at(None)
@@ -174,8 +174,8 @@ class Workbench(QWidget):
 
     def _show_attention(self) -> None:
         if not (self.locator and self.attention.shown.isChecked()):
-            self.photo.attention.cover(None)
-            self.texture.attention.cover(None)
+            self.photo.attention.show_image(None)
+            self.texture.attention.show_image(None)
             self.texture.show_cell(None)
             self.attention.explanation.clear()
             return
@@ -190,8 +190,8 @@ class Workbench(QWidget):
         elif self.point and self._photo_pixel is not None:
             readers = heat(trace.readers(self._photo_pixel, *which), signed)
             explanation = "The texture shows which texels draw on this place in the photo."
-        self.photo.attention.cover(stacked(maps) if maps else None, trace.crop.rectangle)
-        self.texture.attention.cover(readers)
+        self.photo.attention.show_image(stacked(maps) if maps else None, trace.crop.rectangle)
+        self.texture.attention.show_image(readers)
         self.texture.show_cell(level.cell(self.point.texel) if self.point else None, level.size)
         self.attention.explanation.setText(("Red adds, blue subtracts. " if signed else "") + explanation)
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from manikin.core.avatar.trace import SOFTMAX_LEVEL, TextureTrace
 
-from .controls import caption, chooser, described, row
+from .controls import caption, combo_box, row, with_tooltip
 
 
 class AttentionBar(QWidget):
@@ -13,9 +13,9 @@ class AttentionBar(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.shown = described(QCheckBox("Attention"), "Show the attention for the point under the cursor")
+        self.shown = with_tooltip(QCheckBox("Attention"), "Show the attention for the point under the cursor")
         self.shown.setChecked(True)
-        self.level_choice, self.head_choice = chooser((), "Attention level"), chooser((), "Attention head")
+        self.level_choice, self.head_choice = combo_box((), "Attention level"), combo_box((), "Attention head")
         self.explanation = caption()
         layout = row(self.shown, self.level_choice, self.head_choice)
         layout.addWidget(self.explanation, stretch=1)
@@ -34,7 +34,7 @@ class AttentionBar(QWidget):
     def head(self) -> int | None:
         return self.head_choice.currentIndex() - 1 if self.head_choice.currentIndex() > 0 else None
 
-    def offer(self, trace: TextureTrace) -> None:
+    def list_choices(self, trace: TextureTrace) -> None:
         """List the trace's levels and heads, keeping the user's choice where it still exists."""
         kinds = {True: "softmax", False: "low-rank, signed"}
         levels = [

@@ -54,15 +54,15 @@ def note(text: str, selectable: bool = False) -> QLabel:
     return label
 
 
-def described(control: _Control, purpose: str) -> _Control:
+def with_tooltip(control: _Control, purpose: str) -> _Control:
     """The control with a tooltip, which screen readers get as its name."""
     control.setToolTip(purpose)
     control.setAccessibleName(purpose)
     return control
 
 
-def chooser(options: Iterable[str], purpose: str) -> QComboBox:
-    box = described(QComboBox(maxVisibleItems=20), purpose)
+def combo_box(options: Iterable[str], purpose: str) -> QComboBox:
+    box = with_tooltip(QComboBox(maxVisibleItems=20), purpose)
     box.addItems(list(options))
     return box
 
@@ -94,7 +94,10 @@ class PathEdit(QWidget):
 
     def __init__(self, purpose: str, folder: bool = False) -> None:
         super().__init__()
-        self._line, browse = described(QLineEdit(placeholderText=purpose), purpose), described(QToolButton(), "Browse")
+        self._line, browse = (
+            with_tooltip(QLineEdit(placeholderText=purpose), purpose),
+            with_tooltip(QToolButton(), "Browse"),
+        )
         self._folder = folder
         browse.setText("…")
         layout = row(self._line, browse)

@@ -15,11 +15,11 @@ class Drag(Protocol):
     def end(self) -> None: ...
 
 
-class Dragging:
+class DragHandler:
     """Each of the three handlers returns whether a tool took the event."""
 
     def __init__(self, place_of: Callable[[QMouseEvent], Floats]) -> None:
-        self.offer: Callable[[Floats, bool], Drag | None] = lambda place, control: None
+        self.start: Callable[[Floats, bool], Drag | None] = lambda place, control: None
         self._place_of = place_of
         self._drag: Drag | None = None
 
@@ -30,7 +30,7 @@ class Dragging:
             and event.button() == Qt.MouseButton.LeftButton
             and not held & Qt.KeyboardModifier.ShiftModifier
         ):
-            self._drag = self.offer(self._place_of(event), bool(held & Qt.KeyboardModifier.ControlModifier))
+            self._drag = self.start(self._place_of(event), bool(held & Qt.KeyboardModifier.ControlModifier))
         return self._drag is not None
 
     def move(self, event: QMouseEvent) -> bool:

@@ -14,7 +14,7 @@ from manikin.core.editing.brushing import BRUSHES
 from manikin.core.editing.sliders import BUILT_IN, EXPRESSIONS, IN_CENTIMETRES, Slider
 from manikin.core.editing.strokes import RADII
 
-from .controls import chooser, described, heading, note, row
+from .controls import combo_box, heading, note, row, with_tooltip
 from .value_slider import ValueSlider
 
 UNITS = {"Centimetres": (" cm", 1.0), "Inches": (" in", 2.54)}
@@ -36,7 +36,7 @@ class EditPanel(QWidget):
         self.part, self.column = part, QVBoxLayout(self)
         self.column.setSpacing(3)
         self.sliders: dict[str, ValueSlider] = {}
-        self.reset = described(QPushButton(f"Reset {part.capitalize()}"), "Back to the networks' estimate")
+        self.reset = with_tooltip(QPushButton(f"Reset {part.capitalize()}"), "Back to the networks' estimate")
 
     def add_sliders(self, names: Iterable[str], layout: QVBoxLayout | None = None) -> None:
         for name in names:
@@ -64,7 +64,7 @@ class EditPanel(QWidget):
 class BodyPanel(EditPanel):
     def __init__(self) -> None:
         super().__init__("body")
-        self.units, self.import_button = chooser(UNITS, "Units"), QPushButton("Add a Sculpted Slider…")
+        self.units, self.import_button = combo_box(UNITS, "Units"), QPushButton("Add a Sculpted Slider…")
         self._sculpted = QVBoxLayout()
         self.add(
             note("These are estimates: a photo has no scale, and clothes hide the body. Type the true height first.")
@@ -96,11 +96,11 @@ class PosePanel(EditPanel):
 
     def __init__(self) -> None:
         super().__init__("pose")
-        self.preset, self.joint = chooser(map(title_of, PRESETS), "Pose"), chooser(load_body().bone_names, "Joint")
+        self.preset, self.joint = combo_box(map(title_of, PRESETS), "Pose"), combo_box(load_body().bone_names, "Joint")
         self.angles = [ValueSlider(f"About {axis}", -180, 180, suffix="°") for axis in "XYZ"]
         self.load, self.play = QPushButton("Load a BVH Clip…"), QPushButton("Play")
         self.play.setCheckable(True)
-        self.frame, self.clip_name = described(QSlider(Qt.Orientation.Horizontal), "Frame"), note("")
+        self.frame, self.clip_name = with_tooltip(QSlider(Qt.Orientation.Horizontal), "Frame"), note("")
         self.add(self.preset, heading("Joint"), note("Click a joint on the avatar, and drag to turn it."), self.joint)
         self.add(*self.angles, heading("Expression"))
         self.add_sliders(EXPRESSIONS)

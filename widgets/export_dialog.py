@@ -8,7 +8,7 @@ from manikin.core.avatar.surface import POSE_NAMES, PoseName
 from manikin.core.formats.exports import EXPORTS
 from manikin.core.formats.rigs import RIGS
 
-from .controls import PathEdit, chooser, note
+from .controls import PathEdit, combo_box, note
 
 SMPL = "smpl"
 _KINDS = {name: each.title for name, each in EXPORTS.items() if name != "project"} | {SMPL: "SMPL or SMPL-X parameters"}
@@ -18,9 +18,9 @@ class ExportDialog(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export")
-        self.kind_choice = chooser(_KINDS.values(), "What to export")
-        self.pose_choice = chooser(("As posed", "Rest pose", "T-pose"), "The pose to export in")
-        self.rig_choice = chooser(("Full: 104 bones", "Humanoid, with Mixamo's names"), "The skeleton")
+        self.kind_choice = combo_box(_KINDS.values(), "What to export")
+        self.pose_choice = combo_box(("As posed", "Rest pose", "T-pose"), "The pose to export in")
+        self.rig_choice = combo_box(("Full: 104 bones", "Humanoid, with Mixamo's names"), "The skeleton")
         self.model, self.template = PathEdit("Your own .pkl or .npz"), PathEdit("Its .obj, to get the texture too")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         self._ok, self._form = buttons.button(QDialogButtonBox.StandardButton.Ok), QFormLayout(self)
@@ -31,11 +31,11 @@ class ExportDialog(QDialog):
         self._form.addRow(self.lacks)
         self._form.addRow(buttons)
         self.pose_choice.setCurrentIndex(POSE_NAMES.index("rest"))
-        self.kind_choice.currentIndexChanged.connect(self._offer)
-        self.model.changed.connect(self._offer)
+        self.kind_choice.currentIndexChanged.connect(self._enable_choices)
+        self.model.changed.connect(self._enable_choices)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        self._offer()
+        self._enable_choices()
 
     @property
     def kind(self) -> str:
@@ -55,7 +55,7 @@ class ExportDialog(QDialog):
     def _takes(self) -> tuple[str, ...]:
         return ("pose",) if self.kind == SMPL else EXPORTS[self.kind].takes
 
-    def _offer(self) -> None:
+    def _enable_choices(self) -> None:
         smpl = self.kind == SMPL
         for option, choice in {"pose": self.pose_choice, "rig": self.rig_choice}.items():
             self._form.setRowVisible(choice, option in self._takes)

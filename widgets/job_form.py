@@ -22,7 +22,7 @@ from manikin.core.base.errors import ManikinError
 from manikin.core.formats.job_config import SHIPPED, JobConfig, Setting, setting_of
 from manikin.core.runtime.runs import JOBS
 
-from .controls import PathEdit, chooser, described, note, row
+from .controls import PathEdit, combo_box, note, row, with_tooltip
 
 # For each: its kind of job, the name of its folder, and what differs from the defaults.
 PRESETS: dict[str, tuple[str, str, dict[str, Any]]] = {
@@ -55,7 +55,7 @@ class JobForm(QWidget):
     def __init__(self, home: Path) -> None:
         super().__init__()
         self.home, self.latest_set = home, ""
-        self.preset, self.output = chooser(PRESETS, "What to do"), PathEdit("The job's folder", folder=True)
+        self.preset, self.output = combo_box(PRESETS, "What to do"), PathEdit("The job's folder", folder=True)
         self.command, self.add = note("", selectable=True), QPushButton("Add to Queue")
         self.fields: dict[str, Any] = {}
         self._area = QScrollArea(widgetResizable=True)
@@ -77,7 +77,7 @@ class JobForm(QWidget):
         for each in fields(JOBS[job]):
             setting = setting_of(each)
             control = _control(setting, values.get(each.name, None if each.default is MISSING else each.default))
-            self.fields[each.name] = described(control, setting.help)
+            self.fields[each.name] = with_tooltip(control, setting.help)
             form.addRow(each.name.replace("_", " ").capitalize(), control)
             getattr(control, _SIGNALS[type(control)]).connect(self._show_command)
         self._area.setWidget(page)
@@ -122,7 +122,7 @@ _SIGNALS |= dict.fromkeys((QSpinBox, QDoubleSpinBox), "valueChanged")
 
 def _control(setting: Setting, value: Any) -> QWidget:
     if setting.kind == "choice":
-        choice = chooser(setting.choices, setting.help)
+        choice = combo_box(setting.choices, setting.help)
         choice.setCurrentText(value)
         return choice
     if setting.kind == "flag":

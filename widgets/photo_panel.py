@@ -15,7 +15,7 @@ from manikin.core.body.anatomy import KEYPOINTS, PARTS
 from manikin.core.pictures.colours import PART_COLOURS, with_alpha
 from manikin.core.pictures.overlays import OVERLAYS
 
-from .controls import caption, chooser, described, lay_out_panel
+from .controls import caption, combo_box, lay_out_panel, with_tooltip
 from .legend import PartLegend
 from .picture_view import PictureView
 from .theme import ACCENT
@@ -50,8 +50,8 @@ class PhotoPanel(QWidget):
         super().__init__()
         self.view = PictureView("Photo", _DrawingBox())
         self.overlay, self.attention = self.view.add_layer(), self.view.add_layer()
-        self.overlay_choice = chooser(OVERLAYS, "What to lay over the photo")
-        self.opacity = described(QSlider(Qt.Orientation.Horizontal), "Overlay opacity")
+        self.overlay_choice = combo_box(OVERLAYS, "What to lay over the photo")
+        self.opacity = with_tooltip(QSlider(Qt.Orientation.Horizontal), "Overlay opacity")
         self.opacity.setRange(0, 100)
         self.opacity.setValue(70)
         self.opacity.setFixedWidth(80)
@@ -71,7 +71,7 @@ class PhotoPanel(QWidget):
 
     def show_photo(self, preview: Bytes, size: tuple[int, int]) -> None:
         """`preview` may be smaller than the photo, whose `size` sets the units."""
-        self.view.picture.cover(preview, (0, 0, *size))
+        self.view.picture.show_image(preview, (0, 0, *size))
         self.view.set_home(*size)
 
     def show_avatar(self, avatar: Avatar | None) -> None:
@@ -93,7 +93,7 @@ class PhotoPanel(QWidget):
 
     def show_dense_pose(self, dense: DensePose) -> None:
         """While the rest of the avatar is being made."""
-        self.overlay.cover(with_alpha(PART_COLOURS[dense.part], dense.visibility), dense.crop.rectangle)
+        self.overlay.show_image(with_alpha(PART_COLOURS[dense.part], dense.visibility), dense.crop.rectangle)
 
     def set_drawing(self, drawing: bool) -> None:
         self.view.box.drawing = drawing
@@ -115,9 +115,9 @@ class PhotoPanel(QWidget):
             if avatar:
                 handle.setBrush("#ffd23c" if avatar.observations[0].keypoints.confidence[number] > SHOWN else "#808080")
         if avatar:
-            self.overlay.cover(OVERLAYS[name](avatar), avatar.observations[0].dense_pose.crop.rectangle)
+            self.overlay.show_image(OVERLAYS[name](avatar), avatar.observations[0].dense_pose.crop.rectangle)
         else:
-            self.overlay.cover(None)
+            self.overlay.show_image(None)
 
     def _show_opacity(self) -> None:
         self.overlay.setOpacity(self.opacity.value() / 100)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGraphicsRectItem
 
 from manikin.core.base.arrays import Bytes, Floats
 
-from .dragging import Dragging
+from .dragging import DragHandler
 
 ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 ZOOM_KEYS = {Qt.Key.Key_Plus: 1.25, Qt.Key.Key_Equal: 1.25, Qt.Key.Key_Minus: 0.8}
@@ -34,7 +34,7 @@ class Layer(pg.ImageItem):  # type: ignore[misc]
         super().__init__(axisOrder="row-major")
         self.smooth = True
 
-    def cover(self, picture: Bytes | None, rectangle: Sequence[float] | Floats = (0, 0, 1, 1)) -> None:
+    def show_image(self, picture: Bytes | None, rectangle: Sequence[float] | Floats = (0, 0, 1, 1)) -> None:
         self.setVisible(picture is not None)
         if picture is not None:
             self.setImage(picture, autoLevels=False, levels=None)
@@ -68,7 +68,7 @@ class PictureView(pg.GraphicsView):  # type: ignore[misc]
         self.box.sigRangeChangedManually.connect(self._leave_home)
         self.box.sigResized.connect(self._keep_home)
         self.scene().sigMouseClicked.connect(self._clicked)
-        self.dragging = Dragging(self._place_of)
+        self.dragging = DragHandler(self._place_of)
         self._follow_palette()
 
     def add_layer(self) -> Layer:

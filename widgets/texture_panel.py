@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from manikin.core.base.arrays import Bytes
 from manikin.core.pictures.layers import LAYERS
 
-from .controls import caption, chooser, described, lay_out_panel
+from .controls import caption, combo_box, lay_out_panel, with_tooltip
 from .picture_view import PictureView
 
 
@@ -19,8 +19,8 @@ class TexturePanel(QWidget):
         self.attention = self.view.add_layer()
         self.attention.smooth = False
         self.cell = self.view.add_outline("#ffffff", 1.5)
-        self.layer_choice = chooser(LAYERS, "Which layer of the texture to show")
-        self.on_body = described(QCheckBox("On body"), "Put this layer on the 3D avatar")
+        self.layer_choice = combo_box(LAYERS, "Which layer of the texture to show")
+        self.on_body = with_tooltip(QCheckBox("On body"), "Put this layer on the 3D avatar")
         self.readout = caption()
         lay_out_panel(self, "Texture", [self.layer_choice, self.on_body], self.view, self.readout)
         self.view.set_home(1, 1)
@@ -29,7 +29,7 @@ class TexturePanel(QWidget):
     def show_layer(self, picture: Bytes | None) -> None:
         # Texformer's own layers are coarse, and their texels should show as they are.
         self.view.picture.smooth = picture is not None and picture.shape[0] > 256
-        self.view.picture.cover(picture)
+        self.view.picture.show_image(picture)
 
     def show_cell(self, cell: tuple[int, int] | None, size: int = 1) -> None:
         """Outline a row and column of a grid of `size` a side."""

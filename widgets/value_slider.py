@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QEnterEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QSlider, QWidget
 
-from .controls import described, plain_label, row
+from .controls import plain_label, row, with_tooltip
 
 _STEPS = 1000
 
@@ -18,7 +18,10 @@ class ValueSlider(QWidget):
         super().__init__()
         self.label = plain_label(title)
         self.label.setFixedWidth(self.fontMetrics().horizontalAdvance("Upper arm length") + 4)
-        self.slider, self.box = described(QSlider(Qt.Orientation.Horizontal), title), described(QDoubleSpinBox(), title)
+        self.slider, self.box = (
+            with_tooltip(QSlider(Qt.Orientation.Horizontal), title),
+            with_tooltip(QDoubleSpinBox(), title),
+        )
         self.slider.setRange(0, _STEPS)
         self.slider.setSingleStep(_STEPS // 100)
         self.slider.setPageStep(_STEPS // 10)

@@ -34,7 +34,7 @@ class NetworkChoice:
     device: str = "auto"
     backbone: Path | None = None
     weights: Path | None = None
-    edition: int = 0  # raised to read the files again
+    revision: int = 0  # raised to read the files again
 
 
 class Worker:
@@ -54,10 +54,10 @@ class Worker:
     def pid(self) -> int | None:
         return self._process.pid if self._process else None
 
-    def submit(self, ticket: int, networks: NetworkChoice, request: Request) -> None:
-        """Earlier requests that have not started are dropped. Tickets must rise."""
-        self._latest = ticket
-        self._requests.put((ticket, networks, request))
+    def submit(self, request_id: int, networks: NetworkChoice, request: Request) -> None:
+        """Earlier requests that have not started are dropped. Ids must rise."""
+        self._latest = request_id
+        self._requests.put((request_id, networks, request))
 
     def cancel(self) -> None:
         """Stop at once, even in a stalled download. The next request starts a new process."""
@@ -75,9 +75,9 @@ class Worker:
     def _drive(self) -> None:
         connection = None
         while item := self._requests.get():
-            ticket, networks, request = item
+            request_id, networks, request = item
             with self._lock:
-                if ticket != self._latest:
+                if request_id != self._latest:
                     continue
                 if not (connection and self._process and self._process.is_alive()):
                     connection = self._start()
@@ -85,7 +85,7 @@ class Worker:
             try:
                 _send(connection, (networks, request))
                 while isinstance(message := _receive(connection), Progress):
-                    self._listen(ticket, message)
+                    self._listen(request_id, message)
             except (EOFError, OSError):
                 message = ManikinError(_CRASHED)
                 connection = None
@@ -93,8 +93,8 @@ class Worker:
                 if not self._running:
                     connection = None  # a cancel has killed the process, though it may not have died yet
                 self._running = False
-            if ticket == self._latest:
-                self._listen(ticket, message)
+            if request_id == self._latest:
+                self._listen(request_id, message)
         self._stop()
 
     def _start(self) -> Connection:

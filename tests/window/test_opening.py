@@ -111,7 +111,7 @@ def test_recent_files_layout_and_theme_are_remembered(user, project, tmp_path):
     user.bench.splitter.setSizes([440, 300, 280, 330])
 
     window = user.launch()
-    recent = window.files.recent_menu.actions()[0]
+    recent = window.files.recent.actions()[0]
     assert recent.text() == "R&&D.manikin"
     recent.trigger()
     assert user.wait() is not None and window.windowTitle() == "R&D.manikin[*] - Manikin"

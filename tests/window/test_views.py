@@ -15,7 +15,7 @@ from manikin.core.pictures.layers import LAYERS
 from manikin.core.pictures.overlays import OVERLAYS
 from manikin.viewer import canvases
 from manikin.viewer.avatar_panel import LOOKS
-from manikin.viewer.files import pixels_of
+from manikin.viewer.file_dialogs import pixels_of
 from manikin.viewer.opengl_canvas import OpenGLCanvas
 
 

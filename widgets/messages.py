@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QMessageBox, QProgressBar, QPushButton, QT
 
 from manikin.core.base.progress import Progress
 
-from .controls import described, plain_label, row
+from .controls import plain_label, row, with_tooltip
 from .theme import icon
 
 
@@ -30,7 +30,7 @@ class MessageBar(QFrame):
         self.label.setWordWrap(True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.retry = QPushButton("Try Again")
-        close = described(QToolButton(autoRaise=True), "Dismiss")
+        close = with_tooltip(QToolButton(autoRaise=True), "Dismiss")
         close.setIcon(icon("close"))
         layout = row(self.label, self.retry, close)
         layout.setStretch(0, 1)

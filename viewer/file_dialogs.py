@@ -1,15 +1,14 @@
-"""The dialogs that choose files, and the list of recent ones."""
+"""The dialogs that choose files to read and write."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEventLoop
+from PySide6.QtCore import QEventLoop, QObject, QSettings, Signal
 from PySide6.QtGui import QImage, QPalette
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QMessageBox
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from manikin.core.base.arrays import Bytes
 from manikin.core.base.processes import in_own_process
@@ -21,43 +20,37 @@ from manikin.core.formats.textures import load_texture
 from manikin.core.pictures.drawing import save_turntable
 from manikin.core.runtime.requests import AddPhoto, ExportSmpl
 from manikin.widgets.export_dialog import SMPL, ExportDialog
-from manikin.widgets.notices import ask
+from manikin.widgets.messages import ask
 
-if TYPE_CHECKING:
-    from .window import MainWindow
+from .recent_files import RecentFiles
+from .scene_view import SceneView
+from .session import Session
 
-_RECENT = 10
 _Button = QMessageBox.StandardButton
 
 
-class Files:
-    def __init__(self, window: "MainWindow") -> None:
-        self._window, self._session, self._settings = window, window.session, window.settings
-        self.recent_menu = QMenu("Open &Recent", window)
-        self._list_recent()
+class FileDialogs(QObject):
+    open_requested = Signal(object)  # a Path
+    backbone_chosen = Signal(object)
+    writing = Signal(object)
 
-    @property
-    def recent(self) -> list[str]:
-        return cast(list[str], self._settings.value("recent", [], list))
+    def __init__(self, window: QWidget, session: Session, view: SceneView, settings: QSettings) -> None:
+        super().__init__(window)
+        self._window, self._session, self._view = window, session, view
+        self.recent = RecentFiles(window, settings)
+        self.recent.chosen.connect(self.open_requested)
 
     @cached_property
     def export_dialog(self) -> ExportDialog:
         return ExportDialog(self._window)
 
-    def remember(self, path: Path) -> None:
-        name = str(path.absolute())
-        self._settings.setValue("recent", [name, *(other for other in self.recent if other != name)][:_RECENT])
-        self._list_recent()
-
     def ask_to_open(self) -> None:
         if path := self._ask_for("Open a Photo or a Project", (*photo.SUFFIXES, project.SUFFIX)):
-            self._window.open(path)
+            self.open_requested.emit(path)
 
     def ask_for_backbone(self) -> None:
         if name := QFileDialog.getExistingDirectory(self._window, "The Folder with DINOv2's model.safetensors"):
-            self._settings.setValue("backbone", name)
-            self._session.networks = replace(self._session.networks, backbone=Path(name))
-            self._window.retry()
+            self.backbone_chosen.emit(Path(name))
 
     def add_photo(self) -> None:
         if path := self._ask_for("Another Photo of This Person", photo.SUFFIXES):
@@ -102,15 +95,12 @@ class Files:
             self._write(path, partial(export, avatar, kind=kind, overwrite=True, **options))
 
     def save_screenshot(self) -> None:
-        pixels = pixels_of(self._window.workbench.avatar.view.grab().toImage())
+        pixels = pixels_of(self._view.grab().toImage())
         if path := self._ask_where("PNG picture", (".png",), "-avatar"):
             self._write(path, partial(photo.write_png, picture=pixels))
 
     def save_turntable(self) -> None:
-        scene, colour = (
-            self._window.workbench.avatar.view.scene,
-            self._window.palette().color(QPalette.ColorRole.AlternateBase),
-        )
+        scene, colour = self._view.scene, self._window.palette().color(QPalette.ColorRole.AlternateBase)
         if scene and (path := self._ask_where("Animation", (".gif", ".webp"), "-turntable")):
             background = (colour.red(), colour.green(), colour.blue())
             self._write(path, partial(save_turntable, scene.surface, scene.texture, scene.shading, background))
@@ -129,7 +119,7 @@ class Files:
 
     def _ask_for(self, title: str, suffixes: tuple[str, ...]) -> Path | None:
         kinds = f"Supported files ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in suffixes)});;All files (*)"
-        name = QFileDialog.getOpenFileName(self._window, title, str(self._folder()), kinds)[0]
+        name = QFileDialog.getOpenFileName(self._window, title, str(self.recent.folder), kinds)[0]
         return Path(name) if name else None
 
     def _ask_where(
@@ -140,7 +130,7 @@ class Files:
         companions: Callable[[Path], list[Path]] = lambda _: [],
     ) -> Path | None:
         source = self._session.photo.file if self._session.photo else None
-        suggestion = self._folder() / f"{source.stem if source else 'avatar'}{ending}{suffixes[0]}"
+        suggestion = self.recent.folder / f"{source.stem if source else 'avatar'}{ending}{suffixes[0]}"
         kinds = f"{kind} ({' '.join(f'*{suffix}' for suffix in suffixes)})"
         if not (name := QFileDialog.getSaveFileName(self._window, "Save", str(suggestion), kinds)[0]):
             return None
@@ -152,23 +142,8 @@ class Files:
         return path
 
     def _write(self, path: Path, writer: Callable[[Path], object]) -> None:
-        self._window.status.setText(f" Saving {path.name}…")
+        self.writing.emit(path)
         self._session.write(path, writer)
-
-    def _folder(self) -> Path:
-        return Path(self.recent[0]).parent if self.recent else Path.home()
-
-    def _list_recent(self) -> None:
-        self.recent_menu.clear()
-        self.recent_menu.setEnabled(bool(self.recent))
-        for path in map(Path, self.recent):
-            self.recent_menu.addAction(path.name.replace("&", "&&"), partial(self._window.open, path))
-        self.recent_menu.addSeparator()
-        self.recent_menu.addAction("Clear This List", self._forget)
-
-    def _forget(self) -> None:
-        self._settings.remove("recent")
-        self._list_recent()
 
 
 def pixels_of(image: QImage) -> Bytes:
