@@ -26,7 +26,7 @@ def add_commands(commands: Commands) -> None:
     )
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="gets a folder for each photo")
     parser.add_argument("--boxes", type=Path, metavar="FILE", help='JSON such as {"photo.jpg": [x, y, w, h]}')
-    parser.add_argument("--person", type=whole_number(0), default=0, metavar="N", help="take people[N] of result.json")
+    parser.add_argument("--person", type=whole_number(0), metavar="N", help="take people[N] of result.json")
     parser.add_argument("--texture-size", type=int, choices=(512, 1024, 2048), default=1024)
     parser.add_argument(
         "--overwrite", action="store_true", help="replace earlier results instead of numbering new ones"
@@ -48,19 +48,25 @@ def _avatar(options: argparse.Namespace) -> int:
     from manikin.core.formats.boxes import box_key, read_boxes
 
     boxes, photos = read_boxes(options.boxes) if options.boxes else {}, _photos(options.photos)
+
+    def listed_box(photo: Path) -> list[float] | None:
+        return boxes.get(box_key(str(photo))) or boxes.get(box_key(photo.name))
+
     if options.also and len(photos) > 1:
         raise ManikinError("--also adds photos of one person, so give only one PHOTO with it.")
+    if options.person is not None and (boxed := next(filter(listed_box, photos), None)):
+        raise ManikinError(f"{boxed}: both --person and its box in {options.boxes} choose the person. Leave one out.")
     with importing(), progress_bar() as report:
         networks = core.Networks(options.device, options.backbone, options.weights, report)
 
     def box_of(photo: Path) -> list[float] | None:
-        box = boxes.get(box_key(str(photo))) or boxes.get(box_key(photo.name))
+        box = listed_box(photo)
         if options.boxes and box is None:
             complain(ManikinError(f"{options.boxes} has no box for it, so its people are searched for."), photo)
         return box
 
     def make(photo: Path, folder: Path) -> bool:
-        current, chosen = photo, {"person": options.person, "texture_size": options.texture_size}
+        current, chosen = photo, {"person": options.person or 0, "texture_size": options.texture_size}
         try:
             avatar = core.make_avatar(photo, box=box_of(photo), networks=networks, **chosen)
             for current in options.also:
@@ -85,15 +91,16 @@ def _avatar(options: argparse.Namespace) -> int:
 
 
 def _photos(named: list[Path]) -> list[Path]:
-    """A folder stands for its files, whatever their suffixes, and its subfolders' photos; but not for results."""
+    """A folder stands for its files, whatever their suffixes, and its subfolders' photos; but not for what Manikin wrote."""
     from manikin.core.formats.photo import photos_in
+    from manikin.core.formats.results import is_result
 
     photos = []
     for path in named:
         found = [path]
         if path.is_dir():
             own = (p for p in path.iterdir() if p.is_file() and not p.name.startswith(".") and p.name not in _LITTER)
-            found = [p for p in sorted({*own, *photos_in(path)}) if not p.with_name("result.json").exists()]
+            found = [p for p in sorted({*own, *photos_in(path)}) if not is_result(p)]
         if not found:
             raise ManikinError(f"{path}: there are no photos in this folder.")
         photos += found

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 
 from manikin import core
 from manikin.core.formats import photo
@@ -59,3 +59,27 @@ def test_public_files_read_or_are_refused(shared):
         except core.UnreadableFileError:
             refused.append(path.name)
     assert len(files) > 50 and all(name.startswith("x") for name in refused)  # PngSuite's corrupt files
+
+
+@pytest.mark.parametrize(
+    ("mode", "suffix"), [("L", "jpg"), ("L", "png"), ("LA", "png"), ("CMYK", "jpg"), ("CMYK", "tif")]
+)
+def test_a_grey_or_cmyk_picture_that_kept_its_rgb_profile_reads_true(image, tmp_path, mode, suffix):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    image.convert(mode).save(tmp_path / f"a.{suffix}", icc_profile=profile)
+    assert difference(tmp_path / f"a.{suffix}", image.convert(mode)) < 3
+
+
+def test_the_rgb_profile_of_a_cmyk_picture_is_applied(image, tmp_path):
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"temp").replace(b"bXYZ", b"rXYZ").replace(b"temp", b"bXYZ")
+    Image.fromarray(np.asarray(image)[..., ::-1]).convert("CMYK").save(tmp_path / "a.tif", icc_profile=swapped)
+    assert difference(tmp_path / "a.tif", image) < 1
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+@pytest.mark.parametrize("space", [b"GRAY", b"CMYK", b"Lab ", None])
+def test_a_profile_that_cannot_apply_is_left_out(image, tmp_path, mode, space):
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    image.convert(mode).save(tmp_path / "a.tif", icc_profile=srgb[:16] + space + srgb[20:] if space else srgb[:90])
+    assert difference(tmp_path / "a.tif", image.convert(mode)) == 0

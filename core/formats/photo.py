@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -34,7 +35,7 @@ def read_photo(path: Path) -> Bytes:
         raise UnreadableFileError(f"{path}: {_TOO_LARGE}.") from error
     except UnidentifiedImageError as error:
         raise UnreadableFileError(f"{path}: not a picture. Choose a JPEG, PNG, HEIC, WebP or TIFF file.") from error
-    except (OSError, ValueError, SyntaxError, EOFError, ImageCms.PyCMSError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
         if reason := getattr(error, "strerror", None):
             raise UnreadableFileError(f"{path}: {reason.lower()}. Check the file's name and permissions.") from error
         raise UnreadableFileError(f"{path}: the picture is damaged ({error}). Copy or save it again.") from error
@@ -56,8 +57,12 @@ def _in_srgb(image: Image.Image) -> Image.Image:
     if image.mode not in ("RGB", "CMYK", "L"):
         image = image.convert("RGB")
     if profile:
-        srgb = ImageCms.createProfile("sRGB")
-        image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
+        # Editors often keep the old profile when they change a picture's mode. Viewers ignore one that cannot apply.
+        with suppress(ImageCms.PyCMSError, OSError):
+            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+            if source.profile.xcolor_space == "RGB " and image.mode != "RGB":
+                image = image.convert("RGB")
+            image = ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
     return image if image.mode == "RGB" else image.convert("RGB")
 
 

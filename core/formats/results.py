@@ -15,6 +15,16 @@ from .gltf import write_glb
 from .photo import write_png
 from .project import save_project
 
+_FILES = (
+    *("avatar.manikin", "avatar.glb", "result.json"),
+    *("render.png", "iuv.png", "mask.png", "texture.png", "observed.png"),
+)
+
+
+def is_result(path: Path) -> bool:
+    """Whether `write_results` wrote this file. Other programs use the same names, but not beside a project."""
+    return path.name in _FILES and path.with_name("avatar.manikin").exists()
+
 
 def write_results(avatar: Avatar, folder: str | PathLike[str]) -> None:
     """result.json comes last, so a folder that has it is complete."""
