@@ -48,4 +48,7 @@ def at_frame(figure: Figure, clip: Clip, frame: int) -> Figure:
     leg = np.linalg.norm(knee - hip) + np.linalg.norm(ankle - knee)
     hips = joints[0] + skeleton.matrices(pose[0]) @ (hip * (0, 1, 1) - joints[0])
     position = clip.travel[frame] * leg + (0, ankle[1] - vertices[:, 1].min(), 0) - hips
+    if clip.clearance is not None:  # the figure's own proportions decide how high its hips are
+        posed = skeleton.skin(vertices, *skeleton.four_bone_skin(), skeleton.bone_transforms(joints, pose))
+        position[1] = clip.clearance[frame] * leg - posed[:, 1].min()
     return replace(figure, pose=pose, position=position, lowest=None)

@@ -9,7 +9,7 @@ from ..avatar.edits import TILE, Brushwork, Edits, Paint
 from ..avatar.figure import Sculpt
 from ..base.arrays import Array
 from ..body.anatomy import POSED_BONES
-from ..body.clip import Clip
+from ..body.clip import OPTIONAL_ARRAYS, Clip
 from ..body.measurements import SLIDERS
 from ..body.model import load_body
 from ..body.presets import PRESETS
@@ -30,7 +30,8 @@ def describe_edits(edits: Edits) -> tuple[dict[str, Any], dict[str, Array]]:
         "painted": bool(edits.paint),
     }
     arrays = {f"edits/sculpts/{number}": sculpt.steps for number, sculpt in enumerate(edits.sculpts)}
-    arrays |= {"edits/clip/world": clip.world, "edits/clip/travel": clip.travel} if clip else {}
+    for name in ("world", "travel", *OPTIONAL_ARRAYS) if clip else ():
+        arrays |= {} if getattr(clip, name) is None else {f"edits/clip/{name}": getattr(clip, name)}
     return description, arrays | ({"edits/offsets": work.offsets, "edits/ease": work.ease} if work else {})
 
 
@@ -71,7 +72,12 @@ def _clip(archive: zipfile.ZipFile, description: dict[str, Any]) -> Clip:
     if not np.allclose(np.linalg.det(world), 1, atol=0.05):
         raise ValueError("its clip does not hold rotations")
     travel = array(archive, "edits/clip/travel", (frames, 3))
-    return Clip(str(description["name"]), world, travel, _within(description["frame_time"], 1e-9, 1000))
+    optional = {
+        name: array(archive, f"edits/clip/{name}", (frames, *shape))
+        for name, shape in OPTIONAL_ARRAYS.items()
+        if f"edits/clip/{name}.npy" in archive.namelist()
+    }
+    return Clip(str(description["name"]), world, travel, _within(description["frame_time"], 1e-9, 1000), **optional)
 
 
 def _brushwork(archive: zipfile.ZipFile) -> Brushwork:
