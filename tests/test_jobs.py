@@ -139,8 +139,9 @@ def test_two_processes_give_the_gradients_of_one(config, tmp_path):
     core.train(replace(config, shares=2), tmp_path / "one")
     torch.set_num_threads(threads)
     # After one step, the optimiser's running mean is the gradient times a constant.
+    means = ("/exp_avg", "/momentum_buffer")
     one, two = (
-        {n: t for n, t in load_file(tmp_path / run / "checkpoint.safetensors").items() if n.startswith("mean.")}
+        {n: t for n, t in load_file(tmp_path / run / "checkpoint.safetensors").items() if n.endswith(means)}
         for run in ("one", "two")
     )
     assert len(one) > 50 and sum(bool(t.any()) for t in one.values()) > 50

@@ -64,13 +64,19 @@ class ProcessGroup:
         self.gather(None)
 
 
+def cores_per_process() -> int:
+    """The cores that this process may use, shared with the others that `torchrun` started on this machine."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
+
+
 def in_processes(work: Callable[[_Item], _Result], items: Iterable[_Item], processes: int) -> Iterator[_Result]:
     """`map`, with only a few items under way at a time, so that any number of them needs the same memory."""
     if processes == 1:
         yield from map(work, items)
         return
     waiting: deque[Future[_Result]] = deque()
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start_pool_process)
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), start_helper_process)
     try:
         for item in items:
             waiting.append(pool.submit(work, item))
@@ -106,7 +112,8 @@ def exit_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _start_pool_process() -> None:
+def start_helper_process() -> None:
+    """Keep a spawned process to one thread, and end it with its parent."""
     import cv2
     from threadpoolctl import threadpool_limits
 

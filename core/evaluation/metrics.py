@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import torch
+from skimage.metrics import structural_similarity
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -16,16 +17,11 @@ _ALEXNET = ((0, 4, 2, False), (3, 1, 2, True), (6, 1, 1, True), (8, 1, 1, False)
 
 def ssim_map(first: Tensor, second: Tensor) -> Tensor:
     """(batch, 1, h, w), by Wang et al. (2004), with a Gaussian window of 11 pixels."""
-    window = (-((torch.arange(11.0, device=first.device) - 5) ** 2) / (2 * 1.5**2)).softmax(dim=0)
-
-    def local(values: Tensor) -> Tensor:
-        return functional.conv2d(values, torch.outer(window, window).expand(3, 1, -1, -1), padding=5, groups=3)
-
-    x, y = first / 2 + 0.5, second / 2 + 0.5
-    mean_x, mean_y = local(x), local(y)
-    brightness = (2 * mean_x * mean_y + 0.01**2) / (mean_x**2 + mean_y**2 + 0.01**2)
-    spreads = local(x * x) + local(y * y) - mean_x**2 - mean_y**2
-    return (brightness * (2 * (local(x * y) - mean_x * mean_y) + 0.03**2) / (spreads + 0.03**2)).mean(1, keepdim=True)
+    x, y = ((pictures.flatten(0, 1) / 2 + 0.5).double().numpy(force=True) for pictures in (first, second))
+    maps = structural_similarity(
+        x, y, data_range=1, channel_axis=0, gaussian_weights=True, use_sample_covariance=False, full=True
+    )[1]
+    return torch.from_numpy(maps).to(first).view(first.shape).mean(dim=1, keepdim=True)
 
 
 class Lpips(nn.Module):

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 
 from ..base.errors import ManikinError, UnreadableFileError
 from ..base.files import write_bytes
+from .versions import RUN, VERSION_KEY
 
 SHIPPED = "shipped"  # stands for the weights file that comes with Manikin
 _NOT_A_RUN = "not a run folder (it has no readable config.json)."
@@ -75,17 +76,24 @@ class JobConfig:
         return replace(self, **{name: Path(p).expanduser().absolute() for name, p in self._paths().items()})
 
     def save(self, run: Path) -> None:
-        write_bytes(run / "config.json", json.dumps({"job": self.job, **asdict(self)}, indent=2).encode())
+        stored = {VERSION_KEY: RUN.version, "job": self.job, **asdict(self)}
+        write_bytes(run / "config.json", json.dumps(stored, indent=2).encode())
 
     @classmethod
     def load(cls, run: Path) -> Self:
         job, settings = read_config(run)
+        version = RUN.check(settings.pop(VERSION_KEY, None), run)
         if job != cls.job:
             raise UnreadableFileError(f"{run}: this is a run of `manikin {job}`.")
         try:
-            return cls(**settings)
+            return cls(**cls.migrated(settings, version))
         except (TypeError, ValueError, ManikinError) as error:
             raise UnreadableFileError(f"{run}: {_NOT_A_RUN}") from error
+
+    @classmethod
+    def migrated(cls, settings: dict[str, Any], version: int) -> dict[str, Any]:
+        """The settings under which a run of that format version goes on as it began."""
+        return settings
 
     def _paths(self) -> dict[str, str]:
         paths = {f.name: getattr(self, f.name) for f in fields(self) if setting_of(f).kind in ("folder", "file")}

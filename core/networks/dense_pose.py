@@ -48,7 +48,7 @@ class DensePoseNetwork(nn.Module):
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        self.architecture, self.cells = architecture, _PAPER_CELLS if architecture.paper else LABEL_CELLS
+        self.architecture, self.cells = architecture, input_cells(architecture)
 
     def pixels(self, channels: Tensor) -> Tensor:
         """(batch, 6, h, w) from -1 to 1; for the paper's preset, in the middle of its square."""
@@ -70,6 +70,11 @@ class DensePoseNetwork(nn.Module):
         """Maps that cover `pixels`, at LABEL_CELLS a token."""
         size = tuple(side * LABEL_CELLS // self.cells for side in channels.shape[1:3])
         return self.read(maps, every_point(size, maps).expand(len(maps), -1, -1), channels).mT.unflatten(2, size)
+
+
+def input_cells(architecture: Architecture) -> int:
+    """Pixels a token in the picture that the network reads."""
+    return _PAPER_CELLS if architecture.paper else LABEL_CELLS
 
 
 def every_point(size: tuple[int, ...], like: Tensor) -> Tensor:

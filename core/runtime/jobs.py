@@ -1,11 +1,10 @@
 """Starting and resuming a job of any kind. The window, the command line and the API all come here."""
 
-import os
 from os import PathLike
 from pathlib import Path
 
 from ..base.errors import ManikinError
-from ..base.processes import ProcessGroup
+from ..base.processes import ProcessGroup, cores_per_process
 from ..base.progress import Report, ignore
 from ..evaluation.config import EvaluationConfig
 from ..formats.job_config import JobConfig
@@ -55,7 +54,7 @@ def resume(run: str | PathLike[str], report: Report = ignore) -> Path:
         from ..synth.dataset import generate
 
         assert isinstance(config, GenerationConfig)
-        processes = config.processes or max((os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
+        processes = config.processes or cores_per_process()
         generate(
             run, config.count, config.seed, config.assets, processes, config.crowds, track, config.views, config.sports
         )

@@ -13,6 +13,7 @@ from ..base.files import write_bytes
 from ..base.processes import ProcessGroup
 from ..formats.job_config import SHIPPED
 from ..formats.run_files import EVENTS
+from ..formats.versions import CHECKPOINT, VERSION_KEY
 from ..networks.weights import read_notes, read_tensors, weights_file
 from ..synth.config import GenerationConfig
 from .config import TrainingConfig
@@ -34,24 +35,27 @@ def notes_for(config: TrainingConfig, run: Path) -> dict[str, str]:
     with suppress(UnreadableFileError):
         commands.append(GenerationConfig.load(data).shareable_command(data))
     commands.append(config.shareable_command(run))
-    plain = ("network", "preset", "variant", "steps", "batch", "learning_rate", "seed")
+    plain = ("network", "preset", "variant", "steps", "batch", "seed")
     notes = {name: str(getattr(config, name)) for name in plain}
+    notes["optimiser"], notes["learning_rate"] = map(str, config.recipe)
     return notes | {"command": "\n".join(dict.fromkeys(commands)), "fine_tuned": str(bool(start))}
 
 
 def save_checkpoint(run: Path, network: nn.Module, optimiser: Optimiser, step: int, spent: float) -> None:
-    state = {**network.state_dict(), **optimiser.state, "step": torch.tensor(step), "spent": torch.tensor(spent)}
-    write_bytes(run / _CHECKPOINT, save({name: t.cpu().contiguous() for name, t in state.items()}))
+    state = {**network.state_dict(), **optimiser.state(), "step": torch.tensor(step), "spent": torch.tensor(spent)}
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in state.items()}
+    write_bytes(run / _CHECKPOINT, save(tensors, {VERSION_KEY: str(CHECKPOINT.version)}))
 
 
 def restore_checkpoint(run: Path, network: nn.Module, optimiser: Optimiser) -> tuple[int, float]:
     """Load the checkpoint if there is one, and drop the events after it. Returns its step and processor seconds."""
     step, spent, events = 0, 0.0, run / EVENTS
     if (run / _CHECKPOINT).exists():
+        version = CHECKPOINT.check(read_notes(run / _CHECKPOINT).get(VERSION_KEY), run / _CHECKPOINT)
         try:
             stored = read_tensors(run / _CHECKPOINT)
-            for name, tensor in {**network.state_dict(), **optimiser.state}.items():
-                tensor.copy_(stored[name])
+            network.load_state_dict({name: stored[name] for name in network.state_dict()})
+            optimiser.load_state(optimiser.state_from_version_1(stored) if version == 1 else stored)
         except (SafetensorError, KeyError, RuntimeError) as error:
             raise UnreadableFileError(f"{run / _CHECKPOINT}: it is damaged, or of another network.") from error
         step, spent = int(stored["step"]), float(stored.get("spent", 0))

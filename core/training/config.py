@@ -1,11 +1,14 @@
 """The settings of `manikin train`."""
 
 from dataclasses import MISSING, dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from ..base.errors import ManikinError
 from ..formats.job_config import SHIPPED, JobConfig, setting_field
 from ..networks.names import DEVICES, NETWORKS, VARIANTS
+
+# An optimiser and its learning rate. UltraPose's paper and Texformer's code both have the second.
+_COMPACT_RECIPE, _PAPER_RECIPE = ("muon", 2e-3), ("adam", 1e-4)
 
 
 @dataclass(frozen=True)
@@ -15,7 +18,7 @@ class TrainingConfig(JobConfig):
     data: str = setting_field(MISSING, "a generated set; for texture and reid, also a folder of photos", "folder")
     steps: int = setting_field(5000, "steps of the optimiser", "int", least=1)
     batch: int = setting_field(16, "pictures a step", "int", least=2, most=4096)
-    learning_rate: float = setting_field(2e-3, "the highest learning rate", "float")
+    learning_rate: float = setting_field(0.0, "the highest learning rate; 0 is the preset's", "float")
     seed: int = setting_field(0, "decides the first weights and the batches", "int")
     checkpoint_every: int = setting_field(200, "steps between checkpoints", "int", least=1)
     start_from: str | None = setting_field(None, f"weights to fine-tune: a file, or the word {SHIPPED}", "file")
@@ -28,6 +31,8 @@ class TrainingConfig(JobConfig):
     pictures: int = setting_field(0, "use only the first so many; 0 is all", "int")
     minutes: float = setting_field(0.0, "stop after so much processor time, not after the steps", "float")
     shares: int = setting_field(0, "pieces that a batch is computed in; 0 is one for each process", "int")
+    optimiser: str = setting_field("auto", "auto is the preset's", "choice", ("auto", "muon", "adam"))
+    workers: int = setting_field(-1, "processes that load batches; -1 suits the machine", "int", least=-1, most=256)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -37,3 +42,14 @@ class TrainingConfig(JobConfig):
             raise ManikinError(f"The {self.network} network is in neither paper, so it has only the compact preset.")
         if self.shares and (self.batch % self.shares or self.batch < 2 * self.shares):
             raise ManikinError(f"A batch of {self.batch} does not divide into {self.shares} shares of two or more.")
+
+    @property
+    def recipe(self) -> tuple[str, float]:
+        """The optimiser and the highest learning rate, with the preset's for those that are not given."""
+        from_paper = self.preset == "paper" and self.network != "reid"  # neither paper trains PCB
+        optimiser, rate = _PAPER_RECIPE if from_paper else _COMPACT_RECIPE
+        return optimiser if self.optimiser == "auto" else self.optimiser, self.learning_rate or rate
+
+    @classmethod
+    def migrated(cls, settings: dict[str, Any], version: int) -> dict[str, Any]:
+        return settings | {"optimiser": "muon"} if version == 1 and settings.get("preset") == "paper" else settings

@@ -1,12 +1,9 @@
-"""The one training loop.
-
-A batch is computed in shares, and a share depends only on the seed, its step and its number. So a resumed run ends as
-an unbroken one, and several processes compute the gradients that one would.
-"""
+"""The one training loop."""
 
 import json
 import time
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,13 +19,13 @@ from ..formats.photo import encode_jpeg
 from ..formats.run_files import EVENTS, SAMPLE, log
 from ..networks.devices import choose_device, mixed_precision
 from ..networks.weights import load_weights, save_weights
-from ..render.sampling import mosaic
 from ..synth.rng import Rng
 from .checkpoints import first_weights, notes_for, restore_checkpoint, save_checkpoint
 from .config import TrainingConfig
+from .loading import as_tensors, batches, on_device
 from .optimiser import Optimiser
 from .pose_tasks import DensePoseTask, KeypointTask, PeopleTask
-from .task import Task
+from .task import Batch, Task
 from .texture_tasks import ReidTask, texture_task
 
 TASKS = {
@@ -50,11 +47,9 @@ class _Losses(nn.Module):
         super().__init__()
         self.task, self.network = task, network
 
-    def forward(self, step: int, share: int) -> dict[str, Tensor]:
-        config = self.task.config
-        rng = Rng(config.seed, step, share)
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
         with mixed_precision(self.task.device):
-            return self.task.losses(self.network, self.task.pick(rng, config.batch // config.shares), rng)
+            return self.task.losses(self.network, batch)
 
 
 def train_network(config: TrainingConfig, run: Path, report: Report) -> Path:
@@ -70,7 +65,8 @@ def train_network(config: TrainingConfig, run: Path, report: Report) -> Path:
     if start := first_weights(config):
         load_weights(network, start)
     network.to(device).train()
-    optimiser, weights = Optimiser(network), run / f"{config.network}.safetensors"
+    kind, highest_rate = config.recipe
+    optimiser, weights = Optimiser(network, kind), run / f"{config.network}.safetensors"
     step, spent = restore_checkpoint(run, network, optimiser)
     losses: nn.Module = _Losses(task, network)
     if process_group.size > 1:
@@ -79,24 +75,26 @@ def train_network(config: TrainingConfig, run: Path, report: Report) -> Path:
     def share_done() -> float:
         return spent / (60 * config.minutes) if config.minutes else step / config.steps
 
-    while (before := share_done()) < 1:
-        step, started, processor = step + 1, time.perf_counter(), time.process_time()
-        values = _accumulate(losses, step, config.shares, process_group)
-        if not abs(values["loss"]) < float("inf"):
-            raise ManikinError(f"{run}: the loss is not finite at step {step}. Try a lower learning rate.")
-        optimiser.step(step, config.learning_rate * min(step / _WARM_UP_STEPS, 1, (1 - before) / _DECAYING_SHARE))
-        spent += process_group.gather(time.process_time() - processor)[0]
-        if process_group.is_main:
-            event: dict[str, object] = {"step": step, **values, "seconds": time.perf_counter() - started}
-            if due := step % config.checkpoint_every == 0 or share_done() >= 1:
-                event["validation"] = _validate(task, network, run)
-            with (run / EVENTS).open("a") as events:
-                events.write(json.dumps(event) + "\n")
-            if due:
-                save_weights(network, weights, notes | {"step": str(step), "pictures": str(len(task.training))})
-                save_checkpoint(run, network, optimiser, step, spent)
-                log(run, f"Checkpoint at step {step}, loss {values['loss']:.4f}")
-        report(Progress(f"Training {config.network}", min(share_done(), 1)))
+    shares = range(process_group.rank, config.shares, process_group.size)
+    with closing(batches(task, step + 1, shares)) as loaded:
+        while (before := share_done()) < 1:
+            step, started, processor = step + 1, time.perf_counter(), time.process_time()
+            values = _accumulate(losses, loaded, len(shares), process_group)
+            if not abs(values["loss"]) < float("inf"):
+                raise ManikinError(f"{run}: the loss is not finite at step {step}. Try a lower learning rate.")
+            optimiser.step(highest_rate * min(step / _WARM_UP_STEPS, 1, (1 - before) / _DECAYING_SHARE))
+            spent += process_group.gather(time.process_time() - processor)[0]
+            if process_group.is_main:
+                event: dict[str, object] = {"step": step, **values, "seconds": time.perf_counter() - started}
+                if due := step % config.checkpoint_every == 0 or share_done() >= 1:
+                    event["validation"] = _validate(task, network, run)
+                with (run / EVENTS).open("a") as events:
+                    events.write(json.dumps(event) + "\n")
+                if due:
+                    save_weights(network, weights, notes | {"step": str(step), "pictures": str(len(task.training))})
+                    save_checkpoint(run, network, optimiser, step, spent)
+                    log(run, f"Checkpoint at step {step}, loss {values['loss']:.4f}")
+            report(Progress(f"Training {config.network}", min(share_done(), 1)))
     return weights
 
 
@@ -112,29 +110,33 @@ def _shared_out(config: TrainingConfig, run: Path, process_group: ProcessGroup) 
     return config
 
 
-def _accumulate(losses: nn.Module, step: int, shares: int, process_group: ProcessGroup) -> dict[str, float]:
-    """Leave the batch's gradients in the network, and return its mean losses."""
-    own, values = range(process_group.rank, shares, process_group.size), []
-    for share in own:
-        waits = isinstance(losses, DistributedDataParallel) and share != own[-1]
+def _accumulate(
+    losses: nn.Module, loaded: Iterator[Batch], shares: int, process_group: ProcessGroup
+) -> dict[str, float]:
+    """Leave the gradients of this process's next `shares` in the network, and return the batch's mean losses."""
+    values = []
+    for share in range(shares):
+        waits = isinstance(losses, DistributedDataParallel) and share < shares - 1
         with losses.no_sync() if waits else nullcontext():  # type: ignore[operator]
-            terms = losses(step, share)
+            terms = losses(next(loaded))
             total = torch.stack(list(terms.values())).sum()
-            (total / len(own)).backward()
+            (total / shares).backward()
         values.append({"loss": total.item(), **{name: term.item() for name, term in terms.items()}})
     everyones = [each for theirs in process_group.gather(values) for each in theirs]
-    return {name: sum(each[name] for each in everyones) / shares for name in values[0]}
+    return {name: sum(each[name] for each in everyones) / len(everyones) for name in values[0]}
 
 
 @torch.no_grad()
 def _validate(task: Task, network: nn.Module, run: Path) -> dict[str, float]:
     """The same few held-out pictures each time."""
     rng = Rng(0)
-    batch = task.pick(rng, 2 if task.architecture.paper else _PREVIEWED, validating=True)
+    picked = task.pick(rng, 2 if task.architecture.paper else _PREVIEWED, validating=True)
+    task.prepare(picked)
+    batch = on_device(as_tensors(task.batch(picked, rng)), task.device)
     network.eval()
     with mixed_precision(task.device):
-        loss = sum(term.item() for term in task.losses(network, batch, rng).values())
-        pictures, measures = task.preview(network, batch, rng)
+        loss = sum(term.item() for term in task.losses(network, batch).values())
+        preview = task.preview(network, batch, picked)
     network.train()
-    write_bytes(run / SAMPLE, encode_jpeg(mosaic(pictures, 4), 90))
-    return {"loss": loss, **measures}
+    write_bytes(run / SAMPLE, encode_jpeg(preview.sheet(), 90))
+    return {"loss": loss, **preview.measures}

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from torch import Tensor, nn
 
-from ..base.arrays import Array, Bytes
+from ..base.arrays import Bytes, Floats
 from ..body.anatomy import LIMBS
 from ..body.model import BUILD
-from ..networks.dense_pose import DensePoseNetwork, every_point, with_keypoint_image
+from ..networks.dense_pose import every_point, input_cells, with_keypoint_image
 from ..networks.keypoints import KeypointNetwork
 from ..networks.people import PERSON_SCORE, PeopleNetwork, merge_votes, overlap
 from ..networks.transultra import dense_pose_network
@@ -20,27 +20,27 @@ from ..render.crop import LABEL_CELLS, PATCH
 from ..synth.rng import Rng
 from .datasets import Entry
 from .examples import Example, example_of, framing
-from .features import FeatureCache
+from .features import FeatureCache, cached_features, restyled
 from .pose_losses import box_targets, dense_pose_losses, keypoint_losses, people_losses
-from .task import Task
+from .previews import Preview
+from .task import Arrays, Batch, Task, stacked
 
 _SURFACE_POINTS = 1024  # of each picture, at which dense pose is supervised
 _WIDE_WEIGHT = 5  # how much oftener the people network sees a whole scene than a crop
 _INK = (255, 220, 60)
 
 
-class _OnFeatures(Task):
+class FeatureTask(Task):
+    """For a network that reads the frozen backbone's features."""
+
     def pick(self, rng: Rng, count: int, validating: bool = False) -> list[Entry]:
         """Pictures that share a grid."""
         groups = self._groups[validating]
         group = groups[rng.weighted({n: len(g) * (_WIDE_WEIGHT if g[0].wide else 1) for n, g in enumerate(groups)})]
         return [rng.pick(group) for _ in range(count)]
 
-    def field(self, examples: list[Example], name: str) -> Tensor:
-        return self.stack(getattr(example, name) for example in examples)
-
-    def boxes(self, examples: list[Example], rng: Rng) -> Tensor:
-        return self.stack(e.box + rng.normal(0, 0.015, 4) * np.tile(e.box[2:], 2) for e in examples)
+    def prepare(self, picked: list[Entry]) -> None:
+        self.features.compute_missing(picked)
 
     @cached_property
     def features(self) -> FeatureCache:
@@ -55,83 +55,105 @@ class _OnFeatures(Task):
         return [list(groups.values()) for groups in by_grid]
 
 
-class PeopleTask(_OnFeatures):
+class PeopleTask(FeatureTask):
     def usable(self, found: list[Entry]) -> list[Entry]:
         return found
 
     def network(self) -> nn.Module:
         return PeopleNetwork()
 
-    def losses(self, network: nn.Module, batch: list[Entry], rng: Rng) -> dict[str, Tensor]:
-        features = self.features.restyled(batch, rng)
-        targets = self.stack(box_targets(example_of(entry).owner) for entry in batch)
+    def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
+        return cached_features(picked, rng) | stacked({"targets": box_targets(example_of(e).owner)} for e in picked)
+
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        features, targets = restyled(batch), batch["targets"]
         tokens, on_people = features.flatten(0, 2)[::5], targets[..., 4].flatten()[::5] > 0
         if network.training:
             cast(PeopleNetwork, network).prototypes.learn(tokens[on_people], tokens[~on_people])
         scores, boxes = network(features)
         return people_losses(scores, boxes, targets)
 
-    def preview(self, network: nn.Module, batch: list[Entry], rng: Rng) -> tuple[list[Bytes], dict[str, float]]:
-        examples, (scores, boxes) = list(map(example_of, batch)), network(self.features.restyled(batch, rng))
-        pictures = [example.picture for example in examples]
+    def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
+        (scores, boxes), targets = network(restyled(batch)), batch["targets"]
+        pictures = [example_of(entry).picture for entry in picked]
         for picture, *votes in zip(pictures, scores, boxes, strict=True):
             for box in merge_votes(votes[0], votes[1], PERSON_SCORE)[0]:
                 cv2.rectangle(picture, (box * PATCH).astype(int).tolist(), _INK, 2)
-        targets = self.stack(box_targets(example.owner) for example in examples)
         agreement = (overlap(boxes, targets[..., :4]) * targets[..., 4]).sum() / targets[..., 4].sum().clamp(min=1)
-        return pictures, {"box IoU": float(agreement)}
+        return Preview({"Predicted boxes": pictures}, {"box IoU": float(agreement)})
 
 
-class KeypointTask(_OnFeatures):
+class KeypointTask(FeatureTask):
     def network(self) -> nn.Module:
         return KeypointNetwork()
 
-    def losses(self, network: nn.Module, batch: list[Entry], rng: Rng) -> dict[str, Tensor]:
-        examples = list(map(example_of, batch))
-        output = network(self.features.restyled(batch, rng), self.boxes(examples, rng))
-        points, in_frame, rotations, shape = (
-            self.field(examples, n) for n in ("keypoints", "in_frame", "rotations", "shape")
-        )
-        return keypoint_losses(output, examples[0].grid, points, in_frame, rotations, shape[:, : len(BUILD)])
+    def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
+        examples = list(map(example_of, picked))
+        labels = labels_of(examples, "keypoints", "in_frame", "rotations", "shape")
+        return cached_features(picked, rng) | {"box": jittered_boxes(examples, rng)} | labels
 
-    def preview(self, network: nn.Module, batch: list[Entry], rng: Rng) -> tuple[list[Bytes], dict[str, float]]:
-        examples = list(map(example_of, batch))
-        found = network(self.features.restyled(batch, rng), self.field(examples, "box")).points
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        output, grid = network(restyled(batch), batch["box"]), tuple(batch["features"].shape[1:3])
+        build = batch["shape"][:, : len(BUILD)]
+        return keypoint_losses(output, grid, batch["keypoints"], batch["in_frame"], batch["rotations"], build)
+
+    def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
+        examples, found = list(map(example_of, picked)), network(restyled(batch), batch["box"]).points
         pictures = [example.picture for example in examples]
         for picture, points, example in zip(pictures, found.cpu().numpy(), examples, strict=True):
             limbs = np.array(LIMBS)[example.in_frame[np.array(LIMBS)].all(axis=1)]
             cv2.polylines(picture, list((points[limbs] * PATCH).astype(np.int32)), False, _INK, 2, cv2.LINE_AA)
-        near = (found - self.field(examples, "keypoints")[..., :2]).norm(dim=-1) < 1
-        return pictures, {"keypoints within a token": float(near[self.field(examples, "in_frame")].float().mean())}
+        near = ((found - batch["keypoints"][..., :2]).norm(dim=-1) < 1)[batch["in_frame"]]
+        return Preview({"Predicted keypoints": pictures}, {"keypoints within a token": float(near.float().mean())})
 
 
-class DensePoseTask(_OnFeatures):
+class DensePoseTask(FeatureTask):
     def network(self) -> nn.Module:
         return dense_pose_network(self.architecture)
 
-    def losses(self, network: nn.Module, batch: list[Entry], rng: Rng) -> dict[str, Tensor]:
-        examples, inputs = self._inputs(network, batch, rng)
-        points, part, uv, depth = map(self.stack, zip(*(_surface_sample(e, rng) for e in examples), strict=True))
-        logits, surface = network(*inputs, points)
-        return dense_pose_losses(logits, surface, self.field(examples, "material").long(), part.long(), uv, depth)
+    def prepare(self, picked: list[Entry]) -> None:
+        if not self.architecture.paper:  # the paper's reads only pixels
+            super().prepare(picked)
 
-    def preview(self, network: nn.Module, batch: list[Entry], rng: Rng) -> tuple[list[Bytes], dict[str, float]]:
-        examples, inputs = self._inputs(network, batch, rng)
+    def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
+        examples, cells = self._examples(picked), input_cells(self.architecture)
+        return (
+            stacked({"channels": _channels(example, cells, rng)} for example in examples)
+            | ({} if self.architecture.paper else cached_features(picked, rng))
+            | {"box": jittered_boxes(examples, rng)}
+            | stacked(_surface_sample(example, rng) for example in examples)
+            | labels_of(examples, "material")
+        )
+
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        logits, surface = network(*self._inputs(batch), batch["points"])
+        material, part = batch["material"].long(), batch["part"].long()
+        return dense_pose_losses(logits, surface, material, part, batch["uv"], batch["depth"])
+
+    def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
+        examples, inputs = self._examples(picked), self._inputs(batch)
         truth = np.stack([example.part for example in examples])
-        surface = network(*inputs, every_point(truth.shape[1:], inputs[0]).expand(len(batch), -1, -1))[1]
+        surface = network(*inputs, every_point(truth.shape[1:], inputs[0]).expand(len(picked), -1, -1))[1]
         found = surface.part.argmax(dim=-1).cpu().numpy().reshape(truth.shape)
-        pictures = [
-            np.hstack([example.picture_at(LABEL_CELLS), PART_COLOURS[part] * (part > 0)[..., None]])
-            for example, part in zip(examples, found, strict=True)
-        ]
-        return pictures, {"parts right": float(((found == truth) & (truth > 0)).sum() / max((truth > 0).sum(), 1))}
+        columns = {"Picture": [example.picture_at(LABEL_CELLS) for example in examples]}
+        for heading, parts in (("True parts", truth), ("Predicted", found)):
+            columns[heading] = list(PART_COLOURS[parts] * (parts > 0)[..., None])
+        right = ((found == truth) & (truth > 0)).sum() / max((truth > 0).sum(), 1)
+        return Preview(columns, {"parts right": float(right)})
 
-    def _inputs(self, network: nn.Module, batch: list[Entry], rng: Rng) -> tuple[list[Example], list[Tensor]]:
-        cells = cast(DensePoseNetwork, network).cells
-        examples = [example_of(entry, max(cells, PATCH)) for entry in batch]
-        channels = self.stack(_channels(example, cells, rng) for example in examples)
-        features = channels if self.architecture.paper else self.features.restyled(batch, rng)
-        return examples, [features, self.boxes(examples, rng), channels]
+    def _examples(self, picked: list[Entry]) -> list[Example]:
+        return [example_of(entry, max(input_cells(self.architecture), PATCH)) for entry in picked]
+
+    def _inputs(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        return batch["channels"] if self.architecture.paper else restyled(batch), batch["box"], batch["channels"]
+
+
+def labels_of(examples: list[Example], *names: str) -> Arrays:
+    return stacked({name: getattr(example, name) for name in names} for example in examples)
+
+
+def jittered_boxes(examples: list[Example], rng: Rng) -> Floats:
+    return np.stack([e.box + rng.normal(0, 0.015, 4) * np.tile(e.box[2:], 2) for e in examples])
 
 
 def _channels(example: Example, cells: int, rng: Rng) -> Bytes:
@@ -143,11 +165,12 @@ def _channels(example: Example, cells: int, rng: Rng) -> Bytes:
     return with_keypoint_image(np.ascontiguousarray(picture), cells, example.keypoints[:, :2] + errors, shown)
 
 
-def _surface_sample(example: Example, rng: Rng) -> tuple[Array, ...]:
+def _surface_sample(example: Example, rng: Rng) -> Arrays:
     height, width = example.part.shape
     chosen = rng.integers(0, height * width, _SURFACE_POINTS)
     if len(on_body := np.flatnonzero(example.part)):
         chosen[::2] = rng.choice(on_body, _SURFACE_POINTS // 2)
     y, x = np.divmod(chosen, width)
     points = (np.column_stack([x, y]) + 0.5) / (width, height) * 2 - 1
-    return points, example.part[y, x], example.chart_uv[y, x] / 255, example.depth[y, x] / 100
+    uv, depth = example.chart_uv[y, x] / 255, example.depth[y, x] / 100
+    return {"points": points, "part": example.part[y, x], "uv": uv, "depth": depth}

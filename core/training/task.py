@@ -2,26 +2,39 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..base.arrays import Array, Bytes
-from ..base.progress import Report
+from ..base.arrays import Array
+from ..base.progress import Report, ignore
 from ..networks.weights import Architecture
 from ..synth.rng import Rng
 from .config import TrainingConfig
 from .datasets import Entry, entries
+from .previews import Preview
+
+Arrays = dict[str, Array]  # a batch as a task makes it
+Batch = dict[str, Tensor]  # the same on the device, with all floats as float32
 
 
 class Task(ABC):
+    """`pick` and `batch` may run in a loader's process, on a copy: they use no network and no device."""
+
     def __init__(self, config: TrainingConfig, run: Path, device: torch.device, report: Report) -> None:
         self.config, self.run, self.device, self.report = config, run, device, report
         self.architecture = Architecture(config.preset, config.variant)
         self.training = self.usable(entries(Path(config.data), "train", config.pictures))
         self.validation = self.usable(entries(Path(config.data), "val", 64)) or self.training
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy leaves out the cached properties, which may hold networks."""
+        kept = {n: x for n, x in vars(self).items() if not isinstance(getattr(type(self), n, None), cached_property)}
+        return kept | {"report": ignore}
 
     def usable(self, found: list[Entry]) -> list[Entry]:
         return [entry for entry in found if not entry.wide]
@@ -29,16 +42,24 @@ class Task(ABC):
     def pick(self, rng: Rng, count: int, validating: bool = False) -> list[Entry]:
         return [rng.pick(self.validation if validating else self.training) for _ in range(count)]
 
-    def stack(self, arrays: Iterable[Array]) -> Tensor:
-        stacked = torch.from_numpy(np.stack(list(arrays)))
-        return (stacked.float() if stacked.is_floating_point() else stacked).to(self.device)
+    def prepare(self, picked: list[Entry]) -> None:  # noqa: B027
+        """Cache whatever `batch` reads that takes a network to compute. This runs in the training process."""
 
     @abstractmethod
     def network(self) -> nn.Module: ...
 
     @abstractmethod
-    def losses(self, network: nn.Module, batch: list[Entry], rng: Rng) -> dict[str, Tensor]: ...
+    def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
+        """Inputs and labels, decoded and augmented. All chance comes from `rng`."""
 
     @abstractmethod
-    def preview(self, network: nn.Module, batch: list[Entry], rng: Rng) -> tuple[list[Bytes], dict[str, float]]:
-        """A picture of each prediction, all of one size, and a measure of them that a user can read."""
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]: ...
+
+    @abstractmethod
+    def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview: ...
+
+
+def stacked(samples: Iterable[Arrays]) -> Arrays:
+    """Each picture's arrays as one batch."""
+    listed = list(samples)
+    return {name: np.stack([sample[name] for sample in listed]) for name in listed[0]}

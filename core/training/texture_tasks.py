@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..base.arrays import Array, Bytes, Floats, to_bytes
+from ..base.arrays import Bytes, Floats, to_bytes
 from ..base.progress import Report
 from ..body import anatomy
 from ..body.anatomy import Material
@@ -30,7 +30,8 @@ from ..synth.rng import Rng
 from .config import TrainingConfig
 from .datasets import Entry, is_generated
 from .examples import Example, example_of
-from .task import Task
+from .previews import Preview
+from .task import Arrays, Batch, Task, stacked
 from .texture_losses import paper_losses, supervised_losses
 from .view_cache import ViewCache, by_person, imperfect_cut_out
 from .views import Views
@@ -54,29 +55,36 @@ class _OnViews(Task):
     def network(self) -> nn.Module:
         return texture_network(self.architecture)
 
-    def preview(self, network: nn.Module, batch: list[Entry], rng: Rng) -> tuple[list[Bytes], dict[str, float]]:
-        views = Views.of([self.views(entry, rng) for entry in batch], self.device)
+    def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
+        views = Views.of([self.views(entry, Rng(0)) for entry in picked], self.device)
         texture = network(views.channels).texture
         drawn = views.over_picture(texture)
         error = (drawn - views.picture).abs().mean(dim=1)[views.drawn > 0].mean() * 127.5
-        return _pictures(torch.cat([views.picture, drawn, texture], dim=3)), {"colour error": float(error.nan_to_num())}
+        columns = {"Picture": views.picture, "Redrawn": drawn, "Predicted texture": texture}
+        measures = {"colour error": float(error.nan_to_num())}
+        return Preview({heading: _pictures(maps) for heading, maps in columns.items()}, measures)
 
 
 class SupervisedTask(_OnViews):
-    def losses(self, network: nn.Module, batch: list[Entry], rng: Rng) -> dict[str, Tensor]:
-        examples = list(map(example_of, batch))
-        person, weights, matches = map(self.stack, zip(*(_sample(e, rng) for e in examples), strict=True))
-        truth = self.stack(example.texture for example in examples).permute(0, 3, 1, 2).contiguous()
-        return supervised_losses(network(person), truth[:, :3] / 127.5 - 1, truth[:, 3].long(), weights, matches)
+    def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
+        return stacked(_sample(example_of(entry), rng) for entry in picked)
+
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        output, truth = network(batch["person"]), batch["texture"].permute(0, 3, 1, 2).contiguous()
+        colours, material = truth[:, :3] / 127.5 - 1, truth[:, 3].long()
+        return supervised_losses(output, colours, material, batch["weights"], batch["matches"])
 
 
 class PaperTask(_OnViews):
     """The texture from one picture is drawn into that picture, and into another of the same person if there is one."""
 
-    def losses(self, network: nn.Module, batch: list[Entry], rng: Rng) -> dict[str, Tensor]:
-        others = [rng.pick([e for e in self._people[entry.person] if e is not entry] or [entry]) for entry in batch]
-        views = Views.of([self.views(entry, rng) for entry in batch + others], self.device)
-        output = network(views.channels[: len(batch)])
+    def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
+        others = [rng.pick([e for e in self._people[entry.person] if e is not entry] or [entry]) for entry in picked]
+        return stacked(vars(self.views(entry, rng)) for entry in picked + others)
+
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        views = Views.of_batch(batch)
+        output = network(views.channels.chunk(2)[0])
         return paper_losses(output, views, self._embedder, part_style=self.architecture.variant != "no-part-style")
 
     @cached_property
@@ -105,24 +113,23 @@ class ReidTask(Task):
             load_trunk(network.trunk, Path(self.config.reid))
         return network
 
-    def losses(self, network: nn.Module, batch: list[Entry], rng: Rng) -> dict[str, Tensor]:
-        pictures, identities = self._labelled(batch, rng)
-        return {"identity": functional.cross_entropy(network(pictures), identities[:, None].expand(-1, STRIPES))}
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        logits = network(batch["picture"].permute(0, 3, 1, 2))
+        return {"identity": functional.cross_entropy(logits, batch["identity"][:, None].expand(-1, STRIPES))}
 
-    def preview(self, network: nn.Module, batch: list[Entry], rng: Rng) -> tuple[list[Bytes], dict[str, float]]:
-        pictures, identities = self._labelled(batch, rng)
-        right = network(pictures).sum(dim=2).argmax(dim=1) == identities
-        return _pictures(pictures), {"people named right": float(right.float().mean())}
+    def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
+        pictures = batch["picture"].permute(0, 3, 1, 2)
+        right = network(pictures).sum(dim=2).argmax(dim=1) == batch["identity"]
+        return Preview({"Picture": _pictures(pictures)}, {"people named right": float(right.float().mean())})
 
-    def _labelled(self, batch: list[Entry], rng: Rng) -> tuple[Tensor, Tensor]:
+    def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
         def picture(entry: Entry) -> Floats:
             pixels = example_of(entry).picture if entry.generated else read_photo(entry.path)
             size = np.array(pixels.shape[1::-1], float)
             crop = Crop.around(np.concatenate([rng.normal(0, 0.03, 2) * size, size]), (INPUT_GRID,), 1)
             return crop.cut(pixels, INPUT_CELLS, flags=cv2.INTER_LINEAR)[:, :: rng.sign()] / 127.5 - 1
 
-        identities = self.stack(np.array(self._numbers[entry.person]) for entry in batch)
-        return self.stack(map(picture, batch)).permute(0, 3, 1, 2), identities
+        return stacked({"picture": picture(e), "identity": np.array(self._numbers[e.person])} for e in picked)
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -133,8 +140,8 @@ def _pictures(maps: Tensor) -> list[Bytes]:
     return list(to_bytes(maps.float().permute(0, 2, 3, 1).cpu().numpy() / 2 + 0.5))
 
 
-def _sample(example: Example, rng: Rng) -> tuple[Array, ...]:
-    """The person cut out, each texel's weight, and true flow at some texels."""
+def _sample(example: Example, rng: Rng) -> Arrays:
+    """The person cut out, their true texture, each texel's weight, and true flow at some texels."""
     person, matches = imperfect_cut_out(example, rng), np.zeros((_FLOW_POINTS, 5))
     seen = np.flatnonzero((example.material > 0) & (example.material != Material.SKIRT) & (example.part > 0))
     if len(seen):
@@ -142,7 +149,8 @@ def _sample(example: Example, rng: Rng) -> tuple[Array, ...]:
         texel = interpolate(*surface_points(example.part[y, x], example.chart_uv[y, x] / 255), load_body().uv)
         pixel = person.crop.to_tokens(np.column_stack([x, y]) + 0.5) / INPUT_GRID[::-1]
         matches = np.column_stack([texel * 2 - 1, pixel * 2 - 1, np.ones(_FLOW_POINTS)])
-    return person.channels, _texel_weights(example), matches
+    weights = _texel_weights(example)
+    return {"person": person.channels, "texture": example.texture, "weights": weights, "matches": matches}
 
 
 def _texel_weights(example: Example) -> Floats:

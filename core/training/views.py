@@ -1,6 +1,6 @@
 """A person in one picture, with the texel that each pixel shows: all that rendering a texture into it takes."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
@@ -17,6 +17,7 @@ from ..body.model import load_body
 from ..networks.texformer_inputs import INPUT_CELLS, INPUT_GRID, SEGMENT_OF_PART, cut_out_person
 from ..render.crop import Crop
 from ..render.raster import Raster
+from .task import Batch, stacked
 
 _SKIRT_PART = 7  # it counts with the upper legs
 
@@ -66,11 +67,12 @@ class Views(NamedTuple):
 
     @classmethod
     def of(cls, views: list[View], device: torch.device) -> "Views":
-        channels, picture, *others = (
-            torch.from_numpy(np.stack([getattr(view, field.name) for view in views])).to(device)
-            for field in fields(View)
-        )
-        return cls(channels, picture.permute(0, 3, 1, 2), *others)
+        arrays = stacked(map(vars, views))
+        return cls.of_batch({name: torch.from_numpy(values).to(device) for name, values in arrays.items()})
+
+    @classmethod
+    def of_batch(cls, batch: Batch) -> "Views":
+        return cls(**batch | {"picture": batch["picture"].permute(0, 3, 1, 2)})
 
     @property
     def silhouette(self) -> Tensor:
