@@ -1,7 +1,6 @@
 """The command that edits a project's avatar and exports it."""
 
 import argparse
-import re
 import sys
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from manikin.core.base.errors import ManikinError
 from .options import Commands, add_command
 
 _KINDS = "glb, fbx, usdz, obj, rest-body, texture, iuv, atlas, densepose, measurements or project"
-_SETTING = re.compile(r"(.+?)\s*=\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+))\s*(cm|in|)", re.IGNORECASE)
 
 
 def add_commands(commands: Commands) -> None:
@@ -22,7 +20,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--pose", choices=("rest", "t", "photo"), help="by default rest; for SMPL, photo")
     parser.add_argument("--rig", choices=("full", "mixamo"), help="by default full, with 104 bones; or Mixamo's 52")
     parser.add_argument(
-        "--set", type=_setting, action="append", default=[], metavar="NAME=CM", help="a slider; 31.5in is in inches"
+        "--set", type=_setting, action="append", default=[], metavar="NAME=CM", help="a slider; also 1.8m or 31.5in"
     )
     parser.add_argument("--clip", type=Path, metavar="BVH", help="an animation to include")
     parser.add_argument("--smpl-model", type=Path, metavar="FILE", help="for .npz: your SMPL or SMPL-X model")
@@ -30,15 +28,18 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace files that exist")
 
 
-def _setting(text: str) -> tuple[str, float]:
-    if not (found := _SETTING.fullmatch(text.strip())):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a name and a number, such as waist_girth=80")
-    return found[1], float(found[2].replace(",", ".")) * (2.54 if found[3].lower() == "in" else 1)
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a name and a value, such as waist_girth=80")
+    return name.strip(), value
 
 
 def _run(options: argparse.Namespace) -> int:
-    lacks = _check(options)
-    avatar = core.set_sliders(core.load_project(options.project), dict(options.set))
+    from manikin.core.editing.sliders import parse_sliders
+
+    lacks, avatar = _check(options), core.load_project(options.project)
+    avatar = core.set_sliders(avatar, parse_sliders(avatar, dict(options.set)))
     if options.clip:
         avatar = core.load_clip(avatar, options.clip)
     if options.smpl_model:

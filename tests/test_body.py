@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from manikin.core.body import anatomy, skeleton
 from manikin.core.body.charts import rest_positions
 from manikin.core.body.measurements import SLIDERS, measures
+from manikin.core.body.mesh import vertex_normals
 from manikin.core.body.model import load_body
 from manikin.core.outfit import skirt
 from manikin.core.outfit.texels import full_layout
@@ -57,7 +58,9 @@ def test_each_chart_lies_where_its_name_says_and_inverts(part):
     if "left" in name or "right" in name:
         assert (centres[:, 0].mean() > 0) == ("left" in name)
     if "front" in name or "back" in name:
-        assert (body.mean_normals[body.faces[body.part == part], 2].mean() > 0) == ("front" in name)
+        assert (vertex_normals(body.mean_vertices, body.faces)[body.faces[body.part == part], 2].mean() > 0) == (
+            "front" in name
+        )
     found = rest_positions(np.full(len(uv), part), uv.mean(axis=1))
     assert np.median(np.linalg.norm(found - centres, axis=1)) < 0.006
 

@@ -180,7 +180,7 @@ def test_the_dense_pose_files_agree(avatar, tmp_path):
 
 
 def test_the_command_sets_sliders_as_people_type_them(project, tmp_path):
-    settings = ["--set", "height=181", "--set", "waist_girth = 33in", "--set", "thigh_length=47,5 cm"]
+    settings = ["--set", "height=1,81 m", "--set", "waist_girth = 33in", "--set", "thigh_length=47,5 cm"]
     assert main(["export", str(project), "-o", str(tmp_path / "a.csv"), *settings]) == 0
     with (tmp_path / "a.csv").open() as file:
         rows = {row["measure"]: float(row["estimated_cm"]) for row in csv.DictReader(file)}
@@ -193,7 +193,9 @@ def test_the_command_sets_sliders_as_people_type_them(project, tmp_path):
     [
         (["--set", "waist=80"], "Did you mean waist_girth"),
         (["--set", "waist_girth=800"], "waist_girth must be from"),
-        (["--set", "height=1.8"], "from 120 to 230 cm"),
+        (["--set", "height=18"], "from 120 to 230 cm"),
+        (["--set", "height=tall"], "height needs a length"),
+        (["--set", "smile=1in"], "smile needs a number"),
         (["--kind", "iuv"], "must end in .png"),
         (["--smpl-uv", "uv.obj"], "--smpl-model"),
     ],

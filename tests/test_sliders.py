@@ -116,6 +116,17 @@ def test_build_changes_the_measures_and_expressions_only_the_face(avatar):
         assert moved.max() > 0.002 and moved[body.mean_vertices[:, 1] < 1.4].max() < 0.001
 
 
+@pytest.mark.parametrize("confirmed", [False, True], ids=["another height", "the estimate's own"])
+def test_a_set_height_stays_when_the_build_changes_also_in_a_reopened_project(avatar, tmp_path, confirmed):
+    height = core.sliders(avatar)["height"].value if confirmed else 175
+    core.save_project(typed := core.set_sliders(avatar, {"height": height}), tmp_path / "a.manikin")
+    for start in (typed, core.load_project(tmp_path / "a.manikin")):
+        for build in ({"masculinity": 1}, {"masculinity": 0, "age": 1}, {"weight": 1, "waist_girth": 90}):
+            assert 100 * core.set_sliders(start, build).figure.height == pytest.approx(height, abs=0.05)
+    woman, man = (core.set_sliders(core.reset(typed, "body"), {"masculinity": x}).figure.height for x in (0, 1))
+    assert man > woman + 0.05
+
+
 def test_set_centimetres_outlive_a_new_estimate(avatar, networks):
     edited = core.set_sliders(avatar, {"height": 190, "waist_girth": 90})
     edited = core.turn_joint(core.paint(edited, [(0.4, 0.3)], (1, 2, 3)), "head", (0, 30, 0))
@@ -148,6 +159,41 @@ def test_a_sculpt_becomes_a_slider(avatar, tmp_path):
     assert not replace(core.reset(sculpted, "body").edits, sculpts=())
     with pytest.raises(core.ManikinError, match="already a slider"):
         core.import_sculpt(sculpted, tmp_path / "hump.obj")
+
+
+def widened(path, heights, factor, keep_name=True):
+    """A copy of an exported rest body, with the trunk or the legs wider between two heights."""
+    lines = path.read_text().splitlines()
+    for number, line in enumerate(lines):
+        if line.startswith("v "):
+            x, y, z = map(float, line.split()[1:])
+            by = factor if heights[0] < y < heights[1] and (abs(x) < 0.2 or y < 0.7) else 1
+            lines[number] = f"v {by * x:.6f} {y:.6f} {by * z:.6f}"
+    copy = path.with_name(f"{path.stem}-{heights[0]}-{factor}.obj")
+    copy.write_text("\n".join(line for line in lines if keep_name or not line.startswith("o ")))
+    return copy
+
+
+@pytest.mark.parametrize("keep_name", [True, False], ids=["object's name kept", "name lost"])
+def test_a_sculpt_cancels_nothing_that_was_done_since_its_export(avatar, tmp_path, keep_name):
+    trunk, legs, plain = (0.9, 1.3), (0.1, 0.7), core.measure(avatar)
+    core.export_rest_body(avatar, first := tmp_path / "first.obj")
+    one = core.import_sculpt(avatar, widened(first, trunk, 1.1, keep_name))
+    core.export_rest_body(one, second := tmp_path / "second.obj")
+    slimmed = core.set_sliders(avatar, {"waist_girth": plain["waist_girth"] - 6})
+    assert core.measure(one)["waist_girth"] == pytest.approx(1.1 * plain["waist_girth"], abs=0.5)
+    for before, exported in ((one, first), (one, second), (slimmed, first)):
+        after = core.measure(core.import_sculpt(before, widened(exported, legs, 1.05, keep_name)))
+        assert after["waist_girth"] == core.measure(before)["waist_girth"]
+        assert after["calf_girth"] > plain["calf_girth"] + 0.3
+
+
+def test_two_sculpts_of_one_place_add_up(avatar, tmp_path):
+    core.export_rest_body(avatar, path := tmp_path / "body.obj")
+    both = core.import_sculpt(
+        core.import_sculpt(avatar, widened(path, (0.9, 1.3), 1.1)), widened(path, (0.9, 1.3), 1.08)
+    )
+    assert core.measure(both)["waist_girth"] == pytest.approx(1.18 * core.measure(avatar)["waist_girth"], abs=0.8)
 
 
 @pytest.mark.parametrize(

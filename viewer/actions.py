@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QMenuBar, QToolBar
 
 from manikin import resources
 from manikin.core.editing.history import reset
+from manikin.widgets.controls import finish_typing
 from manikin.widgets.theme import icon
 
 from .file_dialogs import FileDialogs
@@ -150,6 +151,7 @@ def install_actions(window: Window, menu_bar: QMenuBar, toolbar: QToolBar) -> di
             action.setData(entry.needs)
             if entry.icon:
                 action.setIcon(icon(entry.icon))
+            action.triggered.connect(finish_typing)
             action.triggered.connect(lambda _=False, run=entry.run: run(window))
             menu.addAction(action)
             if entry.name == "open":

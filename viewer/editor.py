@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QTabWidget
 
 from manikin.core.avatar.document import Avatar
@@ -29,6 +29,8 @@ _JOINT_REACH = 12  # pixels
 
 
 class Editor(QTabWidget):
+    refused = Signal(str)  # why a typed value was not taken
+
     def __init__(self, session: Session, bench: Workbench) -> None:
         super().__init__()
         self._session, self._bench, self._view = session, bench, bench.avatar.view
@@ -41,6 +43,7 @@ class Editor(QTabWidget):
             area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             self.addTab(area, title)
             page.slid.connect(self._slide)
+            page.refused.connect(self.refused)
             page.hovered.connect(bench.avatar.show_tape)
             page.reset.clicked.connect(lambda _=False, part=page.part: session.edit(partial(reset, part=part)))
         self.setMinimumWidth(self.body.minimumSizeHint().width() + 64)

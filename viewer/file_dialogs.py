@@ -19,9 +19,11 @@ from manikin.core.formats.sculpts import import_sculpt
 from manikin.core.formats.textures import load_texture
 from manikin.core.pictures.drawing import save_turntable
 from manikin.core.runtime.requests import AddPhoto, ExportSmpl
+from manikin.widgets.controls import finish_typing
 from manikin.widgets.export_dialog import SMPL, ExportDialog
 from manikin.widgets.messages import ask
 
+from .documents import Document
 from .recent_files import RecentFiles
 from .scene_view import SceneView
 from .session import Session
@@ -72,9 +74,18 @@ class FileDialogs(QObject):
 
     def save_project(self, elsewhere: bool = False) -> bool:
         """Whether the writing has begun."""
-        avatar, path = self._session.avatar, None if elsewhere else self._session.project_file
-        if avatar and (path := path or self._ask_where("Manikin project", (project.SUFFIX,))):
-            self._write(path, partial(project.save_project, avatar))
+        if not (document := self._session.document):
+            return False
+        path = None if elsewhere else document.file
+        if path and document.changed_on_disk:
+            question = f"Another window or program has changed {path.name}. Replace it? No saves under another name."
+            answer = ask(self._window, question, _Button.No, _Button.Yes, _Button.Cancel)
+            if answer not in (_Button.Yes, _Button.No):
+                return False
+            path = path if answer == _Button.Yes else None
+        if path := path or self._ask_where("Manikin project", (project.SUFFIX,), self._person_ending(document)):
+            self.writing.emit(path)
+            self._session.save(document, path)
         return path is not None
 
     def export(self) -> None:
@@ -106,16 +117,28 @@ class FileDialogs(QObject):
             self._write(path, partial(save_turntable, scene.surface, scene.texture, scene.shading, background))
 
     def may_discard(self) -> bool:
-        """Ask, if there is anything of the user's to lose. If they save, wait to see that it works."""
-        if not self._session.unsaved:
+        """Show each person who has unsaved work, and ask about them."""
+        finish_typing()
+        session = self._session
+        return all(map(self._may_discard, sorted(session.documents, key=lambda each: each is not session.document)))
+
+    def _may_discard(self, document: Document) -> bool:
+        """If they save, wait to see that it works."""
+        if not document.unsaved:
             return True
+        self._session.commit(document.avatar)
         answer = ask(self._window, "Save the changes to this avatar?", _Button.Save, _Button.Discard, _Button.Cancel)
         if answer == _Button.Save and self.save_project():
             waiting = QEventLoop()
             for signal in (self._session.committed, self._session.failed):
                 signal.connect(waiting.quit)
             waiting.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
-        return answer == _Button.Discard or not self._session.unsaved
+        return answer == _Button.Discard or not document.unsaved
+
+    def _person_ending(self, document: Document) -> str:
+        """So that the name suggested for one person in a photo is not another's."""
+        number = self._session.documents.index(document)
+        return f"-{number + 1}" if number else ""
 
     def _ask_for(self, title: str, suffixes: tuple[str, ...]) -> Path | None:
         kinds = f"Supported files ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in suffixes)});;All files (*)"

@@ -25,6 +25,7 @@ from manikin.core.runtime.requests import ChooseBox, MakeAvatar, MoveKeypoints, 
 from manikin.core.runtime.worker import NetworkChoice, Worker
 
 from .canvases import warm_up_rasteriser
+from .documents import Document, FileVersion, version_of
 
 _PREVIEW_SIDE = 1800  # pixels; larger photos would make panning and hovering slow
 
@@ -35,17 +36,19 @@ class Photo:
     preview: Bytes
     file: Path | None  # the photo or project that it came from
     avatar: Avatar | None  # if from a project
+    version: FileVersion | None  # of the file, before it was read
 
     @classmethod
     def of(cls, source: Path | Bytes, recovered: bool = False) -> "Photo":
         file, avatar = source if isinstance(source, Path) and not recovered else None, None
+        version = version_of(file) if file else None
         if isinstance(source, Path) and source.suffix.lower() == project.SUFFIX:
             avatar = _prepare(project.load_project(source)).avatar
             source = avatar.observations[0].photo
         pixels = read_photo(source) if isinstance(source, Path) else source
         scale = min(_PREVIEW_SIDE / max(pixels.shape), 1)
         size = np.ceil(np.multiply(pixels.shape[1::-1], scale)).astype(int)
-        return cls(pixels, shrink(pixels, size), file, avatar)
+        return cls(pixels, shrink(pixels, size), file, avatar, version)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,9 +100,9 @@ class Session(QObject):
         self.photo: Photo | None = None
         self.history: History | None = None
         self.busy = False
-        self.project_file: Path | None = None
+        self.documents: list[Document] = []  # of everyone who has been chosen in this photo
+        self.document: Document | None = None  # of the person shown
         self.last_failure: Exception | None = None  # of the work that `retry` repeats
-        self._saved_avatar: Avatar | None = None
         self._request_id = 0  # of the only work whose answer is still wanted
         self._warm_up_id = 0
         self._last_request: Request | None = None
@@ -115,13 +118,7 @@ class Session(QObject):
     @property
     def unsaved(self) -> bool:
         """Whether there is work of the user's that no project holds."""
-        if not self.history or self.avatar is self._saved_avatar:
-            return False
-        # The past counts too: choosing someone else in the photo leaves the first person's edits there.
-        return self._saved_avatar is not None or any(
-            each.edits or len(each.observations) > 1 or each.observations[0].keypoints.corrected.any()
-            for each in (self.history.present, *self.history.past)
-        )
+        return any(document.unsaved for document in self.documents)
 
     def warm_up(self) -> None:
         self._warm_up_id = self._begin("Starting the networks")
@@ -197,15 +194,22 @@ class Session(QObject):
 
     def write(self, path: Path, writer: Callable[[Path], object]) -> None:
         """Write a file in the background, and announce `saved` or `failed`."""
-        avatar, photo = self.avatar, self.photo
+        self._then(self._writer, partial(writer, path), lambda _: self.saved.emit(path))
 
-        def finish(_: object) -> None:
-            if path.suffix.lower() == project.SUFFIX and self.photo is photo:
-                self._saved_avatar, self.project_file = avatar, path
-                self.committed.emit()
+    def save(self, document: Document, path: Path) -> None:
+        """As `write`, for a person's project."""
+        avatar = document.avatar
+
+        def write() -> None:
+            project.save_project(avatar, path)
+            # At once, or a second save straight after this one would take it for another window's.
+            document.file, document.saved, document.version = path, avatar, version_of(path)
+
+        def finish(_: None) -> None:
+            self.committed.emit()
             self.saved.emit(path)
 
-        self._then(self._writer, partial(writer, path), finish)
+        self._then(self._writer, write, finish)
 
     def close(self) -> None:
         self._request_id += 1
@@ -215,11 +219,21 @@ class Session(QObject):
 
     def _go_to(self, history: History | None) -> None:
         before, self.history = self.avatar, history
+        self.document = self._document_of(self.avatar) if self.avatar else None
+        if self.avatar and self.document:
+            self.document.avatar = self.avatar
+        elif self.avatar:
+            self.document = Document(self.avatar)
+            self.documents.append(self.document)
         if not (before and self.avatar and self.avatar.estimate is before.estimate):
             self.avatar_changed.emit(self.avatar)
         if self.avatar:
             self.edited.emit(self.avatar)
         self.committed.emit()
+
+    def _document_of(self, avatar: Avatar) -> Document | None:
+        current_first = sorted(self.documents, key=lambda document: document is not self.document)
+        return next((document for document in current_first if document.is_of(avatar)), None)
 
     def _begin(self, stage: str) -> int:
         self._request_id += 1
@@ -267,9 +281,8 @@ class Session(QObject):
 
     def _show_photo(self, photo: Photo) -> None:
         self.photo, self._last_request = photo, None
-        self._saved_avatar, self.project_file = (
-            (photo.avatar, photo.file) if photo.avatar and photo.file else (None, None)
-        )
+        opened = photo.avatar and photo.file and Document(photo.avatar, photo.file, photo.avatar, photo.version)
+        self.documents = [opened] if opened else []
         self._go_to(None)
         self.photo_changed.emit(photo)
         if photo.avatar:
@@ -279,9 +292,14 @@ class Session(QObject):
             self._request(MakeAvatar(photo.pixels))
 
     def _take(self, new: Avatar) -> None:
-        """Edits stay with the same person. Someone else starts afresh, and undo brings the first back."""
-        old = self.avatar
-        self.commit(
-            with_estimate(old, new.estimate) if old and old.observations[0].same_person(new.observations[0]) else new
-        )
+        """Edits stay with their person, and are there again when that person is chosen again."""
+        document, found = self._document_of(new), new.observations[0]
+        if not document:
+            self.commit(new)
+        elif document is self.document:
+            self.commit(with_estimate(document.avatar, new.estimate))
+        else:
+            self.commit(document.avatar)
+            if found.others.all():  # a drawn box also corrects the person's own
+                self.choose_box(found.box)
         self._readers.submit(_warm_up_edits, new, lambda: self.busy)

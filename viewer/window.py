@@ -85,7 +85,7 @@ class MainWindow(QMainWindow):
     def offer_recovery(self) -> bool:
         """Whether work that a crash left is being opened."""
         buttons = QMessageBox.StandardButton.Open, QMessageBox.StandardButton.Discard
-        if not (path := self.recovery.orphan()):
+        if not (path := self.recovery.adopt_orphan()):
             return False
         if ask(self, "Manikin stopped with changes that were not saved. Open them?", *buttons) == buttons[1]:
             self.recovery.discard()
@@ -188,6 +188,9 @@ class MainWindow(QMainWindow):
         self.start_screen.open_requested.connect(self.commands["open"].trigger)
         self.start_screen.sample_requested.connect(self.commands["sample"].trigger)
         self.message.retry_requested.connect(self.retry)
+        self.recovery.failed.connect(self.message.show_message)
+        self.editor.refused.connect(self.message.show_hint)
+        self.session.committed.connect(self.message.hide_hint)
         self.files.open_requested.connect(self.open)
         self.files.backbone_chosen.connect(self.use_backbone)
         self.files.writing.connect(lambda path: self.status.setText(f" Saving {path.name}…"))

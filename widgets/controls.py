@@ -6,6 +6,7 @@ from typing import TypeVar
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
+    QApplication,
     QComboBox,
     QFileDialog,
     QHBoxLayout,
@@ -65,6 +66,12 @@ def combo_box(options: Iterable[str], purpose: str) -> QComboBox:
     box = with_tooltip(QComboBox(maxVisibleItems=20), purpose)
     box.addItems(list(options))
     return box
+
+
+def finish_typing() -> None:
+    """Apply what is being typed in a field. Menus and shortcuts take no focus, so they would act without it."""
+    if isinstance(field := QApplication.focusWidget(), QLineEdit) and field.isModified():
+        field.clearFocus()
 
 
 def row(*widgets: QWidget | None) -> QHBoxLayout:

@@ -11,13 +11,13 @@ from manikin.core.body.measurements import SLIDERS
 from manikin.core.body.model import load_body
 from manikin.core.body.presets import PRESETS
 from manikin.core.editing.brushing import BRUSHES
-from manikin.core.editing.sliders import BUILT_IN, EXPRESSIONS, IN_CENTIMETRES, Slider
+from manikin.core.editing.sliders import BUILT_IN, EXPRESSIONS, IN_CENTIMETRES, Slider, unit_of
 from manikin.core.editing.strokes import RADII
 
 from .controls import combo_box, heading, note, row, with_tooltip
 from .value_slider import ValueSlider
 
-UNITS = {"Centimetres": (" cm", 1.0), "Inches": (" in", 2.54)}
+UNITS = {"Centimetres": "cm", "Inches": "in"}
 _TITLES = {"masculinity": "Fem. to masc.", "even_light": "Even out light", "t": "T-pose", "photo": "As in the photo"}
 
 
@@ -30,6 +30,7 @@ class EditPanel(QWidget):
 
     slid = Signal(str, float, bool)  # a slider's name, its value, and whether that is final
     hovered = Signal(str)  # a slider's name, or ""
+    refused = Signal(str)  # why a typed value was not taken
 
     def __init__(self, part: str) -> None:
         super().__init__()
@@ -41,15 +42,18 @@ class EditPanel(QWidget):
     def add_sliders(self, names: Iterable[str], layout: QVBoxLayout | None = None) -> None:
         for name in names:
             title = title_of(name) if name in BUILT_IN else name
-            slider = self.sliders[name] = ValueSlider(title, suffix=" cm" * (name in IN_CENTIMETRES))
+            slider = self.sliders[name] = ValueSlider(title, unit=unit_of(name))
             slider.previewed.connect(lambda value, name=name: self.slid.emit(name, value, False))
             slider.committed.connect(lambda value, name=name: self.slid.emit(name, value, True))
             slider.hovered.connect(lambda inside, name=name: self.hovered.emit(name * inside))
+            slider.refused.connect(self.refused)
             (self.column if layout is None else layout).addWidget(slider)
 
     def add(self, *widgets: QWidget) -> None:
         for widget in widgets:
             self.column.addWidget(widget)
+            if isinstance(widget, ValueSlider):
+                widget.refused.connect(self.refused)
 
     def finish(self) -> None:
         self.column.addSpacing(8)
@@ -88,7 +92,7 @@ class BodyPanel(EditPanel):
 
     def apply_units(self) -> None:
         for name in IN_CENTIMETRES:
-            self.sliders[name].set_unit(*UNITS[self.units.currentText()])
+            self.sliders[name].set_unit(UNITS[self.units.currentText()])
 
 
 class PosePanel(EditPanel):
@@ -97,7 +101,7 @@ class PosePanel(EditPanel):
     def __init__(self) -> None:
         super().__init__("pose")
         self.preset, self.joint = combo_box(map(title_of, PRESETS), "Pose"), combo_box(load_body().bone_names, "Joint")
-        self.angles = [ValueSlider(f"About {axis}", -180, 180, suffix="°") for axis in "XYZ"]
+        self.angles = [ValueSlider(f"About {axis}", -180, 180, unit="°") for axis in "XYZ"]
         self.load, self.play = QPushButton("Load a BVH Clip…"), QPushButton("Play")
         self.play.setCheckable(True)
         self.frame, self.clip_name = with_tooltip(QSlider(Qt.Orientation.Horizontal), "Frame"), note("")
@@ -133,7 +137,7 @@ class _BrushPanel(EditPanel):
         self.kinds = {kind: QRadioButton(title_of(kind)) for kind in kinds}
         self.kinds[kinds[0]].setChecked(True)
         self.radius, self.strength = (
-            ValueSlider("Radius", *RADII, radius, " cm"),
+            ValueSlider("Radius", *RADII, radius, "cm"),
             ValueSlider("Strength", 0, 1, strength),
         )
         self.add(note(advice))

@@ -1,12 +1,13 @@
 """What the window tells the user: a message that stays until it is dealt with, and progress."""
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QMessageBox, QProgressBar, QPushButton, QToolButton, QWidget
 
 from manikin.core.base.progress import Progress
 
 from .controls import plain_label, row, with_tooltip
-from .theme import icon
+from .theme import WARNING, icon
 
 
 def ask(parent: QWidget, question: str, *answers: QMessageBox.StandardButton) -> int:
@@ -24,8 +25,7 @@ class MessageBar(QFrame):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setObjectName("message")
-        self.setStyleSheet("#message { background: rgba(230, 150, 30, 55); border-left: 4px solid #e6961e; }")
+        self._hint = False
         self.label = plain_label()
         self.label.setWordWrap(True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -42,7 +42,23 @@ class MessageBar(QFrame):
     def show_message(self, text: str, can_retry: bool = False) -> None:
         self.label.setText(text)
         self.retry.setVisible(can_retry)
+        self._hint = False
         self.show()
+
+    def show_hint(self, text: str) -> None:
+        """A message that `hide_hint` takes away, once the user has acted on it."""
+        self.show_message(text)
+        self._hint = True
+
+    def hide_hint(self) -> None:
+        if self._hint:
+            self.hide()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Not by a style sheet, under which the label would keep its colour when the theme changes."""
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(*WARNING, 55))
+            painter.fillRect(0, 0, 4, self.height(), QColor(*WARNING))
 
 
 class ProgressStrip(QWidget):

@@ -94,10 +94,6 @@ class PictureView(pg.GraphicsView):  # type: ignore[misc]
         self._at_home = True
         self._keep_home()
 
-    def position_of(self, place: Floats) -> QPointF:
-        """Where a place in the picture is in this widget."""
-        return self.viewportTransform().map(self.box.mapViewToScene(QPointF(*place)))
-
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if not self.dragging.move(event):
             super().mouseMoveEvent(event)

@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 ACCENT = "#3d8bfd"
+WARNING = (230, 150, 30)
 PIN_COLOURS = ((255, 80, 80), (60, 220, 120), (70, 160, 255), (255, 210, 50), (235, 100, 255), (60, 225, 225))
 
 

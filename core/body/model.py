@@ -10,7 +10,7 @@ from manikin import resources
 
 from ..base.arrays import Array, Floats, Ints
 from .anatomy import POSED_BONES
-from .mesh import neighbour_mean, vertex_normals
+from .mesh import neighbour_mean
 
 # A shape is one vector: these four from 0 to 1, then a weight for each of `Body.modifier_names`.
 BUILD = ("masculinity", "age", "muscle", "weight")
@@ -81,10 +81,6 @@ class Body:
     @property
     def mean_vertices(self) -> Floats:
         return self.mean[: self.vertex_count]
-
-    @cached_property
-    def mean_normals(self) -> Floats:
-        return vertex_normals(self.mean_vertices, self.faces)
 
     @cached_property
     def mean_of_neighbours(self) -> sparse.csr_array:

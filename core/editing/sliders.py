@@ -1,6 +1,7 @@
 """Everything that has a slider: height, build, DeepDaz's sixteen measures, sculpted shapes, expressions and light."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
@@ -12,6 +13,7 @@ from ..base.errors import ManikinError
 from ..body import deepdaz
 from ..body.measurements import SLIDERS, measures
 from ..body.model import BUILD, load_body
+from .quantities import check_range, parse_quantity
 
 EXPRESSIONS = ("smile", "open_mouth", "blink", "raised_brows", "frown")
 IN_CENTIMETRES = ("height", *SLIDERS)
@@ -32,6 +34,10 @@ def measure(avatar: Avatar) -> dict[str, float]:
     """The sixteen measures in centimetres, with the avatar's edits."""
     metres = measures(*avatar.figure.rest)
     return dict(zip(SLIDERS, (100 * metres).round(1).tolist(), strict=True))
+
+
+def unit_of(name: str) -> str:
+    return "cm" if name in IN_CENTIMETRES else ""
 
 
 def sliders(avatar: Avatar) -> dict[str, Slider]:
@@ -55,33 +61,36 @@ def set_sliders(avatar: Avatar, values: Mapping[str, float]) -> Avatar:
     """The avatar with all these values at once.
 
     Build changes the measures, and height scales them, unless they are given too. A measure changes no other, but a
-    length changes the height unless that is given too.
+    length changes the height unless that is given too. A height that was set stays when the build changes.
     """
-    known = [*BUILT_IN, *(sculpt.name for sculpt in avatar.edits.sculpts)]
+    _check_names(avatar, values)
     for name, value in values.items():
-        if name not in known:
-            advice = "".join(f" Did you mean {near}?" for near in get_close_matches(name, known, 1))
-            raise ManikinError(f"There is no slider {name!r}.{advice} The sliders are {', '.join(known)}.")
         if name not in SLIDERS:
-            _check(
-                name,
-                Slider(value, *(_HEIGHTS if name == "height" else (0, 1) if name in BUILT_IN else _SCULPT_AMOUNTS)),
-            )
-    edits = avatar.edits
+            limits = _HEIGHTS if name == "height" else (0, 1) if name in BUILT_IN else _SCULPT_AMOUNTS
+            check_range(name, value, *limits, unit_of(name))
+    before, edits = avatar, avatar.edits
     avatar = avatar.edited(
         shape={**edits.shape, **{_shape_name(n): float(values[n]) for n in (*BUILD, *EXPRESSIONS) if n in values}},
         sculpts=tuple(replace(s, amount=float(values[s.name])) if s.name in values else s for s in edits.sculpts),
         even_light=float(values.get("even_light", edits.even_light)),
     )
+    if _height_is_set(before) and values.keys() & BUILD:
+        avatar = avatar.edited(scale=edits.scale * before.figure.height / avatar.figure.height)
     wanted = {name: values[name] / 100 for name in IN_CENTIMETRES if name in values}
     return _tailored(avatar, wanted) if wanted else avatar
+
+
+def parse_sliders(avatar: Avatar, texts: Mapping[str, str]) -> dict[str, float]:
+    """Values for `set_sliders`, from what the user typed for each name."""
+    _check_names(avatar, texts)
+    return {name: parse_quantity(name, text, unit_of(name)) for name, text in texts.items()}
 
 
 def with_estimate(avatar: Avatar, estimate: Estimate) -> Avatar:
     """The avatar's edits over a new estimate. The height and measures that were set keep their centimetres."""
     edits, old = avatar.edits, sliders(avatar)
     names = [name for name, amount in zip(SLIDERS, edits.amounts, strict=True) if abs(amount) > _SET]
-    kept = {name: old[name].value / 100 for name in names + ["height"] * (edits.scale != 1)}
+    kept = {name: old[name].value / 100 for name in names + ["height"] * _height_is_set(avatar)}
     return _tailored(Avatar(estimate, edits), kept, strict=False) if kept else Avatar(estimate, edits)
 
 
@@ -105,16 +114,22 @@ def _tailored(avatar: Avatar, metres: dict[str, float], strict: bool = True) -> 
         amounts = deepdaz.solve(measured, amounts + (targets - measured(amounts)) / plain * chosen, targets, plain)
     for place in np.flatnonzero(chosen & strict):
         least, most = 100 * scale * plain[place] * (1 + limits[place] * np.array([-1, 1]))
-        _check(SLIDERS[place], Slider(100 * given[place], least, most))
+        check_range(SLIDERS[place], 100 * given[place], least, most, "cm")
+    if "height" in metres and scale == 1:  # a height that confirms the estimate is set all the same
+        scale = math.nextafter(1, 2)
     return avatar.edited(amounts=amounts, scale=float(scale))
 
 
-def _check(name: str, slider: Slider) -> None:
-    unit, slack = (" cm", 0.15) if name in IN_CENTIMETRES else ("", 0)
-    if not slider.least - slack <= slider.value <= slider.most + slack:
-        raise ManikinError(
-            f"{name} must be from {slider.least:.4g} to {slider.most:.4g}{unit}, not {slider.value:.4g}."
-        )
+def _check_names(avatar: Avatar, names: Iterable[str]) -> None:
+    known = [*BUILT_IN, *(sculpt.name for sculpt in avatar.edits.sculpts)]
+    for name in names:
+        if name not in known:
+            advice = "".join(f" Did you mean {near}?" for near in get_close_matches(name, known, 1))
+            raise ManikinError(f"There is no slider {name!r}.{advice} The sliders are {', '.join(known)}.")
+
+
+def _height_is_set(avatar: Avatar) -> bool:
+    return avatar.edits.scale != 1
 
 
 def _shape_name(name: str) -> str:

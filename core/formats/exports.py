@@ -8,7 +8,7 @@ from pathlib import Path
 from ..avatar.document import Avatar
 from ..avatar.surface import POSE_NAMES, PoseName, surface_of
 from ..base.errors import ManikinError
-from ..base.files import write_bytes
+from ..base.files import check_writable, write_bytes
 from ..editing.sliders import EXPRESSIONS, measure
 from . import obj
 from .densepose import atlas, write_dense_pose
@@ -90,6 +90,8 @@ def export(
     refuse_options(path, options, chosen.takes)
     if not overwrite:
         refuse_to_replace(path, *chosen.companions(path))
+    for each in (path, *chosen.companions(path)):  # before the first is written, so that they still belong together
+        check_writable(each)
     chosen.write(avatar, path, **options)
 
 

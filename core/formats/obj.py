@@ -32,8 +32,8 @@ def write_obj(surface: Surface, texture: Bytes, path: Path) -> None:
     write_bytes(path, (text + "usemtl Avatar\ns 1\n" + _lines("f" + " %d/%d/%d" * 3, corners)).encode())
 
 
-def write_bare_obj(vertices: Floats, faces: Ints, path: Path) -> None:
-    text = f"{_HEADING}o Body\n{_lines('v %.6f %.6f %.6f', vertices)}s 1\n{_lines('f %d %d %d', faces + 1)}"
+def write_bare_obj(name: str, vertices: Floats, faces: Ints, path: Path) -> None:
+    text = f"{_HEADING}o {name}\n{_lines('v %.6f %.6f %.6f', vertices)}s 1\n{_lines('f %d %d %d', faces + 1)}"
     write_bytes(path, text.encode())
 
 
@@ -43,10 +43,11 @@ class ObjMesh:
     faces: Ints  # (F, 3) polygons are cut into fans
     uv: Floats | None  # (F, 3, 2) if every face has them
     edges: Ints  # (E, 2) of the polygons as they were written
+    names: tuple[str, ...]  # of its objects and groups
 
 
 def read_obj(path: Path) -> ObjMesh:
-    vertices, places, corners, edges = [], [], [], []
+    vertices, places, corners, edges, names = [], [], [], [], []
     for number, line in enumerate(read_text(path, MAX_BYTES).splitlines(), start=1):
         kind, *words = line.partition("#")[0].split() or [""]
         try:
@@ -55,6 +56,8 @@ def read_obj(path: Path) -> ObjMesh:
                 vertices.append((x, y, z))
             elif kind == "vt":
                 places.append((float(words[0]), 1 - float(words[1])))
+            elif kind in ("o", "g"):
+                names += words
             elif kind == "f":
                 polygon = [_corner(word, len(vertices), len(places)) for word in words]
                 corners += [(polygon[0], *pair) for pair in pairwise(polygon[1:])]
@@ -65,7 +68,7 @@ def read_obj(path: Path) -> ObjMesh:
         raise UnreadableFileError(f"{path}: it holds no mesh in Wavefront OBJ format.")
     faces, of_uv = np.array(corners, np.int32).reshape(-1, 3, 2).transpose(2, 0, 1)
     uv = np.array(places, np.float32)[of_uv] if corners and of_uv.min() >= 0 else None
-    return ObjMesh(np.array(vertices), faces, uv, np.array(edges, np.int64).reshape(-1, 2))
+    return ObjMesh(np.array(vertices), faces, uv, np.array(edges, np.int64).reshape(-1, 2), tuple(names))
 
 
 def _corner(word: str, vertices: int, places: int) -> tuple[int, int]:

@@ -1,5 +1,7 @@
 """The rest body out to a sculpting program as OBJ, and back as a slider."""
 
+import re
+from dataclasses import replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -14,20 +16,22 @@ from ..base.errors import ManikinError, UnreadableFileError
 from ..body.mesh import edges
 from ..body.model import load_body
 from ..editing.sliders import BUILT_IN
-from .obj import read_obj, write_bare_obj
+from .obj import ObjMesh, read_obj, write_bare_obj
 
 MOST_SCULPTS, LONGEST_NAME = 64, 40
 _WHOLE_MESH_MOVED = 0.025  # metres, for half of the vertices
+_UNMOVED = 1e-4  # metres, beyond the rounding of any program that saves OBJ
+_OBJECT = "RestBody_"  # then the number of sculpts in it: programs keep an object's name, but drop comments
 
 
 def export_rest_body(avatar: Avatar, path: str | PathLike[str]) -> None:
     """The bare body as OBJ, to be sculpted elsewhere and come back through `import_sculpt`."""
-    write_bare_obj(_standing(avatar), _used()[1], Path(path))
+    write_bare_obj(f"{_OBJECT}{len(avatar.edits.sculpts)}", _standing(avatar), _used()[1], Path(path))
 
 
 def import_sculpt(avatar: Avatar, path: str | PathLike[str], name: str | None = None) -> Avatar:
-    """A new slider, set to 1: from the avatar's rest body as it is now, to the mesh in an OBJ file."""
-    path, ours = Path(path), _standing(avatar)
+    """A new slider, set to 1: from the avatar's rest body as it was exported, to the mesh in an OBJ file."""
+    path = Path(path)
     name = (path.stem if name is None else name).strip()
     if not (0 < len(name) <= LONGEST_NAME and name.isprintable()) or "=" in name:
         raise ManikinError(f"A slider's name needs 1 to {LONGEST_NAME} characters, and no = sign.")
@@ -36,15 +40,40 @@ def import_sculpt(avatar: Avatar, path: str | PathLike[str], name: str | None = 
     if len(avatar.edits.sculpts) >= MOST_SCULPTS:
         raise ManikinError(f"An avatar can have {MOST_SCULPTS} sculpted sliders, and this one has them.")
     theirs = read_obj(path)
-    if reason := _mismatch(ours, theirs.vertices, theirs.edges):
+    origin = _origin(avatar, theirs)
+    if reason := _mismatch(ours := _standing(origin), theirs.vertices, theirs.edges):
         raise UnreadableFileError(f"{path}: {reason}")
     body = load_body()
     steps = (theirs.vertices - ours)[
         KDTree(body.mean_vertices[_used()[0]]).query(body.mean_vertices)[1]
-    ] / avatar.edits.scale
+    ] / origin.edits.scale
     near_joints = KDTree(body.mean_vertices).query(body.mean[body.vertex_count :], 48)[1]
     sculpt = Sculpt(name, np.vstack([steps, steps[near_joints].mean(axis=1)]).astype(np.float32), 1.0)
     return avatar.edited(sculpts=(*avatar.edits.sculpts, sculpt))
+
+
+def _origin(avatar: Avatar, mesh: ObjMesh) -> Avatar:
+    """The state of the avatar from which the mesh was exported: the one that has most vertices where the mesh does.
+
+    Measuring from the present state would make the new slider cancel whatever has been added since.
+    """
+    if len(mesh.vertices) != len(_used()[0]):
+        return avatar
+    sculpts, counts = avatar.edits.sculpts, range(len(avatar.edits.sculpts) + 1)
+    named = {int(found[1]) for name in mesh.names if (found := re.match(rf"{_OBJECT}([0-9]{{1,2}})", name))}
+    bodies = avatar, avatar.edited(amounts=0 * avatar.edits.amounts), Avatar(avatar.estimate)
+    states = (
+        body.edited(sculpts=earlier)
+        for count in [count for count in counts if count in named] or counts
+        for earlier in (sculpts[:count], *(tuple(replace(s, amount=x) for s in sculpts[:count]) for x in (1.0, 0.0)))
+        for body in bodies
+    )
+    # One per cent of the mesh or less can match by chance; then the first, which is the most likely, wins.
+    return max(states, key=lambda state: max(_share_unmoved(state, mesh.vertices), 0.01))
+
+
+def _share_unmoved(avatar: Avatar, vertices: Floats) -> float:
+    return float(np.mean(np.linalg.norm(vertices - _standing(avatar), axis=1) < _UNMOVED))
 
 
 def _mismatch(ours: Floats, theirs: Floats, pairs: Ints) -> str:
@@ -66,7 +95,7 @@ def _mismatch(ours: Floats, theirs: Floats, pairs: Ints) -> str:
     moved = np.linalg.norm(theirs - ours, axis=1)
     if np.median(moved) > _WHOLE_MESH_MOVED:
         return "the whole mesh has been moved or turned, or the avatar's body has changed since it was exported."
-    return "it is the same as the rest body: nothing has been sculpted." if moved.max() < 1e-4 else ""
+    return "it is the same as the rest body: nothing has been sculpted." if moved.max() < _UNMOVED else ""
 
 
 def _standing(avatar: Avatar) -> Floats:

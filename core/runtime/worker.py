@@ -50,10 +50,6 @@ class Worker:
         self._thread = threading.Thread(target=self._drive, name="manikin-worker", daemon=True)
         self._thread.start()
 
-    @property
-    def pid(self) -> int | None:
-        return self._process.pid if self._process else None
-
     def submit(self, request_id: int, networks: NetworkChoice, request: Request) -> None:
         """Earlier requests that have not started are dropped. Ids must rise."""
         self._latest = request_id

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 
 from manikin.core.runtime.worker import NetworkChoice
 from manikin.viewer.window import MainWindow
+from manikin.widgets.picture_view import PictureView
 
 
 class User:
@@ -63,6 +64,21 @@ class User:
             self.window.commands[command].trigger()
         return saved.args[0]
 
+    def type_into(self, slider, text, enter=True):
+        slider.box.setFocus()
+        slider.box.selectAll()
+        self.qtbot.keyClicks(slider.box, text)
+        if enter:
+            self.press(Qt.Key.Key_Return, widget=slider.box)
+
+    @property
+    def message(self):
+        return self.window.message.label.text() if self.window.message.isVisible() else ""
+
+    def position_of(self, view, place):
+        """Where a place in a picture is in its view."""
+        return view.viewportTransform().map(view.box.mapViewToScene(QPointF(*place)))
+
     def hover(self, view, place):
         self._mouse(QEvent.Type.MouseMove, view, place, Qt.MouseButton.NoButton, Qt.MouseButton.NoButton)
 
@@ -82,8 +98,8 @@ class User:
     def _mouse(self, kind, view, place, button, held):
         """`place` is in the picture's units for a picture view, and in pixels for the 3D view."""
         target, position = view, QPointF(*map(float, place))
-        if hasattr(view, "position_of"):
-            target, position = view.viewport(), view.position_of(place)
+        if isinstance(view, PictureView):
+            target, position = view.viewport(), self.position_of(view, place)
         self.qtbot.wait(15)  # pyqtgraph drops mouse moves that come too fast
         event = QMouseEvent(kind, position, target.mapToGlobal(position), button, held, Qt.KeyboardModifier.NoModifier)
         QApplication.sendEvent(target, event)

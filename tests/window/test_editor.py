@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPointF, Qt
@@ -22,45 +19,62 @@ def on_screen(bench, bone):
     return bench.avatar.view.camera.project(bench.avatar.view.scene.surface.joints[load_body().bone(bone)])[:2]
 
 
-def type_into(user, slider, text):
-    slider.box.setFocus()
-    slider.box.selectAll()
-    user.qtbot.keyClicks(slider.box, text)
-    user.press(Qt.Key.Key_Return, widget=slider.box)
-    user.bench.avatar.view.setFocus()
-
-
 def test_a_drag_shows_at_once_is_one_step_and_undoes(user, bench, editor):
     session, waist, view = user.window.session, editor.body.sliders["waist_girth"], bench.avatar.view
     before, surface = session.avatar, view.scene.surface
-    assert waist.value == core.measure(before)["waist_girth"]
+    assert round(waist.value, 1) == core.measure(before)["waist_girth"]
     waist.slider.setSliderDown(True)
     for step in (600, 700, 800):
         waist.slider.setValue(step)
     assert session.avatar is before and abs(view.scene.surface.vertices - surface.vertices).max() > 0.01
     waist.slider.setSliderDown(False)
-    assert len(session.history.past) == 1 and waist.value == core.measure(session.avatar)["waist_girth"]
+    assert len(session.history.past) == 1 and round(waist.value, 1) == core.measure(session.avatar)["waist_girth"]
     assert user.window.isWindowModified()
     user.press(Qt.Key.Key_Z, CTRL)
     assert np.array_equal(view.scene.surface.vertices, surface.vertices) and not user.window.isWindowModified()
     user.press(Qt.Key.Key_Z, CTRL | SHIFT)
     assert waist.slider.value() == pytest.approx(800, abs=5)
     editor.body.reset.click()
-    assert waist.value == core.measure(before)["waist_girth"]
+    assert round(waist.value, 1) == core.measure(before)["waist_girth"]
 
 
 def test_the_true_height_is_typed_in_inches_and_a_hover_shows_the_tape(user, bench, editor):
     editor.body.units.setCurrentText("Inches")
-    type_into(user, editor.body.sliders["height"], "72")
+    user.type_into(editor.body.sliders["height"], "72")
     assert user.window.session.avatar.figure.height == pytest.approx(1.8288, abs=1e-3)
     chest = editor.body.sliders["chest_girth"]
     QApplication.sendEvent(chest, QEnterEvent(QPointF(), QPointF(), QPointF()))
     tape = bench.avatar.view.annotations.tape
     assert np.linalg.norm(tape - np.roll(tape, 1, axis=0), axis=1).sum() / 0.0254 == pytest.approx(
-        chest.box.value(), abs=0.06
+        chest.value / 2.54, abs=0.06
     )
     QApplication.sendEvent(chest, QEvent(QEvent.Type.Leave))
     assert bench.avatar.view.annotations.tape is None
+
+
+def test_typed_values_are_read_and_the_keys_then_work_again(user, bench, editor):
+    for text, metres in {"1.80": 1.8, "5'11": 1.8034, "1,68 m": 1.68, "175 cm": 1.75}.items():
+        user.type_into(editor.body.sliders["height"], text)
+        assert user.window.session.avatar.figure.height == pytest.approx(metres, abs=1e-4)
+    user.press("2", widget=QApplication.focusWidget())
+    assert editor.body.sliders["height"].box.text() == "175.0 cm" and bench.avatar.view.orbit.yaw != 0
+    assert len(user.window.session.history.past) == 4
+
+
+def test_a_value_that_cannot_be_taken_leaves_the_old_one_and_says_why(user, editor):
+    before, waist = user.window.session.avatar, editor.body.sliders["waist_girth"]
+    shown, limit = waist.box.text(), core.sliders(before)["waist_girth"].most
+    for text, cause in {f"{limit + 3:.0f}": f"to {round(limit, 1):g} cm", "slim": "needs a length"}.items():
+        user.type_into(waist, text)
+        assert user.window.session.avatar is before and waist.box.text() == shown and cause in user.message
+    user.type_into(waist, "70", enter=False)
+    user.press(Qt.Key.Key_Escape, widget=waist.box)
+    assert user.window.session.avatar is before and waist.box.text() == shown
+    user.type_into(waist, f"{limit:.1f}")
+    assert core.measure(user.window.session.avatar)["waist_girth"] == pytest.approx(limit, abs=0.1) and not user.message
+    editor.setCurrentIndex(1)
+    user.type_into(editor.pose.angles[0], "200")
+    assert "from -180 to 180°" in user.message and not user.window.session.avatar.edits.turns
 
 
 def test_a_joint_is_clicked_and_turned(user, bench, editor):
@@ -124,53 +138,9 @@ def test_a_sculpt_gets_a_slider_and_a_wrong_mesh_a_message(user, editor, avatar,
 
 
 def test_another_photo_keeps_the_edits_and_undoes(user, editor, sample, tmp_path):
-    type_into(user, editor.body.sliders["height"], "188")
+    user.type_into(editor.body.sliders["height"], "188")
     user.answer_dialogs_with(resources.SAMPLE_PICTURE)
     user.window.commands["add_photo"].trigger()
-    assert len(user.wait().observations) == 2 and editor.body.sliders["height"].value == 188
+    assert len(user.wait().observations) == 2 and editor.body.sliders["height"].box.text() == "188.0 cm"
     user.press(Qt.Key.Key_Z, CTRL)
     assert len(user.window.session.avatar.observations) == 1
-
-
-def test_it_asks_before_discarding_and_a_failed_save_keeps_the_work(user, project, tmp_path):
-    user.open(project)
-    user.save("save_as", tmp_path / "mine.manikin")
-    type_into(user, user.window.editor.body.sliders["height"], "188")
-    edited = user.window.session.avatar
-    user.answer_questions_with(Button.Cancel)
-    assert user.open(project) is edited and not user.window.close()
-    user.answer_questions_with(Button.Save)
-    user.window.session.project_file = tmp_path / "gone" / "mine.manikin"
-    assert not user.window.close() and "No such file" in user.window.message.label.text()
-    user.window.session.project_file = tmp_path / "mine.manikin"
-    assert user.open(project) is not edited
-    assert core.load_project(tmp_path / "mine.manikin").figure.height == pytest.approx(1.88, abs=1e-3)
-
-
-CRASH = """
-import os, sys, time
-from pathlib import Path
-from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QApplication
-from manikin.core.runtime.worker import NetworkChoice
-from manikin.viewer.window import MainWindow
-application = QApplication([])
-window = MainWindow(NetworkChoice(), QSettings("other.ini", QSettings.Format.IniFormat), Path("recovery"))
-window.open(Path(sys.argv[1]))
-while not window.recovery.file.exists():
-    application.processEvents()
-    time.sleep(0.01)
-    window.editor.body.sliders["height"].box.setValue(199 if window.session.avatar else 170)
-assert "torch" not in sys.modules
-os._exit(9)
-"""
-
-
-def test_work_is_recovered_after_a_crash_and_forgotten_once_saved(user, project, tmp_path):
-    assert not user.window.offer_recovery()
-    assert subprocess.run([sys.executable, "-c", CRASH, project], cwd=tmp_path, timeout=120).returncode == 9
-    user.answer_questions_with(Button.Open)
-    assert user.window.offer_recovery() and user.wait().figure.height == pytest.approx(1.99, abs=1e-3)
-    assert user.window.isWindowModified()
-    user.save("save", tmp_path / "back.manikin")
-    user.qtbot.waitUntil(lambda: not list((tmp_path / "recovery").glob("*.manikin")))

@@ -41,7 +41,7 @@ def test_generate_train_evaluate_and_try_while_editing(user, jobs):
     run = submit(jobs, "Train Texformer", steps=30, batch=2, checkpoint_every=10, learning_rate=0.004)
     scores = [submit(jobs, "Evaluate Texformer", **weights) for weights in ({"weights": run}, {})]
     assert state(jobs) == "Waiting"
-    user.window.editor.body.sliders["height"].box.setValue(190)
+    user.type_into(user.window.editor.body.sliders["height"], "190")
     finish(user, jobs)
     jobs.open_run(run)
     curve, held_out = jobs.page.plots.loss.listDataItems()

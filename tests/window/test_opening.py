@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import shutil
 import signal
@@ -12,8 +13,8 @@ from manikin.core.networks.download import backbone_file
 CTRL = Qt.KeyboardModifier.ControlModifier
 
 
-def message(user):
-    return user.window.message.label.text() if user.window.message.isVisible() else ""
+def worker_pids():
+    return {process.pid for process in multiprocessing.active_children()}
 
 
 def test_the_sample_becomes_an_avatar_with_progress(user, avatar):
@@ -54,7 +55,7 @@ def test_only_the_last_photo_opened_is_shown(user, pair_photo):
 
 def test_nobody_gets_advice_and_no_avatar(user, bench, empty_photo):
     assert user.open(empty_photo) is None and bench.avatar.view.scene is None
-    assert "Nobody was found" in message(user) and "Draw Box" in message(user)
+    assert "Nobody was found" in user.message and "Draw Box" in user.message
     assert not user.window.commands["export"].isEnabled()
 
 
@@ -62,30 +63,30 @@ def test_an_unreadable_file_is_named_as_text_and_loses_nothing(user, bench, tmp_
     before, path = user.window.session.avatar, tmp_path / "<b>bold.jpg"
     path.write_text("hello")
     assert user.open(path) is before
-    assert "<b>bold.jpg: not a picture" in message(user)
+    assert "<b>bold.jpg: not a picture" in user.message
     assert user.window.message.label.textFormat() == Qt.TextFormat.PlainText
 
 
 def test_no_network_says_what_to_do_and_a_backbone_folder_recovers(user, offline):
     assert user.open(resources.SAMPLE_PICTURE) is None
-    assert "Connect to the internet" in message(user) and user.window.message.retry.isVisible()
+    assert "Connect to the internet" in user.message and user.window.message.retry.isVisible()
     user.answer_dialogs_with(backbone_file().parent)
     user.window.commands["backbone"].trigger()
-    assert user.wait() is not None and not message(user)
+    assert user.wait() is not None and not user.message
 
 
 def test_cancel_and_a_crash_both_leave_a_window_that_can_try_again(user):
     session = user.window.session
     user.window.open(resources.SAMPLE_PICTURE)
-    user.qtbot.waitUntil(lambda: session.worker.pid is not None)
-    first = session.worker.pid
+    user.qtbot.waitUntil(lambda: bool(worker_pids()))
+    first = worker_pids()
     user.press(Qt.Key.Key_Escape)
-    assert not session.busy and message(user) == "Cancelled."
+    assert not session.busy and user.message == "Cancelled."
 
     user.window.message.retry.click()
-    user.qtbot.waitUntil(lambda: session.worker.pid != first)
-    os.kill(session.worker.pid, signal.SIGTERM)
-    assert user.wait() is None and "stopped unexpectedly" in message(user)
+    user.qtbot.waitUntil(lambda: bool(worker_pids() - first))
+    os.kill((worker_pids() - first).pop(), signal.SIGTERM)
+    assert user.wait() is None and "stopped unexpectedly" in user.message
     user.window.message.retry.click()
     assert user.wait() is not None
 
@@ -96,7 +97,7 @@ def test_saved_files_are_whole_and_a_failed_save_says_why(user, bench, avatar, t
     assert user.save("export", tmp_path / "a.glb").read_bytes()[:4] == b"glTF"
     user.answer_dialogs_with(tmp_path / "gone" / "a.glb")
     user.window.commands["export"].trigger()
-    user.qtbot.waitUntil(lambda: "a.glb: No such file" in message(user))
+    user.qtbot.waitUntil(lambda: "a.glb: No such file" in user.message)
 
 
 def test_recent_files_layout_and_theme_are_remembered(user, project, tmp_path):

@@ -109,7 +109,7 @@ def test_each_overlay_differs_and_fades(user, bench):
 def test_the_photo_zooms_and_reads_out_part_u_and_v(user, bench, avatar):
     view, chest = bench.photo.view, avatar.observations[0].keypoints.points[[5, 6, 11, 12]].mean(axis=0)
     height = view.box.viewRect().height()
-    scroll(view.viewport(), view.position_of(chest))
+    scroll(view.viewport(), user.position_of(view, chest))
     assert view.box.viewRect().height() < height
     user.hover(view, chest)
     _, u, v = avatar.observations[0].dense_pose.at(chest)
