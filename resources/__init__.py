@@ -1,4 +1,4 @@
-"""The baked body, the backbone's graph, the trained weights, the shaders, the icon and the sample picture."""
+"""The baked body, the backbone's graph, the weights, the shaders, the icon, the guide and the sample picture."""
 
 from pathlib import Path
 
@@ -8,4 +8,6 @@ BACKBONE_GRAPH = FOLDER / "backbone.onnx"
 WEIGHTS = FOLDER / "weights"
 SHADERS = FOLDER / "shaders"
 ICON = FOLDER / "icon.svg"
+# A wheel has the manual in this package; a clone has it at its top.
+GUIDE = (FOLDER if (FOLDER / "docs").is_dir() else FOLDER.resolve().parent) / "docs" / "guide.md"
 SAMPLE_PICTURE = FOLDER / "sample.jpg"

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QComboBox, QMenuBar, QToolBar
 from manikin import resources
 from manikin.core.editing.history import reset
 from manikin.widgets.controls import finish_typing
+from manikin.widgets.help_window import HelpWindow
 from manikin.widgets.theme import icon
 
 from .file_dialogs import FileDialogs
@@ -24,6 +25,7 @@ class Window(Protocol):
     session: Session
     files: FileDialogs
     workbench: Workbench
+    help: HelpWindow
 
     def open(self, source: Path) -> None: ...
     def paste(self) -> None: ...
@@ -31,9 +33,11 @@ class Window(Protocol):
     def cancel(self) -> None: ...
     def next_person(self) -> None: ...
     def update_drawing(self) -> None: ...
+    def update_panes(self) -> None: ...
     def update_theme(self) -> None: ...
     def use_weights(self, run: Path | None) -> None: ...
     def show_jobs(self) -> object: ...
+    def show_keys(self) -> None: ...
     def show_about(self) -> None: ...
 
 
@@ -97,6 +101,7 @@ MENUS: dict[str, list[Action | None]] = {
         _camera("left", "&Side", "2", "walk"),
         _camera("back", "&Back", "3", "human-male"),
         _camera("photo", "&Photo Camera", "4", "camera-outline"),
+        Action("fill", "Fill the &Window", lambda w: w.update_panes(), "F", "fullscreen", "photo", checkable=True),
         Action("reset", "&Reset Views", lambda w: w.workbench.reset_views(), "0", "fit-to-screen-outline", "photo"),
         None,
         Action("overlay", "Next &Overlay", lambda w: _next(w.workbench.photo.overlay_choice), "O", needs="avatar"),
@@ -113,7 +118,11 @@ MENUS: dict[str, list[Action | None]] = {
         Action("jobs", "&Jobs", lambda w: w.show_jobs(), "Ctrl+J", "cogs"),
         Action("shipped", "Use &Shipped Weights", lambda w: w.use_weights(None), needs="weights"),
     ],
-    "&Help": [Action("about", "&About Manikin", lambda w: w.show_about(), "F1", "information-outline")],
+    "&Help": [
+        Action("guide", "User &Guide", lambda w: w.help.show_guide(), "F1", "book-open-outline"),
+        Action("keys", "&Keys and Mouse", lambda w: w.show_keys(), "Ctrl+/", "keyboard-outline"),
+        Action("about", "&About Manikin", lambda w: w.show_about(), icon="information-outline"),
+    ],
 }
 TOOLBAR = (
     "open",
@@ -134,6 +143,19 @@ TOOLBAR = (
     None,
     "jobs",
 )
+
+
+def shortcuts(actions: dict[str, QAction]) -> dict[str, dict[str, str]]:
+    """For each menu, what each key does. Keys are written as this system writes them."""
+    native = QKeySequence.SequenceFormat.NativeText
+    return {
+        title.replace("&", ""): {
+            actions[entry.name].shortcut().toString(native): actions[entry.name].iconText()
+            for entry in entries
+            if entry and entry.shortcut
+        }
+        for title, entries in MENUS.items()
+    }
 
 
 def install_actions(window: Window, menu_bar: QMenuBar, toolbar: QToolBar) -> dict[str, QAction]:

@@ -19,8 +19,9 @@ from .canvases import Scene, SoftwareCanvas
 from .scene_view import SceneView
 
 LOOKS = ("Textured", "Clay", "Parts", "Wireframe", "Skeleton")
-_HINT = "Drag to orbit, right-drag to pan, scroll to zoom"
-_NO_OPENGL = "No graphics card answers: drawing in software"
+_HINT = "Drag to orbit, right-drag to pan, scroll to zoom, F to fill the window"
+_BRUSH_HINT = "Right-drag to orbit, Shift+drag to pan, scroll to zoom, F to fill the window"
+_NO_OPENGL = "Drawing in software"
 _TEXTURED_SHADING = 0.4  # a photo's texture already holds its own light
 
 
@@ -32,7 +33,8 @@ class AvatarPanel(QWidget):
         self.view = SceneView()
         self.look_choice = combo_box(LOOKS, "How to draw the avatar")
         self.pose_choice = combo_box(("Posed", "Rest pose"), "The avatar's pose")
-        self.hint = caption(_NO_OPENGL if isinstance(self.view.canvas, SoftwareCanvas) else _HINT)
+        self.hint = caption()
+        self.set_brush(0)
         lay_out_panel(self, "Avatar", [self.look_choice, self.pose_choice], self.view, self.hint)
         self._avatar: Avatar | None = None
         self._figure: Figure | None = None  # shown in place of the avatar's own
@@ -66,6 +68,12 @@ class AvatarPanel(QWidget):
         self._show()
         if not self._avatar:
             self._aim()
+
+    def set_brush(self, radius: float) -> None:
+        """In metres; 0 is no brush."""
+        self.view.annotations.brush = radius
+        hint = _BRUSH_HINT if radius else _HINT
+        self.hint.setText(f"{hint}. {_NO_OPENGL}" if isinstance(self.view.canvas, SoftwareCanvas) else hint)
 
     def show_tape(self, slider: str) -> None:
         self._tape = slider

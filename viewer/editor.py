@@ -81,7 +81,9 @@ class Editor(QTabWidget):
         avatar, marks = self._session.avatar, self._view.annotations
         self.setEnabled(avatar is not None)
         marks.joint = load_body().bone(self.pose.joint.currentText()) if self.page is self.pose else None
-        marks.brush = self.page.radius.value / 100 if isinstance(self.page, MeshPanel | PaintPanel) else 0
+        self._bench.avatar.set_brush(
+            self.page.radius.value / 100 if isinstance(self.page, MeshPanel | PaintPanel) else 0
+        )
         if self.page is self.pose:
             self._bench.avatar.pose_choice.setCurrentIndex(0)
         if avatar:

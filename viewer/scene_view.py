@@ -85,7 +85,9 @@ class SceneView(QWidget):
             self.pointed.emit(np.array(event.position().toTuple()))
         else:
             shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-            self._drag(step.x(), step.y(), pan=shifted or event.buttons() != Qt.MouseButton.LeftButton)
+            # With a brush on the left button, the right one takes over the orbit.
+            right = event.buttons() == Qt.MouseButton.RightButton and not self.annotations.brush
+            self._drag(step.x(), step.y(), pan=shifted or right)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if not self.dragging.release(event) and (

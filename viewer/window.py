@@ -19,11 +19,12 @@ from manikin.core.runtime.queue import JobQueue
 from manikin.core.runtime.requests import EstimateAgain
 from manikin.core.runtime.worker import NetworkChoice
 from manikin.widgets.controls import caption, plain_label
+from manikin.widgets.help_window import HelpWindow
 from manikin.widgets.messages import MessageBar, ProgressStrip, ask
 from manikin.widgets.start_screen import StartScreen
 from manikin.widgets.theme import THEMES, apply_theme
 
-from .actions import install_actions
+from .actions import install_actions, shortcuts
 from .editor import Editor
 from .file_dialogs import FileDialogs, pixels_of
 from .jobs_window import JobsWindow
@@ -46,8 +47,8 @@ class MainWindow(QMainWindow):
         self.session, self.workbench = Session(networks), Workbench()
         self.files = FileDialogs(self, self.session, self.workbench.avatar.view, settings)
         self.editor = Editor(self.session, self.workbench)
-        self.workbench.splitter.addWidget(self.editor)
-        self.workbench.splitter.setSizes([850, 1200, 850, 900])
+        self.workbench.add_editor(self.editor)
+        self.help = HelpWindow(self)
         self.recovery, self.queue = Recovery(self.session, recovery_folder), JobQueue()
         self.jobs: JobsWindow | None = None
         self.start_screen, self.message = StartScreen(), MessageBar()
@@ -142,10 +143,18 @@ class MainWindow(QMainWindow):
             self.message.show_message("Cancelled.", can_retry=True)
 
     def update_drawing(self) -> None:
+        if self.commands["draw_box"].isChecked():
+            self._show_all_panes()
         self.workbench.photo.set_drawing(self.commands["draw_box"].isChecked())
+
+    def update_panes(self) -> None:
+        self.workbench.fill_with_avatar(self.commands["fill"].isChecked())
 
     def update_theme(self) -> None:
         apply_theme(THEMES["dark" if self.commands["dark"].isChecked() else "light"])
+
+    def show_keys(self) -> None:
+        self.help.show_keys(shortcuts(self.commands))
 
     def show_about(self) -> None:
         QMessageBox.about(self, "About Manikin", _ABOUT)
@@ -165,12 +174,15 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self.settings.setValue("geometry", self.saveGeometry())
-        self.settings.setValue("panes", self.workbench.splitter.saveState())
+        self.workbench.fill_with_avatar(False)
+        for name, splitter in self.workbench.splitters.items():
+            self.settings.setValue(name, splitter.saveState())
         self.settings.setValue("dark", self.commands["dark"].isChecked())
         self.settings.setValue("units", self.editor.body.units.currentText())
         self.queue.close()
         self.session.close()
         self.recovery.close()
+        self.help.close()
         if self.jobs:
             self.jobs.close()
 
@@ -178,6 +190,10 @@ class MainWindow(QMainWindow):
         self.queue.poll()
         question, buttons = "A job is running. Stop it and quit? You can resume it later.", QMessageBox.StandardButton
         return not self.queue.running or ask(self, question, buttons.Cancel, buttons.Yes) == buttons.Yes
+
+    def _show_all_panes(self) -> None:
+        self.commands["fill"].setChecked(False)
+        self.update_panes()
 
     def _drop_unfinished(self) -> None:
         """Put back a dragged keypoint, and take away what the stages had shown so far."""
@@ -212,7 +228,8 @@ class MainWindow(QMainWindow):
         self.resize(1360, 720)
         self.editor.body.units.setCurrentText(str(self.settings.value("units", "")))
         self.restoreGeometry(cast(QByteArray, self.settings.value("geometry", QByteArray())))
-        self.workbench.splitter.restoreState(cast(QByteArray, self.settings.value("panes", QByteArray())))
+        for name, splitter in self.workbench.splitters.items():
+            splitter.restoreState(cast(QByteArray, self.settings.value(name, QByteArray())))
         usual = QGuiApplication.styleHints().colorScheme() != Qt.ColorScheme.Light
         self.commands["dark"].setChecked(bool(self.settings.value("dark", usual, bool)))
         self.update_theme()
@@ -245,6 +262,7 @@ class MainWindow(QMainWindow):
 
     def _show_photo(self, photo: Photo) -> None:
         self.pages.setCurrentWidget(self.workbench)
+        self._show_all_panes()
         self.workbench.photo.show_photo(photo.preview, (photo.pixels.shape[1], photo.pixels.shape[0]))
         # Qt reads "[*]" in a title as the place for its mark of unsaved changes, unless it is doubled.
         name = photo.file.name if photo.file else "Recovered avatar" if photo.avatar else "Pasted picture"

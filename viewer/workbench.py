@@ -1,7 +1,7 @@
 """The three views, linked: one point of the surface marked in each, and the attention behind it."""
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
 from manikin.core.avatar.document import Avatar
@@ -21,6 +21,7 @@ from manikin.widgets.theme import PIN_COLOURS
 
 from .avatar_panel import AvatarPanel
 
+_COLUMN_SHARES = (2100, 5500, 2400)  # of the pictures, the avatar and the editor, where their least widths allow
 _FLOW_COLOUR = (80, 255, 220)
 _SAME_PLACE = 0.025  # metres; a click this near a pin removes it
 _INVITATION = "Point at the avatar or the texture to see where the network looked; click to pin."
@@ -33,10 +34,15 @@ class Workbench(QWidget):
         super().__init__()
         self.photo, self.avatar, self.texture = PhotoPanel(), AvatarPanel(), TexturePanel()
         self.attention = AttentionBar()
-        self.splitter = QSplitter(childrenCollapsible=False)
-        for panel in (self.photo, self.avatar, self.texture):
-            self.splitter.addWidget(panel)
-        self.splitter.setSizes([1000] * 3)
+        self.pictures = QSplitter(Qt.Orientation.Vertical)
+        self.pictures.addWidget(self.photo)
+        self.pictures.addWidget(self.texture)
+        self.pictures.setSizes([1300, 1000])
+        self.splitter = QSplitter()
+        self.splitter.addWidget(self.pictures)
+        self.splitter.addWidget(self.avatar)
+        self.splitter.setCollapsible(1, False)
+        self.splitters = {"columns": self.splitter, "pictures": self.pictures}  # by their names in the settings
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 0, 4, 2)
         layout.addWidget(self.splitter, stretch=1)
@@ -58,6 +64,15 @@ class Workbench(QWidget):
         self.attention.changed.connect(self._refresh)
         self.texture.layer_choice.currentTextChanged.connect(self._show_layer)
         self.texture.on_body.toggled.connect(self._show_layer)
+
+    def add_editor(self, editor: QWidget) -> None:
+        self.splitter.addWidget(editor)
+        self.splitter.setSizes(list(_COLUMN_SHARES))
+
+    def fill_with_avatar(self, alone: bool) -> None:
+        for pane in (*map(self.splitter.widget, range(self.splitter.count())), self.attention):
+            if pane and pane is not self.avatar:
+                pane.setVisible(not alone)
 
     def show_avatar(self, avatar: Avatar | None) -> None:
         self.locator, self.pins = Locator(avatar) if avatar else None, {}
@@ -177,23 +192,25 @@ class Workbench(QWidget):
             self.photo.attention.show_image(None)
             self.texture.attention.show_image(None)
             self.texture.show_cell(None)
-            self.attention.explanation.clear()
+            self.attention.show_reading("", None)
             return
         trace, which = self.locator.avatar.trace, (self.attention.level, self.attention.head)
         level = trace.levels[self.attention.level]
-        signed, readers = not level.softmax, None
+        signed, weights, readers = not level.softmax, None, None
         maps: list[Bytes] = [heat(trace.attention(pin.texel, *which), signed, c) for c, pin in self.pins.items()]
         explanation = _INVITATION
         if self._looking_from_texel and self.point:
-            maps.append(heat(trace.attention(self.point.texel, *which), signed))
+            weights = trace.attention(self.point.texel, *which)
+            maps.append(heat(weights, signed))
             explanation = _explain(self.point, trace)
         elif self.point and self._photo_pixel is not None:
-            readers = heat(trace.readers(self._photo_pixel, *which), signed)
+            weights = trace.readers(self._photo_pixel, *which)
+            readers = heat(weights, signed)
             explanation = "The texture shows which texels draw on this place in the photo."
         self.photo.attention.show_image(stacked(maps) if maps else None, trace.crop.rectangle)
         self.texture.attention.show_image(readers)
         self.texture.show_cell(level.cell(self.point.texel) if self.point else None, level.size)
-        self.attention.explanation.setText(("Red adds, blue subtracts. " if signed else "") + explanation)
+        self.attention.show_reading(explanation, weights)
 
 
 def _describe(point: SurfacePoint) -> str:

@@ -28,7 +28,7 @@ class DragHandler:
         if (
             not self._drag
             and event.button() == Qt.MouseButton.LeftButton
-            and not held & Qt.KeyboardModifier.ShiftModifier
+            and not held & (Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.AltModifier)
         ):
             self._drag = self.start(self._place_of(event), bool(held & Qt.KeyboardModifier.ControlModifier))
         return self._drag is not None

@@ -1,12 +1,14 @@
 """A new job's settings, as a form made from its configuration, with the command that does the same."""
 
 import itertools
+import re
 from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
+    QAbstractSpinBox,
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
@@ -47,6 +49,46 @@ PRESETS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "Evaluate Texformer": ("evaluate", "texture-scores", {"subject": "texture"}),
     "Evaluate unseen sides of avatars": ("evaluate", "avatar-scores", {"subject": "avatar"}),
 }
+# For the settings whose option's name does not explain itself.
+_TITLES = {
+    "assets": "Folder of assets",
+    "backbone": "DINOv2's folder",
+    "batch": "Pictures in a batch",
+    "checkpoint_every": "Steps between checkpoints",
+    "count": "Pictures to draw",
+    "crowds": "Group photos",
+    "data": "Folder of pictures",
+    "identities": "List of people to test",
+    "losses": "Texture losses",
+    "lpips": "Weights for LPIPS",
+    "minutes": "Time limit in minutes",
+    "pcb": "Weights for CosSim",
+    "pictures": "Pictures to use",
+    "preset": "Network size",
+    "processes": "Drawing processes",
+    "reid": "Re-identification weights",
+    "reid_resnet": "Weights for CosSim-R",
+    "seed": "Random seed",
+    "shares": "Pieces in a batch",
+    "split": "Part of the set",
+    "sports": "Sportswear",
+    "start_from": "Weights to start from",
+    "steps": "Training steps",
+    "subject": "What to measure",
+    "variant": "Baseline or ablation",
+    "views": "Views of each person",
+    "weights": "Weights to measure",
+    "workers": "Loading processes",
+}
+# What a field shows in place of its least value, where that is not a real amount.
+_AT_LEAST_VALUE = {
+    "learning_rate": "Usual for this size",
+    "minutes": "No limit",
+    "pictures": "All",
+    "processes": "One for each core",
+    "shares": "One for each process",
+    "workers": "Automatic",
+}
 
 
 class JobForm(QWidget):
@@ -78,7 +120,9 @@ class JobForm(QWidget):
             setting = setting_of(each)
             control = _control(setting, values.get(each.name, None if each.default is MISSING else each.default))
             self.fields[each.name] = with_tooltip(control, setting.help)
-            form.addRow(each.name.replace("_", " ").capitalize(), control)
+            form.addRow(_title(each.name), control)
+            if isinstance(control, QAbstractSpinBox):
+                control.setSpecialValueText(_AT_LEAST_VALUE.get(each.name, ""))
             getattr(control, _SIGNALS[type(control)]).connect(self._show_command)
         self._area.setWidget(page)
         self._suggest_folder()
@@ -98,7 +142,9 @@ class JobForm(QWidget):
             self.command.setText(self.config().command(Path(self.output.text())))
             self.add.setEnabled(bool(self.output.text()))
         except ManikinError as error:
-            self.command.setText(str(error))
+            self.command.setText(
+                re.sub(r"--([a-z-]+)", lambda flag: f"“{_title(flag[1].replace('-', '_'))}”", str(error))
+            )
             self.add.setEnabled(False)
 
     def _submit(self) -> None:
@@ -118,6 +164,10 @@ _GETTERS = {
 }
 _SIGNALS = {QComboBox: "currentTextChanged", QCheckBox: "toggled", PathEdit: "changed"}
 _SIGNALS |= dict.fromkeys((QSpinBox, QDoubleSpinBox), "valueChanged")
+
+
+def _title(name: str) -> str:
+    return _TITLES.get(name) or name.replace("_", " ").capitalize()
 
 
 def _control(setting: Setting, value: Any) -> QWidget:

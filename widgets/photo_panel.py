@@ -54,7 +54,7 @@ class PhotoPanel(QWidget):
         self.opacity = with_tooltip(QSlider(Qt.Orientation.Horizontal), "Overlay opacity")
         self.opacity.setRange(0, 100)
         self.opacity.setValue(70)
-        self.opacity.setFixedWidth(80)
+        self.opacity.setFixedWidth(56)
         self.legend, self.readout = PartLegend(), caption()
         self.outlines: list[QGraphicsRectItem] = []
         self.handles = [self._add_handle(name) for name in KEYPOINTS[:_DRAGGABLE]]

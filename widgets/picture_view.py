@@ -57,7 +57,7 @@ class PictureView(pg.GraphicsView):  # type: ignore[misc]
         self.box.disableAutoRange()
         self.setCentralItem(self.box)
         self.setAccessibleName(name)
-        self.setMinimumSize(220, 200)
+        self.setMinimumSize(200, 90)
         self.picture = self.add_layer()
         self.marks = pg.ScatterPlotItem(pen=pg.mkPen("#101216", width=1.5))
         self.marks.setZValue(50)

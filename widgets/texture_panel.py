@@ -20,6 +20,8 @@ class TexturePanel(QWidget):
         self.attention.smooth = False
         self.cell = self.view.add_outline("#ffffff", 1.5)
         self.layer_choice = combo_box(LAYERS, "Which layer of the texture to show")
+        self.layer_choice.setMinimumWidth(100)  # less than its longest name, to leave the avatar room
+        self.layer_choice.view().setMinimumWidth(self.layer_choice.sizeHint().width())
         self.on_body = with_tooltip(QCheckBox("On body"), "Put this layer on the 3D avatar")
         self.readout = caption()
         lay_out_panel(self, "Texture", [self.layer_choice, self.on_body], self.view, self.readout)

@@ -124,6 +124,16 @@ def test_brushes_work_on_the_body_and_on_the_texture(user, bench, editor):
     )
 
 
+def test_the_view_orbits_with_a_brush_in_hand(user, bench, editor):
+    editor.setCurrentIndex(3)
+    view = bench.avatar.view
+    for button in (Qt.MouseButton.RightButton, Qt.MouseButton.MiddleButton):
+        yaw, chest = view.orbit.yaw, on_screen(bench, "spine01")
+        user.drag(view, chest, chest + np.array([40, 0]), button)
+        assert abs(view.orbit.yaw - yaw) > 10
+    assert not user.window.session.avatar.edits and "Right-drag to orbit" in bench.avatar.hint.text()
+
+
 def test_a_sculpt_gets_a_slider_and_a_wrong_mesh_a_message(user, editor, avatar, tmp_path, monkeypatch):
     monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("<i>Grin", True))
     user.save("rest_body", tmp_path / "same.obj")

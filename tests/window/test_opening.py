@@ -109,7 +109,7 @@ def test_recent_files_layout_and_theme_are_remembered(user, project, tmp_path):
     user.qtbot.wait(100)
     lightness = user.window.palette().window().color().lightness()
     assert abs(lightness - before) > 100
-    user.bench.splitter.setSizes([440, 300, 280, 330])
+    user.bench.splitter.setSizes([440, 600, 330])
 
     window = user.launch()
     recent = window.files.recent.actions()[0]

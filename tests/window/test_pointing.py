@@ -34,11 +34,16 @@ def test_a_texel_shows_its_attention_flow_and_cell_at_each_level_and_head(user, 
     assert marks(bench.photo.view)[1] == pytest.approx(trace.flow_source(texel))
     assert bench.texture.cell.rect().contains(*texel) and bench.texture.cell.rect().width() == 1 / 32
     assert "photo's detail replaced" in bench.attention.explanation.text()
+    assert "sum to 1" in bench.attention.level_note.text() and bench.attention.colour_bar.labels[0] == "0"
 
     bench.attention.level_choice.setCurrentIndex(1)
     bench.attention.head_choice.setCurrentText("Head 2")
     assert np.array_equal(bench.photo.attention.image, heat(trace.attention(texel, 1, 2), signed=True))
-    assert bench.texture.cell.rect().width() == 1 / 64 and "subtracts" in bench.attention.explanation.text()
+    assert bench.texture.cell.rect().width() == 1 / 64 and "subtracts" in bench.attention.level_note.text()
+    weights, bar = trace.attention(texel, 1, 2), bench.attention.colour_bar
+    assert [float(label) for label in bar.labels] == pytest.approx(abs(weights).max() * np.array([-1, 1]), rel=0.05)
+    strongest = np.unravel_index(abs(weights).argmax(), weights.shape)
+    assert np.array_equal(bar.colours[0, -int(weights[strongest] > 0)], bench.photo.attention.image[strongest])
     user.press("a")
     assert not bench.photo.attention.isVisible()
 

@@ -63,7 +63,7 @@ def test_without_opengl_it_says_so_and_still_shows_the_avatar(user, project, mon
     monkeypatch.setattr(canvases, "opengl_renderer", lambda: None)
     user.launch()
     user.open(project)
-    assert "drawing in software" in user.bench.avatar.hint.text()
+    assert "Drawing in software" in user.bench.avatar.hint.text()
     assert_draws_the_avatar(user.bench.avatar.view)
 
 
