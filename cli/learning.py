@@ -5,10 +5,12 @@ import tempfile
 from dataclasses import MISSING, fields
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from manikin import core
 from manikin.core.base.errors import ManikinError
 from manikin.core.base.processes import ProcessGroup
+from manikin.core.base.progress import Report
 from manikin.core.formats.job_config import JobConfig, flag_of, setting_of
 from manikin.core.runtime.runs import JOBS
 
@@ -39,7 +41,8 @@ def add_commands(commands: Commands) -> None:
                 convert, placeholder = _VALUES[setting.kind]
                 parser.add_argument(flag_of(each.name), type=convert, metavar=placeholder, help=setting.help + usual)
         parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="the folder for the set or the run")
-        parser.add_argument("--resume", type=Path, metavar="DIR", help="continue this run with its own settings")
+        changeable = ", ".join(flag_of(each.name) for each in fields(kind) if setting_of(each).resumable)
+        parser.add_argument("--resume", type=Path, metavar="DIR", help=f"continue this run; {changeable} may change")
 
 
 def _run(kind: type[JobConfig], options: argparse.Namespace) -> int:
@@ -48,7 +51,7 @@ def _run(kind: type[JobConfig], options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory() as scratch:
         with progress_bar() as report:
             if options.resume:
-                made = core.resume(options.resume, report)
+                made = _resume(kind, options, report)
             else:
                 made = core.run_job(_config(kind, options), options.output or Path(scratch), report)
         if ProcessGroup.current().is_main:
@@ -56,8 +59,19 @@ def _run(kind: type[JobConfig], options: argparse.Namespace) -> int:
     return 0
 
 
+def _resume(kind: type[JobConfig], options: argparse.Namespace, report: Report) -> Path:
+    kind.load(options.resume)  # refuses another command's run
+    if options.output and options.output.resolve() != options.resume.resolve():
+        raise ManikinError("A resumed run stays in its own folder. Leave out -o, or copy the folder first.")
+    return core.resume(options.resume, report, **_given(kind, options))
+
+
+def _given(kind: type[JobConfig], options: argparse.Namespace) -> dict[str, Any]:
+    return {each.name: value for each in fields(kind) if (value := getattr(options, each.name)) is not None}
+
+
 def _config(kind: type[JobConfig], options: argparse.Namespace) -> JobConfig:
-    given = {each.name: getattr(options, each.name) for each in fields(kind) if getattr(options, each.name) is not None}
+    given = _given(kind, options)
     needed = [each for each in fields(kind) if each.default is MISSING and each.name not in given]
     missing = [f"the {each.name}" if setting_of(each).positional else flag_of(each.name) for each in needed]
     if not options.output and (kind.job != "evaluate" or ProcessGroup.current().size > 1):

@@ -1,3 +1,4 @@
+import socket
 from pathlib import Path
 
 import hypothesis
@@ -69,8 +70,11 @@ def shared():
 def offline(monkeypatch, tmp_path):
     """For child processes: an empty model cache, and a hub at a local port where nothing listens."""
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty-cache"))
-    monkeypatch.setenv("HF_ENDPOINT", "http://127.0.0.1:9")
     monkeypatch.delenv("MANIKIN_BACKBONE", raising=False)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{reserved.getsockname()[1]}")
+        yield
 
 
 @pytest.fixture(scope="session")

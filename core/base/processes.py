@@ -36,12 +36,14 @@ class ProcessGroup:
         if process_group.size == 1:
             yield process_group
             return
-        from torch import distributed
+        from torch import cuda, distributed
 
         if distributed.is_initialized():
             yield process_group
             return
-        distributed.init_process_group(timeout=timedelta(hours=12))  # shares of a large set end far apart
+        # `gather` goes through Gloo and touches no card. NCCL starts with DDP, once each process has chosen its own.
+        backend = "cpu:gloo,cuda:nccl" if cuda.is_available() and distributed.is_nccl_available() else "gloo"
+        distributed.init_process_group(backend, timeout=timedelta(hours=12))  # shares of a large set end far apart
         yield process_group
         process_group.barrier()
         distributed.destroy_process_group()

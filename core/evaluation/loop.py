@@ -1,6 +1,7 @@
 """The one evaluation loop. Each picture's scores are written as they come, so a stopped run goes on from there."""
 
 import json
+import logging
 from pathlib import Path
 
 import torch
@@ -10,10 +11,11 @@ from ..base.files import write_bytes
 from ..base.processes import ProcessGroup
 from ..base.progress import Progress, Report
 from ..formats.photo import encode_jpeg
-from ..formats.run_files import EVENTS, RESULTS, WORST, read_events
+from ..formats.run_files import EVENTS, RESULTS, WORST, log, read_events
 from ..render.sampling import mosaic
 from .config import EvaluationConfig
 from .evaluator import Evaluator, Scores
+from .inputs import digests, drop_stale_scores, shipped_networks
 from .pose_evaluator import DensePoseEvaluator
 from .texture_evaluators import AvatarEvaluator, TextureEvaluator
 
@@ -29,7 +31,16 @@ _WORST = 12
 def run_evaluation(config: EvaluationConfig, run: Path, report: Report) -> None:
     process_group = ProcessGroup.current()
     report(Progress("Reading the data", 0))
-    evaluator, done = _EVALUATORS[config.subject](config, run, report), _scored(run)
+    weights = digests(config)  # before they are loaded, since a training run may replace them at any time
+    evaluator = _EVALUATORS[config.subject](config, run, report)
+    if process_group.is_main:
+        drop_stale_scores(run, weights, evaluator.entries)
+        if config.weights and (shipped := shipped_networks(config)):
+            notice = f"{config.weights} has no weights for {', '.join(shipped)}: the shipped ones are used"
+            logging.getLogger(__name__).warning(notice)
+            log(run, notice)
+    process_group.barrier()
+    done = _scored(run)
     own = run / (EVENTS if process_group.is_main else f"events-{process_group.rank}.jsonl")
     process_group.barrier()
     with own.open("a", buffering=1) as events:

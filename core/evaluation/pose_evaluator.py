@@ -1,4 +1,4 @@
-"""Dense pose by the paper's protocol: true boxes, true keypoints, and the points of the bare body."""
+"""Dense pose by the paper's protocol: true boxes, predicted keypoints, and the points of the bare body."""
 
 from functools import cached_property
 from pathlib import Path
@@ -6,13 +6,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..base.arrays import Array, Bytes, Floats
+from ..avatar.observation import SHOWN
+from ..base.arrays import Array, Bools, Bytes, Floats
 from ..base.progress import Report
 from ..body.anatomy import PARTS
 from ..formats.densepose import point_pixels
 from ..networks.devices import choose_device
 from ..networks.download import backbone_file
-from ..networks.pose_estimator import PoseEstimator
+from ..networks.pose_estimator import EncodedCrop, PoseEstimator
 from ..pictures.colours import PART_COLOURS
 from ..render.crop import LABEL_CELLS
 from ..synth.record import SIZE, Record
@@ -36,11 +37,9 @@ class DensePoseEvaluator(Evaluator):
         record = Record.load(entry.path)
         if not (person := record.annotation):
             return None
-        box, points = np.array(person["bbox"], float), record.keypoints[:, :2]
+        box = np.array(person["bbox"], float)
         encoded = self._estimator.encode(record.picture, box)
-        dense, confidence = self._estimator.dense_pose_with(
-            encoded, points, abs(points - SIZE / 2).max(axis=1) < SIZE / 2
-        )
+        dense, confidence = self._estimator.dense_pose_with(encoded, *self._keypoints(record, encoded))
         x, y = (dense.crop.to_tokens(point_pixels(person)) * LABEL_CELLS).astype(int).T
         true_part, true_uv, cell = _points(person)
         metres = gps.distances(true_part, true_uv, dense.part[y, x], dense.uv[y, x])
@@ -65,6 +64,14 @@ class DensePoseEvaluator(Evaluator):
         for kind, value in sorted({pair for each in scores for pair in each["groups"].items()}):
             table[f"{kind}: {value}"] = _summary([each for each in scores if each["groups"][kind] == value])
         return table
+
+    def _keypoints(self, record: Record, encoded: EncodedCrop) -> tuple[Floats, Bools]:
+        """Their pixels, and which are drawn. The true ones include those that are hidden."""
+        if self.config.keypoints == "true":
+            points = record.keypoints[:, :2]
+            return points, abs(points - SIZE / 2).max(axis=1) < SIZE / 2
+        found = self._estimator.find_keypoints(encoded)
+        return found.points, found.confidence > SHOWN
 
     @cached_property
     def _mean_map(self) -> tuple[Array, Floats]:

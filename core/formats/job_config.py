@@ -24,6 +24,8 @@ class Setting:
     least: float = 0
     most: float = 10**9
     positional: bool = False
+    resumable: bool = False  # it may be changed when a run is resumed
+    only_for: tuple[str, ...] = ()  # the values of the positional setting with which it has an effect; all if empty
 
 
 def setting_field(default: Any, *arguments: Any, **options: Any) -> Any:
@@ -55,6 +57,36 @@ class JobConfig:
                 if not value and each.default is MISSING:
                     raise ManikinError(f"{flag_of(each.name)} needs {setting.help}.")
                 object.__setattr__(self, each.name, os.fspath(value) if value else None)
+
+    def check_all_used(self) -> None:
+        """Refuse a setting that would have no effect."""
+        subject = next((getattr(self, each.name) for each in fields(self) if setting_of(each).positional), None)
+        for each in fields(self):
+            subjects = setting_of(each).only_for
+            if subjects and subject not in subjects and getattr(self, each.name) != each.default:
+                raise ManikinError(f"{flag_of(each.name)} is for {' and '.join(subjects)}, not {subject}.")
+
+    def differences(self, other: Self) -> list[Field[Any]]:
+        return [each for each in fields(self) if getattr(self, each.name) != getattr(other, each.name)]
+
+    def resumed_with(self, changes: dict[str, Any]) -> Self:
+        """A setting that would make it another run is refused, unless it is given as it was."""
+        if unknown := changes.keys() - {each.name for each in fields(self)}:
+            raise ManikinError(f"`manikin {self.job}` has no {flag_of(min(unknown))}.")
+        changed = replace(self, **changes).absolute()
+        if fixed := [each for each in self.absolute().differences(changed) if not setting_of(each).resumable]:
+            raise ManikinError(f"This run has {self.described(fixed)}, which --resume cannot change. Start a new run.")
+        return changed
+
+    def described(self, settings: list[Field[Any]]) -> str:
+        """These settings in words."""
+
+        def words(each: Field[Any]) -> str:
+            name = f"the {each.name}" if setting_of(each).positional else flag_of(each.name)
+            value = getattr(self, each.name)
+            return f"no {name}" if value is None or value is False else name if value is True else f"{name} {value}"
+
+        return " and ".join(map(words, settings))
 
     def command(self, output: Path) -> str:
         """The command line that does the same."""

@@ -29,5 +29,10 @@ class Format:
         return int(text)
 
 
-RUN = Format("run", 2)  # config.json. 2: a training run names its optimiser
+RUN = Format("run", 2)  # config.json. 2: training names its optimiser, and evaluation its keypoints
 CHECKPOINT = Format("checkpoint", 2)  # 2: the state of torch's optimisers
+WEIGHTS = Format("weights file", 1)
+SET = Format("generated set", 1)  # set.json, and each picture's labels, since one folder may hold several versions
+EXAMPLE_CACHE = Format("cache", 1)  # a set's cut-out pictures and labels; older ones are cut again
+FEATURE_CACHE = Format("cache", 1)  # in the file's name, so that only this version's are read
+VIEW_CACHE = Format("cache", 1)  # a run's fits to photos; older ones are fitted again

@@ -2,27 +2,51 @@
 
 import os
 import threading
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
 from tqdm import tqdm
 
 from ..base.errors import BackboneUnavailableError
 from ..base.progress import Progress, Report, ignore
 
-REPOSITORY, FILE = "facebook/dinov2-small", "model.safetensors"
+FILE = "model.safetensors"
 FOLDER_VARIABLE = "MANIKIN_BACKBONE"
-SOURCE = f"{FILE} from https://huggingface.co/{REPOSITORY}"
-IMAGENET_RESNET = "timm/resnet18.a1_in1k"
+
+
+@dataclass(frozen=True)
+class HubModel:
+    repository: str
+    revision: str  # pinned, since our networks learnt on these very weights
+    description: str
+    how_to_name: str  # a copy of it
+
+    @property
+    def source(self) -> str:
+        return f"{FILE} from https://huggingface.co/{self.repository}/tree/{self.revision}"
+
+
+BACKBONE = HubModel(
+    "facebook/dinov2-small",
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "DINOv2 backbone (88 MB, needed once)",
+    f"name its folder with File > Backbone Folder, --backbone or {FOLDER_VARIABLE}",
+)
+IMAGENET_RESNET = HubModel(
+    "timm/resnet18.a1_in1k",
+    "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "ImageNet ResNet-18 (47 MB, needed once)",
+    "name it with --reid",
+)
+SOURCE = BACKBONE.source
 
 
 def backbone_file(folder: Path | None = None, report: Report = ignore) -> Path:
     """DINOv2's weights file. Only the first use without a folder touches the network."""
-    if path := local_backbone_file(folder):
-        return path
-    advice = "and name its folder with File > Backbone Folder, --backbone or " + FOLDER_VARIABLE
-    return _download(REPOSITORY, "DINOv2 backbone (88 MB, needed once)", advice, report)
+    return local_backbone_file(folder) or _download(BACKBONE, report)
 
 
 def local_backbone_file(folder: Path | None = None) -> Path | None:
@@ -31,29 +55,47 @@ def local_backbone_file(folder: Path | None = None) -> Path | None:
         if not path.is_file():
             raise BackboneUnavailableError(f"{named}: this folder has no {FILE}. Get {SOURCE} and put it there.")
         return path
-    return _cached(REPOSITORY)
+    return _cached(BACKBONE)
 
 
 def imagenet_resnet_file(report: Report = ignore) -> Path:
-    what, advice = "ImageNet ResNet-18 (47 MB, needed once)", "and name it with --reid"
-    return _cached(IMAGENET_RESNET) or _download(IMAGENET_RESNET, what, advice, report)
+    return _cached(IMAGENET_RESNET) or _download(IMAGENET_RESNET, report)
 
 
-def _cached(repository: str) -> Path | None:
-    return Path(cached) if isinstance(cached := try_to_load_from_cache(repository, FILE), str) else None
+def _cached(model: HubModel) -> Path | None:
+    try:
+        cached = try_to_load_from_cache(model.repository, FILE, revision=model.revision)
+    except OSError as error:
+        raise _unavailable(model, error) from error
+    return Path(cached) if isinstance(cached, str) else None
 
 
-def _download(repository: str, what: str, advice: str, report: Report) -> Path:
+def _download(model: HubModel, report: Report) -> Path:
     class Bar(tqdm):  # type: ignore[misc]
         def display(self, *_: Any, **__: Any) -> None:
-            report(Progress(f"Downloading the {what}", self.n / (self.total or float("inf"))))
+            report(Progress(f"Downloading the {model.description}", self.n / (self.total or float("inf"))))
 
     Bar.set_lock(threading.RLock())  # tqdm's own is a semaphore, which is reported as leaked when a worker is killed
     try:
-        get_hf_file_metadata(hf_hub_url(repository, FILE))  # offline, this fails at once; the download retries for 25 s
-        return Path(hf_hub_download(repository, FILE, tqdm_class=Bar))
+        # Offline, this fails at once; the download retries for 25 s.
+        get_hf_file_metadata(hf_hub_url(model.repository, FILE, revision=model.revision))
+        return Path(hf_hub_download(model.repository, FILE, revision=model.revision, tqdm_class=Bar))
     except Exception as error:  # the hub's transports share no base class
-        raise BackboneUnavailableError(
-            f"Manikin could not download its {what}. Connect to the internet and try again. To stay offline, get "
-            f"{FILE} from https://huggingface.co/{repository} on another machine, {advice}."
-        ) from error
+        raise _unavailable(model, error) from error
+
+
+def _unavailable(model: HubModel, error: Exception) -> BackboneUnavailableError:
+    if isinstance(error, OfflineModeIsEnabled):
+        cause = "HF_HUB_OFFLINE is set. Unset it and try again."
+    elif isinstance(error, HfHubHTTPError):
+        cause = f"{constants.ENDPOINT} answered with error {error.response.status_code}. Try again later."
+    elif isinstance(error, OSError) and error.strerror:  # the transport wraps those of sockets in its own
+        cause = f"The cache {constants.HF_HUB_CACHE} is unusable: {error.strerror}. Set HF_HUB_CACHE to another folder."
+    elif type(error).__module__.startswith("httpx"):
+        cause = f"The connection failed: {error}. Connect to the internet, or check your proxy, and try again."
+    else:
+        cause = f"{type(error).__name__}: {error}."
+    return BackboneUnavailableError(
+        f"Manikin could not download its {model.description}. {cause} "
+        f"To stay offline, get {model.source} on another machine, and {model.how_to_name}."
+    )

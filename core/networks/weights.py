@@ -15,6 +15,7 @@ from manikin import resources
 
 from ..base.errors import ManikinError, UnreadableFileError
 from ..base.files import write_bytes
+from ..formats.versions import VERSION_KEY, WEIGHTS, Format
 from .names import AVATAR_NETWORKS
 
 _Network = TypeVar("_Network", bound=nn.Module)
@@ -42,15 +43,18 @@ def weights_file(network: str, folder: Path | None = None) -> Path:
 
 def save_weights(network: nn.Module, path: Path, notes: dict[str, str]) -> None:
     state = {name: t.half() if t.is_floating_point() else t for name, t in network.state_dict().items()}
+    notes = notes | {VERSION_KEY: str(WEIGHTS.version)}
     write_bytes(path, save({name: t.cpu().contiguous() for name, t in state.items()}, notes))
 
 
-def read_notes(path: Path) -> dict[str, str]:
+def read_notes(path: Path, kind: Format = WEIGHTS) -> dict[str, str]:
+    """The file's metadata, which always has its format version. A newer version is refused."""
     try:
         with safe_open(path, "numpy") as file:
-            return file.metadata() or {}
+            notes = file.metadata() or {}
     except (OSError, SafetensorError) as error:
-        raise UnreadableFileError(f"{path}: not a weights file.") from error
+        raise UnreadableFileError(f"{path}: not a {kind.name}, or damaged.") from error
+    return notes | {VERSION_KEY: str(kind.check(notes.get(VERSION_KEY), path))}
 
 
 def read_tensors(path: Path) -> dict[str, Tensor]:
@@ -59,6 +63,7 @@ def read_tensors(path: Path) -> dict[str, Tensor]:
 
 
 def load_weights(network: _Network, path: Path) -> _Network:
+    read_notes(path)
     try:
         network.load_state_dict(read_tensors(path))
     except (OSError, SafetensorError, RuntimeError) as error:
@@ -74,6 +79,8 @@ def for_inference(build: Callable[[Architecture], _Network], path: Path, device:
 
 def foreign_tensors(path: Path) -> dict[str, Tensor]:
     """Someone else's weights, as safetensors or as torch's own file, which is read without running its code."""
+    if path.name == "reid.safetensors":  # ours after all
+        read_notes(path)
     try:
         state = load_file(path) if path.suffix == ".safetensors" else torch.load(path, "cpu", weights_only=True)
         return dict(state.get("state_dict", state))

@@ -17,6 +17,7 @@ from ..evaluation.config import EvaluationConfig
 from ..formats.job_config import JobConfig, read_config
 from ..formats.run_files import log
 from ..synth.config import GenerationConfig
+from ..synth.manifest import claim_series
 from ..training.config import TrainingConfig
 
 JOBS: dict[str, type[JobConfig]] = {kind.job: kind for kind in (GenerationConfig, TrainingConfig, EvaluationConfig)}
@@ -40,17 +41,29 @@ def load_config(run: Path) -> JobConfig:
 
 def start_run(config: JobConfig, run: Path) -> None:
     """Make the folder and put the settings in it. A set may grow, and an evaluation go on; nothing is overwritten."""
+    config.check_all_used()
     config = config.absolute()
     if run.exists() and any(run.iterdir()):
-        earlier = load_config(run) if (run / "config.json").exists() else None
-        grows = config.job == "generate" and (earlier is None or earlier.job == config.job)
-        if not (grows or (config == earlier and config.job == "evaluate")):
-            raise ManikinError(f"{run}: this folder is not empty. Choose another, or continue its run with --resume.")
+        _check_may_share(config, run)
+    if isinstance(config, GenerationConfig):
+        claim_series(run, config)
     ProcessGroup.current().barrier()  # or the leader's file would make the folder look taken
     if ProcessGroup.current().is_main:
         run.mkdir(parents=True, exist_ok=True)
         config.save(run)
     ProcessGroup.current().barrier()
+
+
+def _check_may_share(config: JobConfig, run: Path) -> None:
+    earlier = load_config(run) if (run / "config.json").exists() else None
+    if isinstance(config, GenerationConfig) and isinstance(earlier, GenerationConfig | None):
+        return
+    if not (isinstance(config, EvaluationConfig) and isinstance(earlier, EvaluationConfig)):
+        raise ManikinError(f"{run}: this folder is not empty. Choose another, or continue its run with --resume.")
+    if differences := earlier.differences(config):
+        raise ManikinError(
+            f"{run}: it holds an evaluation with {earlier.described(differences)}. Choose another folder."
+        )
 
 
 @contextmanager

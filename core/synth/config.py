@@ -9,10 +9,15 @@ from ..formats.job_config import JobConfig, setting_field
 @dataclass(frozen=True)
 class GenerationConfig(JobConfig):
     job: ClassVar[str] = "generate"
-    count: int = setting_field(MISSING, "pictures to draw", "int", least=1)
+    count: int = setting_field(MISSING, "pictures to draw", "int", least=1, resumable=True)
     seed: int = setting_field(0, "one seed gives one set", "int")
     assets: str | None = setting_field(None, "clothes, hair, skins, poses, lights and backgrounds", "folder")
     crowds: bool = setting_field(False, "draw group photos", "flag")
     sports: bool = setting_field(False, "draw helmets, hoods and numbered shirts, half from behind", "flag")
     views: int = setting_field(1, "show each person from this many sides, in one light", "int", least=1, most=16)
-    processes: int = setting_field(0, "processes that draw; 0 is one for each core", "int", most=256)
+    processes: int = setting_field(0, "processes that draw; 0 is one for each core", "int", most=256, resumable=True)
+
+    @property
+    def series(self) -> str:
+        """The name of these settings' pictures among the others in a folder."""
+        return f"{self.seed}{'-crowd' * self.crowds}{'-sports' * self.sports}{f'-views{self.views}' * (self.views > 1)}"

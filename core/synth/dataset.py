@@ -1,6 +1,7 @@
 """A folder of generated pictures. One seed gives one set, however many processes draw it and however often it stops."""
 
 import json
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
@@ -14,7 +15,9 @@ from ..base.processes import ProcessGroup, in_processes
 from ..base.progress import Progress, Report, ignore
 from ..formats.densepose import write_annotations
 from .assets import Assets, load_assets
+from .config import GenerationConfig
 from .labels import record_of
+from .manifest import claim_series
 from .people import Person, draw_person
 from .record import SIZE, SPLITS, image_path, label_paths, load_arrays
 from .rng import Rng
@@ -30,23 +33,15 @@ _PERSON, _PICTURE, _SETTING = 1, 2, 3  # streams of chance
 @dataclass(frozen=True)
 class _Series:
     folder: Path
-    seed: int
-    assets: Path | None
-    crowds: bool
-    views: int
-    sports: bool
-
-    @property
-    def name(self) -> str:
-        return f"{self.seed}{'-crowd' * self.crowds}{'-sports' * self.sports}{f'-views{self.views}' * (self.views > 1)}"
+    config: GenerationConfig
 
     @property
     def pictures_each(self) -> int:
         """Dressing someone costs as much as drawing them, so nobody is drawn only once."""
-        return max(self.views, 2)
+        return max(self.config.views, 2)
 
     def path(self, split: str, index: int) -> Path:
-        return self.folder / "labels" / split / f"{self.name}-{index // _SHARD:04d}" / f"{index:07d}.npz"
+        return self.folder / "labels" / split / f"{self.config.series}-{index // _SHARD:04d}" / f"{index:07d}.npz"
 
 
 def generate(
@@ -67,11 +62,11 @@ def generate(
     """
     if not (count > 0 and seed >= 0 and 1 <= views <= MOST_VIEWS):
         raise ManikinError(f"The count must be above 0, the seed 0 or more, and the views from 1 to {MOST_VIEWS}.")
-    if assets and not Path(assets).is_dir():
-        raise ManikinError(f"{assets}: there is no such folder of assets")
-    series, done = _Series(Path(folder), seed, Path(assets) if assets else None, crowds, views, sports), 0
-    (series.folder / "annotations").mkdir(parents=True, exist_ok=True)
+    config = GenerationConfig(count, seed, os.fspath(assets) if assets else None, crowds, sports, views)
+    series, done = _Series(Path(folder), config), 0
     with ProcessGroup.joined() as process_group:
+        claim_series(series.folder, config)
+        (series.folder / "annotations").mkdir(exist_ok=True)
         groups = islice(_groups(series, count), process_group.rank, None, process_group.size)
         for drawn in in_processes(partial(_draw_group, series), groups, processes):
             done += drawn * process_group.size
@@ -95,34 +90,34 @@ def _groups(series: _Series, count: int) -> Iterator[tuple[str, range]]:
 
 
 @cache
-def _assets(folder: Path | None) -> tuple[Assets, Assets]:
-    return load_assets(folder)
+def _assets(folder: str | None) -> tuple[Assets, Assets]:
+    return load_assets(Path(folder) if folder else None)
 
 
 def _draw_group(series: _Series, group: tuple[str, range]) -> int:
-    split, indices = group
+    (split, indices), config = group, series.config
     first = indices[0] // series.pictures_each
 
     def chance_for(stream: int, number: int) -> Rng:
-        return Rng(series.seed, SPLITS.index(split) + 10 * series.crowds + 100 * series.views, number, stream)
+        return Rng(config.seed, SPLITS.index(split) + 10 * config.crowds + 100 * config.views, number, stream)
 
     def assets() -> Assets:
-        return _assets(series.assets)[split != "train"]
+        return _assets(config.assets)[split != "train"]
 
     @cache
     def person(number: int) -> Person:
-        return draw_person(chance_for(_PERSON, number), assets(), series.sports)
+        return draw_person(chance_for(_PERSON, number), assets(), config.sports)
 
     def draw(index: int) -> None:
         rng, number = chance_for(_PICTURE, index), index // series.pictures_each
-        plan, setting = Plan.drawn(rng, series.crowds, series.sports), rng
-        if series.views > 1:
+        plan, setting = Plan.drawn(rng, config.crowds, config.sports), rng
+        if config.views > 1:
             setting = chance_for(_SETTING, number)
-            facing = setting.normal(0, 25) + 360 * (index % series.views) / series.views + rng.normal(0, 15)
-            plan = Plan("whole", False, plan.crowded, facing, series.sports)
+            facing = setting.normal(0, 25) + 360 * (index % config.views) / config.views + rng.normal(0, 15)
+            plan = Plan("whole", False, plan.crowded, facing, config.sports)
         others = [other for other in range(first, first + _CAST) if other != number]
         scene = draw_scene(rng, setting, assets(), plan, person(number), lambda: person(rng.pick(others)))
-        identity = f"{series.name}-{split}-{number}"
+        identity = f"{config.series}-{split}-{number}"
         record_of(scene, plan, person(number), identity, int(rng.integers(60, 96))).save(series.path(split, index))
 
     for index in indices:

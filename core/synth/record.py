@@ -2,7 +2,8 @@
 
 import json
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from ..base.arrays import Array, Bytes, Floats
 from ..base.errors import UnreadableFileError
 from ..base.files import replacing, write_bytes
 from ..formats.photo import decode
+from ..formats.versions import SET, VERSION_KEY, Format
 
 SIZE = 512
 SPLITS = ("train", "val", "test")
@@ -69,21 +71,35 @@ def as_bytes(content: bytes) -> Bytes:
     return np.frombuffer(content, np.uint8)
 
 
-def save_arrays(path: Path, arrays: dict[str, Array]) -> None:
-    """As `np.savez_compressed`, at the fastest level of compression."""
+def save_arrays(path: Path, arrays: dict[str, Array], kind: Format = SET) -> None:
+    """As `np.savez_compressed`, at the fastest level of compression, with the format's version."""
     with (
         replacing(path) as temporary,
         zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        for name, values in arrays.items():
+        for name, values in (arrays | {VERSION_KEY: np.array(kind.version)}).items():
             with archive.open(f"{name}.npy", "w") as member:
                 np.save(member, values)
 
 
-def load_arrays(path: Path, *names: str) -> dict[str, Array]:
+def load_arrays(path: Path, *names: str, kind: Format = SET) -> dict[str, Array]:
+    with _opened(path, kind) as (stored, _):
+        return {name: stored[name] for name in names or stored if name != VERSION_KEY}
+
+
+def is_current(path: Path, kind: Format) -> bool:
+    """Whether the file exists, in today's version of its format."""
+    if not path.exists():
+        return False
+    with _opened(path, kind) as (_, version):
+        return version == kind.version
+
+
+@contextmanager
+def _opened(path: Path, kind: Format) -> Iterator[tuple[Mapping[str, Array], int]]:
     try:
         with np.load(path) as stored:
-            return {name: stored[name] for name in names or stored.files}
+            yield stored, kind.check(stored.get(VERSION_KEY), path)
     except (zipfile.BadZipFile, ValueError, EOFError, KeyError) as error:
         raise UnreadableFileError(f"{path}: the file is damaged. Delete it and run the same command again.") from error
 

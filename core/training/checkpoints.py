@@ -4,11 +4,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import nn
 
-from ..base.errors import UnreadableFileError
+from ..base.errors import ManikinError, UnreadableFileError
 from ..base.files import write_bytes
 from ..base.processes import ProcessGroup
 from ..formats.job_config import SHIPPED
@@ -47,11 +47,21 @@ def save_checkpoint(run: Path, network: nn.Module, optimiser: Optimiser, step: i
     write_bytes(run / _CHECKPOINT, save(tensors, {VERSION_KEY: str(CHECKPOINT.version)}))
 
 
+def check_not_overrun(config: TrainingConfig, run: Path) -> None:
+    """Refuse an end that the run has already passed."""
+    if (run / _CHECKPOINT).exists():
+        read_notes(run / _CHECKPOINT, CHECKPOINT)
+        with safe_open(run / _CHECKPOINT, "numpy") as file:
+            step = int(file.get_tensor("step"))
+        if not config.minutes and config.steps < step:
+            raise ManikinError(f"{run}: it has already taken {step} steps. --steps counts from the start of the run.")
+
+
 def restore_checkpoint(run: Path, network: nn.Module, optimiser: Optimiser) -> tuple[int, float]:
     """Load the checkpoint if there is one, and drop the events after it. Returns its step and processor seconds."""
     step, spent, events = 0, 0.0, run / EVENTS
     if (run / _CHECKPOINT).exists():
-        version = CHECKPOINT.check(read_notes(run / _CHECKPOINT).get(VERSION_KEY), run / _CHECKPOINT)
+        version = int(read_notes(run / _CHECKPOINT, CHECKPOINT)[VERSION_KEY])
         try:
             stored = read_tensors(run / _CHECKPOINT)
             network.load_state_dict({name: stored[name] for name in network.state_dict()})

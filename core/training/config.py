@@ -1,7 +1,7 @@
 """The settings of `manikin train`."""
 
 from dataclasses import MISSING, dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from ..base.errors import ManikinError
 from ..formats.job_config import SHIPPED, JobConfig, setting_field
@@ -16,23 +16,33 @@ class TrainingConfig(JobConfig):
     job: ClassVar[str] = "train"
     network: str = setting_field(MISSING, "the network to train", "choice", NETWORKS, positional=True)
     data: str = setting_field(MISSING, "a generated set; for texture and reid, also a folder of photos", "folder")
-    steps: int = setting_field(5000, "steps of the optimiser", "int", least=1)
+    steps: int = setting_field(5000, "steps of the optimiser", "int", least=1, resumable=True)
     batch: int = setting_field(16, "pictures a step", "int", least=2, most=4096)
-    learning_rate: float = setting_field(0.0, "the highest learning rate; 0 is the preset's", "float")
+    learning_rate: float = setting_field(0.0, "the highest learning rate; 0 is the preset's", "float", resumable=True)
     seed: int = setting_field(0, "decides the first weights and the batches", "int")
-    checkpoint_every: int = setting_field(200, "steps between checkpoints", "int", least=1)
+    checkpoint_every: int = setting_field(200, "steps between checkpoints", "int", least=1, resumable=True)
     start_from: str | None = setting_field(None, f"weights to fine-tune: a file, or the word {SHIPPED}", "file")
-    backbone: str | None = setting_field(None, "a folder with DINOv2-small's model.safetensors", "folder")
-    device: str = setting_field("auto", "auto is CUDA if it is there", "choice", DEVICES)
+    backbone: str | None = setting_field(
+        None, "a folder with DINOv2-small's model.safetensors", "folder", resumable=True
+    )
+    device: str = setting_field("auto", "auto is CUDA if it is there", "choice", DEVICES, resumable=True)
     preset: str = setting_field("compact", "the network's size", "choice", ("compact", "paper"))
     variant: str = setting_field("full", "a baseline or an ablation", "choice", ("full", *sum(VARIANTS.values(), ())))
-    losses: str = setting_field("auto", "for texture: auto takes labels if there are any", "choice", ("auto", "paper"))
-    reid: str | None = setting_field(None, "PCB's weights for the paper's losses, in place of ImageNet's", "file")
+    losses: str = setting_field(
+        "auto", "for texture: auto takes labels if there are any", "choice", ("auto", "paper"), only_for=("texture",)
+    )
+    reid: str | None = setting_field(
+        None, "PCB's weights for the paper's losses, in place of ImageNet's", "file", only_for=("texture", "reid")
+    )
     pictures: int = setting_field(0, "use only the first so many; 0 is all", "int")
-    minutes: float = setting_field(0.0, "stop after so much processor time, not after the steps", "float")
+    minutes: float = setting_field(
+        0.0, "stop after so much processor time, not after the steps", "float", resumable=True
+    )
     shares: int = setting_field(0, "pieces that a batch is computed in; 0 is one for each process", "int")
     optimiser: str = setting_field("auto", "auto is the preset's", "choice", ("auto", "muon", "adam"))
-    workers: int = setting_field(-1, "processes that load batches; -1 suits the machine", "int", least=-1, most=256)
+    workers: int = setting_field(
+        -1, "processes that load batches; -1 suits the machine", "int", least=-1, most=256, resumable=True
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -49,6 +59,10 @@ class TrainingConfig(JobConfig):
         from_paper = self.preset == "paper" and self.network != "reid"  # neither paper trains PCB
         optimiser, rate = _PAPER_RECIPE if from_paper else _COMPACT_RECIPE
         return optimiser if self.optimiser == "auto" else self.optimiser, self.learning_rate or rate
+
+    def resumed_with(self, changes: dict[str, Any]) -> Self:
+        """New steps take the place of a limit in minutes."""
+        return super().resumed_with(({"minutes": 0.0} if "steps" in changes else {}) | changes)
 
     @classmethod
     def migrated(cls, settings: dict[str, Any], version: int) -> dict[str, Any]:

@@ -9,8 +9,9 @@ import numpy as np
 
 from ..base.arrays import Array, Bytes, Floats
 from ..formats.photo import decode, encode_jpeg
+from ..formats.versions import EXAMPLE_CACHE
 from ..render.crop import LABEL_CELLS, OUTSIDE, PATCH, SCENE_GRIDS, Crop
-from ..synth.record import SIZE, Record, as_bytes, beside, load_arrays, save_arrays
+from ..synth.record import SIZE, Record, as_bytes, beside, is_current, load_arrays, save_arrays
 from ..synth.rng import Rng
 from .datasets import Entry
 
@@ -48,11 +49,11 @@ class Example:
 def example_of(entry: Entry, cells: int = PATCH) -> Example:
     """With `cells` pixels a token in its picture. It is cut once, and kept in the set's `cache` folder."""
     path = cache_path(entry, f".{cells}.npz")
-    if path.exists():
-        return Example(**load_arrays(path))
+    if is_current(path, EXAMPLE_CACHE):
+        return Example(**load_arrays(path, kind=EXAMPLE_CACHE))
     example = _cut(Record.load(entry.path), *framing(entry), cells)
     path.parent.mkdir(parents=True, exist_ok=True)
-    save_arrays(path, {field.name: getattr(example, field.name) for field in fields(example)})
+    save_arrays(path, {field.name: getattr(example, field.name) for field in fields(example)}, EXAMPLE_CACHE)
     return example
 
 

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..base.files import replacing
 from ..base.progress import Report
+from ..formats.versions import FEATURE_CACHE
 from ..networks.backbone import Backbone
 from ..networks.devices import fast_precision
 from ..networks.download import backbone_file
@@ -19,6 +20,7 @@ from .task import Arrays, Batch
 
 _STEP = FEATURE_LIMIT / 127
 _STYLE_NOISE = 0.2
+_SUFFIX = ".npy" if FEATURE_CACHE.version == 1 else f".v{FEATURE_CACHE.version}.npy"
 
 
 class FeatureCache:
@@ -28,7 +30,7 @@ class FeatureCache:
     def compute_missing(self, entries: list[Entry]) -> None:
         """Each is (rows, columns, FEATURES) in 8 bits."""
         for entry in entries:
-            if not (path := cache_path(entry, ".npy")).exists():
+            if not (path := cache_path(entry, _SUFFIX)).exists():
                 picture = example_of(entry).picture
                 with torch.no_grad(), replacing(path) as temporary:
                     features = self._backbone(picture[None])[0].float()
@@ -42,7 +44,7 @@ class FeatureCache:
 
 def cached_features(entries: list[Entry], rng: np.random.Generator) -> Arrays:
     """Still in 8 bits, with a random shift and scale for each channel: real photos differ from ours in that way."""
-    features = np.stack([np.load(cache_path(entry, ".npy")) for entry in entries])
+    features = np.stack([np.load(cache_path(entry, _SUFFIX)) for entry in entries])
     shift, scale = rng.normal(0, _STYLE_NOISE, (2, len(entries), 1, 1, features.shape[-1]))
     return {"features": features, "feature_shift": shift, "feature_scale": scale}
 

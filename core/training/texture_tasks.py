@@ -95,7 +95,7 @@ class PaperTask(_OnViews):
     def _embedder(self) -> ReidEmbedder:
         if self.config.reid:
             return ReidEmbedder(Path(self.config.reid), STRIPES).to(self.device)
-        log(self.run, f"No --reid was given, so ImageNet's {IMAGENET_RESNET} stands in for PCB")
+        log(self.run, f"No --reid was given, so ImageNet's {IMAGENET_RESNET.repository} stands in for PCB")
         return ReidEmbedder(imagenet_resnet_file(self.report), 1).to(self.device)
 
 

@@ -10,18 +10,19 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..base.arrays import Bytes
+from ..base.arrays import Bytes, Ints
 from ..base.errors import NobodyFoundError, UnreadableFileError
 from ..base.progress import Progress, Report
 from ..body.charts import rest_positions, surface_points
 from ..body.model import load_body
 from ..formats.photo import read_photo
+from ..formats.versions import VIEW_CACHE
 from ..networks.texformer_inputs import INPUT_CELLS, PICTURE, SEGMENT_OF_PART, CutOut, cut_out
 from ..pipeline import Networks, observe_person
 from ..render.crop import LABEL_CELLS
 from ..render.raster import interpolate
 from ..render.sampling import sample
-from ..synth.record import load_arrays, save_arrays
+from ..synth.record import is_current, load_arrays, save_arrays
 from ..synth.rng import Rng
 from .datasets import Entry
 from .examples import Example, example_of
@@ -46,6 +47,10 @@ def by_person(entries: list[Entry]) -> dict[str, list[Entry]]:
     return people
 
 
+def _stamp(photo: Path) -> Ints:
+    return np.array([photo.stat().st_size, photo.stat().st_mtime_ns])
+
+
 class ViewCache:
     """Photos' views are kept in the run's folder, never among the photos."""
 
@@ -56,8 +61,9 @@ class ViewCache:
         """Those that show someone; the others are named in the log."""
         kept = []
         for done, entry in enumerate(entries):
+            stale = not (entry.generated or self._is_fitted(entry))
             try:
-                if not (entry.generated or self._path(entry).exists()):
+                if stale:
                     self._report(Progress("Fitting bodies to the photos", done / len(entries)))
                     self._fit(entry)
                 kept += [entry] * (not entry.wide)
@@ -67,7 +73,7 @@ class ViewCache:
 
     def __call__(self, entry: Entry, rng: Rng) -> View:
         if not entry.generated:
-            return View(**load_arrays(self._path(entry)))
+            return View(**load_arrays(self._path(entry), *(field.name for field in fields(View)), kind=VIEW_CACHE))
         example = example_of(entry)
         person = imperfect_cut_out(example, rng)
         labels: Bytes = person.crop.cut_labels(
@@ -83,7 +89,14 @@ class ViewCache:
         box = (0, 0, *photo.shape[1::-1]) if entry.cropped else None
         view = View.of(*observe_person(photo, box, self._networks), whole_picture=entry.cropped)
         self._folder.mkdir(exist_ok=True)
-        save_arrays(self._path(entry), {field.name: getattr(view, field.name) for field in fields(view)})
+        save_arrays(self._path(entry), vars(view) | {"photo_stamp": _stamp(entry.path)}, VIEW_CACHE)
+
+    def _is_fitted(self, entry: Entry) -> bool:
+        """To the photo as it is now. Fits from before stamps are trusted."""
+        if not is_current(self._path(entry), VIEW_CACHE):
+            return False
+        stamp = load_arrays(self._path(entry), kind=VIEW_CACHE).get("photo_stamp")
+        return stamp is None or np.array_equal(stamp, _stamp(entry.path))
 
     def _path(self, entry: Entry) -> Path:
         return self._folder / f"{hashlib.sha256(bytes(entry.path)).hexdigest()[:24]}.npz"
