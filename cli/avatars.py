@@ -9,7 +9,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from manikin import core
-from manikin.core.base.errors import ManikinError
+from manikin.core.base.errors import DifferentPersonError, ManikinError
 from manikin.core.base.startup import importing
 
 from .console import complain, progress_bar
@@ -24,6 +24,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--also", type=Path, action="append", default=[], metavar="PHOTO", help="another of the one person"
     )
+    parser.add_argument("--force", action="store_true", help="add the --also photos even if they seem to show others")
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="gets a folder for each photo")
     parser.add_argument("--boxes", type=Path, metavar="FILE", help='JSON such as {"photo.jpg": [x, y, w, h]}')
     parser.add_argument("--person", type=whole_number(0), metavar="N", help="take people[N] of result.json")
@@ -54,6 +55,8 @@ def _avatar(options: argparse.Namespace) -> int:
 
     if options.also and len(photos) > 1:
         raise ManikinError("--also adds photos of one person, so give only one PHOTO with it.")
+    if options.force and not options.also:
+        raise ManikinError("--force is for the photos of --also. To replace earlier results, use --overwrite.")
     if options.person is not None and (boxed := next(filter(listed_box, photos), None)):
         raise ManikinError(f"{boxed}: both --person and its box in {options.boxes} choose the person. Leave one out.")
     with importing(), progress_bar() as report:
@@ -70,8 +73,11 @@ def _avatar(options: argparse.Namespace) -> int:
         try:
             avatar = core.make_avatar(photo, box=box_of(photo), networks=networks, **chosen)
             for current in options.also:
-                avatar = core.add_photo(avatar, current, box=box_of(current), networks=networks)
+                avatar = core.add_photo(avatar, current, box=box_of(current), force=options.force, networks=networks)
             core.write_results(avatar, folder)
+        except DifferentPersonError as error:
+            complain(ManikinError(f"{error} Leave it out, or add it anyway with --force."))
+            return False
         except (ManikinError, OSError, MemoryError) as error:
             complain(error, current)
             return False
@@ -91,7 +97,7 @@ def _avatar(options: argparse.Namespace) -> int:
 
 
 def _photos(named: list[Path]) -> list[Path]:
-    """A folder stands for its files, whatever their suffixes, and its subfolders' photos; but not for what Manikin wrote."""
+    """A folder stands for its files, whatever their suffixes, and its subfolders' photos; but not for results."""
     from manikin.core.formats.photo import photos_in
     from manikin.core.formats.results import is_result
 

@@ -2,6 +2,7 @@ from .avatar.document import Avatar as Avatar
 from .avatar.locator import Locator as Locator
 from .avatar.surface import surface_of as surface_of
 from .base.errors import BackboneUnavailableError as BackboneUnavailableError
+from .base.errors import DifferentPersonError as DifferentPersonError
 from .base.errors import ManikinError as ManikinError
 from .base.errors import NobodyFoundError as NobodyFoundError
 from .base.errors import UnreadableFileError as UnreadableFileError

@@ -1,4 +1,13 @@
-"""Photo to avatar."""
+"""Photo to avatar. This module only puts the stages in order; what a stage does belongs in the folder that it calls.
+
+First come the calls of the API, then `_Stages`, from the photo to the texture:
+
+locate     who is in the photo and which way is up    detection/
+match      which of them an added photo is of         detection/
+describe   what else the networks see of that person  networks/
+fit        the figure in one photo                    fitting/
+build      one texture from all the photos            texturing/
+"""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,29 +28,31 @@ from .avatar.figure import Figure
 from .avatar.observation import Detection, Observation
 from .avatar.trace import TextureTrace
 from .base.arrays import Bytes, Floats
-from .base.errors import ManikinError
+from .base.errors import DifferentPersonError, ManikinError
 from .base.progress import Progress, Report, ignore
-from .body.anatomy import KEYPOINTS
+from .detection.matching import best_match
+from .detection.subject import Subject, find_subject, find_subject_in_box, person_in_box
 from .editing.sliders import with_estimate
 from .fitting.body import fit_body, pixels_per_metre
 from .fitting.clothing import fit_clothing
 from .fitting.diagnostics import diagnose
-from .formats.photo import read_photo
+from .formats.boxes import box_within
+from .formats.photo import Photo, pixels_of
 from .networks.devices import choose_device
 from .networks.download import backbone_file
+from .networks.people import People
 from .networks.pose_estimator import PoseEstimator
-from .networks.subject import confirm_person, estimate_in_box
 from .networks.texture_estimator import TextureEstimator
 from .texturing.detail import add_detail
 from .texturing.priors import apply_texture_priors
 
-Photo = str | PathLike[str] | Bytes
 MOST_PHOTOS = 8
 TEXTURE_SIZES = (512, 1024, 2048)
 _STAGES = {
     "read": "Reading the photo",
     "people": "Finding people",
     "pose": "Estimating the pose",
+    "match": "Comparing the photos",
     "dense_pose": "Estimating the dense pose",
     "face": "Looking at the face",
     "fit": "Fitting the body",
@@ -84,12 +95,16 @@ def make_avatar(
     """The avatar of one person in a photo, which is a file or an (H, W, 3) array of RGB bytes.
 
     The person is the one in `box` (x, y, w, h), or else number `person` of those found, the most prominent being 0.
-    Passing the `people` of an earlier avatar of this photo saves finding them again.
+    Passing the boxes of the photo's `people` saves finding them again. A sideways or upside-down photo is turned:
+    these boxes are in the photo as given, and the avatar holds the upright one.
     """
+    if box is not None and person:
+        raise ManikinError("Both `box` and `person` choose the person. Leave one out.")
     if texture_size not in TEXTURE_SIZES:
         raise ManikinError(f"The texture's size must be one of {TEXTURE_SIZES}, not {texture_size}.")
     stages = _Stages(networks, report)
-    return Avatar(stages.build([stages.find(photo, box, person, people)], texture_size))
+    subject = stages.locate(photo, box, person, people)
+    return Avatar(stages.build([stages.describe(subject)], texture_size))
 
 
 @torch.inference_mode()
@@ -98,14 +113,26 @@ def add_photo(
     photo: Photo,
     *,
     box: Sequence[float] | None = None,
+    force: bool = False,
     networks: Networks | None = None,
     report: Report = ignore,
 ) -> Avatar:
-    """The avatar with another photo of its person, which replaces what was inferred, or seen less sharply."""
+    """The avatar with another photo of its person, which replaces what was inferred, or seen less sharply.
+
+    From a group it takes whoever matches. If nobody does it raises `DifferentPersonError`, or with `force` takes the
+    most prominent person, or the one in `box`.
+    """
     if len(avatar.observations) >= MOST_PHOTOS:
         raise ManikinError(f"An avatar can have {MOST_PHOTOS} photos, and this one has them.")
     stages = _Stages(networks, report)
-    return stages.rebuild(avatar, [*avatar.observations, stages.find(photo, box)])
+    subject = stages.locate(photo, box)
+    match = stages.match(subject, avatar.observations, among_all=box is None)
+    if not (match or force):
+        name = "" if isinstance(photo, np.ndarray) else f"{photo}: "
+        raise DifferentPersonError(
+            f"{name}This photo seems to show someone else, or other clothes, so it was not added."
+        )
+    return stages.rebuild(avatar, [*avatar.observations, stages.describe(match or subject)])
 
 
 @torch.inference_mode()
@@ -121,7 +148,7 @@ def move_keypoints(
 def choose_box(avatar: Avatar, box: Sequence[float], *, networks: Networks, report: Report = ignore) -> Avatar:
     """Whoever is in another box of the first photo. If it is the same person, their other photos and edits stay."""
     stages, first = _Stages(networks, report), avatar.observations[0]
-    found = stages.find(first.photo, box, people=first.people)
+    found = stages.find_again(first, box)
     if first.same_person(found):
         return stages.rebuild(avatar, [found, *avatar.observations[1:]])
     return Avatar(stages.build([found], len(avatar.observed)))
@@ -130,9 +157,9 @@ def choose_box(avatar: Avatar, box: Sequence[float], *, networks: Networks, repo
 @torch.inference_mode()
 def estimate_again(avatar: Avatar, *, networks: Networks, report: Report = ignore) -> Avatar:
     """With other weights. The boxes and the keypoints that the user placed stay."""
-    stages, old = _Stages(networks, report), avatar.observations[0].keypoints
-    first, *others = (stages.find(each.photo, each.box.tolist(), people=each.people) for each in avatar.observations)
-    if placed := {KEYPOINTS[index]: old.points[index] for index in np.flatnonzero(old.corrected)}:
+    stages = _Stages(networks, report)
+    first, *others = (stages.find_again(each, each.box.tolist()) for each in avatar.observations)
+    if placed := avatar.observations[0].keypoints.corrections:
         first = stages.corrected(first, placed)
     return stages.rebuild(avatar, [first, *others])
 
@@ -141,7 +168,8 @@ def estimate_again(avatar: Avatar, *, networks: Networks, report: Report = ignor
 def observe_person(photo: Bytes, box: Sequence[float] | None, networks: Networks) -> tuple[Figure, Observation]:
     """The dressed figure in a photo, without its texture."""
     stages = _Stages(networks, ignore)
-    fitted = stages.fit(stages.find(photo, box, people=np.zeros((0, 4)) if box else None))
+    subject = stages.locate_as_is(photo, box, people=np.zeros((0, 4))) if box else stages.locate(photo, None)
+    fitted = stages.fit(stages.describe(subject))
     return fitted.figure, fitted.observation
 
 
@@ -170,31 +198,43 @@ class _Stages:
     def _networks(self) -> Networks:
         return self._given or _default_networks()
 
-    def find(
+    def locate(
         self, photo: Photo, box: Sequence[float] | None, person: int = 0, people: Floats | None = None
-    ) -> Detection:
+    ) -> Subject:
+        """Who the avatar is of, with their keypoints and dense pose, in the photo turned upright."""
         with self._stage("read"):
-            pixels = _checked(photo) if isinstance(photo, np.ndarray) else read_photo(Path(photo))
-            given = None if box is None else _within(box, pixels)
+            pixels = pixels_of(photo)
+            given = None if box is None else box_within(box, pixels)
         estimator = self._networks.pose
-        if people is None:
-            with self._stage("people"):
-                people = estimator.find_people(pixels)
-        with self._stage("pose", found=people):
+        with self._stage("people"):
+            found = estimator.find_people(pixels) if people is None else People.known(people)
+        with self._stage("pose", found=found.boxes):
             if given is None:
-                people, keypoints, dense = confirm_person(estimator, pixels, people, person)
-            else:
-                keypoints, dense = estimate_in_box(estimator, pixels, given)
-        with self._stage("face", found=dense):
-            keypoints = estimator.refine_face(pixels, keypoints, pixels_per_metre(keypoints))
-        return Detection(pixels, people[person] if given is None else given, people, keypoints, dense)
+                return find_subject(estimator, pixels, found, person)
+            return find_subject_in_box(estimator, pixels, found, given)
+
+    def locate_as_is(self, photo: Bytes, box: Sequence[float], people: Floats, turns: int = 0) -> Subject:
+        """In a photo whose people are known, and which is to be turned no further."""
+        with self._stage("pose", found=people):
+            return Subject(person_in_box(self._networks.pose, photo, box_within(box, photo)), people, turns)
+
+    def match(self, subject: Subject, known: Sequence[Detection], among_all: bool) -> Subject | None:
+        with self._stage("match"):
+            return best_match(self._networks.pose, subject, known, among_all)
+
+    def describe(self, subject: Subject) -> Detection:
+        """All else that networks read from the photo of a person, once it is settled who that is."""
+        estimator, person = self._networks.pose, subject.person
+        photo, keypoints, dense = person.photo, person.keypoints, person.dense_pose
+        with self._stage("face", found=None if subject.turns else dense):  # a window still shows the unturned photo
+            keypoints = estimator.refine_face(photo, keypoints, pixels_per_metre(keypoints))
+        return Detection(photo, person.box, subject.people, replace(keypoints, turns=subject.turns), dense)
+
+    def find_again(self, earlier: Detection, box: Sequence[float]) -> Detection:
+        return self.describe(self.locate_as_is(earlier.photo, box, earlier.people, earlier.keypoints.turns))
 
     def corrected(self, found: Detection, pixels: Mapping[str, Sequence[float]]) -> Detection:
-        keypoints, estimator = found.keypoints, self._networks.pose
-        for name, pixel in pixels.items():
-            if name not in KEYPOINTS or np.shape(pixel) != (2,) or not np.isfinite(pixel).all():
-                raise ManikinError(f"Give a pixel's x and y, and one of these keypoints: {', '.join(KEYPOINTS)}.")
-            keypoints = keypoints.with_correction(KEYPOINTS.index(name), np.array(pixel, float))
+        keypoints, estimator = found.keypoints.with_corrections(pixels), self._networks.pose
         with self._stage("dense_pose"):
             dense = estimator.find_dense_pose(
                 estimator.encode(found.photo, found.box, found.dense_pose.crop), keypoints
@@ -245,18 +285,3 @@ def _thread_pools() -> ThreadpoolController:
 @cache
 def _default_networks() -> Networks:
     return Networks()
-
-
-def _checked(pixels: Bytes) -> Bytes:
-    if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or not pixels.size:
-        raise ManikinError(f"A photo must be (height, width, 3) RGB bytes, not {pixels.shape} of {pixels.dtype}.")
-    return np.array(pixels, order="C")
-
-
-def _within(box: Sequence[float], photo: Bytes) -> Floats:
-    values, size = np.array(box, float), photo.shape[1::-1]
-    if values.shape == (4,):
-        low, high = np.clip(values[:2], 0, size), np.clip(values[:2] + values[2:], 0, size)
-        if (high - low >= 4).all():
-            return np.concatenate([low, high - low])
-    raise ManikinError(f"The box {list(box)} is not x, y, width, height within this photo of {size[0]} x {size[1]}.")

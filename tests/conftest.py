@@ -44,6 +44,14 @@ def pair_photo(sample, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def stranger(sample, tmp_path_factory):
+    """The sample's person in other colours."""
+    path = tmp_path_factory.mktemp("stranger") / "stranger.png"
+    Image.fromarray(sample[..., [2, 0, 1]]).save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
 def empty_photo(sample, tmp_path_factory):
     path = tmp_path_factory.mktemp("empty") / "wall.png"
     Image.fromarray(sample[:, :150]).resize((600, 400)).save(path)

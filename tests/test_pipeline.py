@@ -138,23 +138,14 @@ def test_black_trousers_that_the_photo_cuts_off_stay_black_to_the_ankle(networks
     assert np.median(cut.texture[layout.on_island & np.isin(layout.part, LEGS) & (abs(y - 0.17) < 0.04)]) < 20
 
 
-@pytest.mark.parametrize("turns", [0, 1])
-def test_a_portrait_is_called_not_upright_only_on_its_side(networks, avatar, sample, turns):
-    x, y = avatar.observations[0].keypoints.points[0].astype(int)
-    portrait = np.rot90(sample[max(y - 110, 0) : y + 130, x - 120 : x + 120], turns)
-    doubts = core.make_avatar(portrait, box=(10, 10, 220, 220), networks=networks).doubts
-    assert ("not upright" in " ".join(doubts)) == bool(turns)
-
-
 def test_limbs_that_a_portrait_cuts_off_keep_their_length(networks, avatar, sample):
     whole, cut = core.measure(avatar), core.measure(core.make_avatar(sample[:300], networks=networks))
     for name in ("upper_arm_length", "forearm_length", "torso_length"):
         assert cut[name] == pytest.approx(whole[name], rel=0.1), name
 
 
-def test_a_good_photo_raises_no_doubt_and_one_on_its_side_does(networks, avatar, sample):
+def test_a_good_photo_raises_no_doubt(avatar):
     assert not avatar.doubts
-    assert "unsure" in " ".join(core.make_avatar(np.rot90(sample), box=(60, 200, 1080, 400), networks=networks).doubts)
 
 
 def test_threads_share_passes_of_the_backbone_and_get_their_own_answers():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from manikin.core.avatar.document import Avatar
 from manikin.core.base.arrays import Bytes, Floats
-from manikin.core.base.errors import ManikinError
+from manikin.core.base.errors import DifferentPersonError, ManikinError
 from manikin.core.base.progress import Progress
 from manikin.core.editing.brushing import brush
 from manikin.core.editing.history import History
@@ -21,7 +21,8 @@ from manikin.core.editing.sliders import measure, set_sliders, with_estimate
 from manikin.core.formats import project
 from manikin.core.formats.photo import read_photo
 from manikin.core.render.sampling import shrink
-from manikin.core.runtime.requests import ChooseBox, MakeAvatar, MoveKeypoints, Request, WarmUp
+from manikin.core.render.turns import turn_picture
+from manikin.core.runtime.requests import AddPhoto, ChooseBox, MakeAvatar, MoveKeypoints, Request, WarmUp
 from manikin.core.runtime.worker import NetworkChoice, Worker
 
 from .canvases import warm_up_rasteriser
@@ -277,6 +278,8 @@ class Session(QObject):
                 self._take(message.avatar)
             elif isinstance(message, Exception):
                 self.last_failure = message
+                if isinstance(message, DifferentPersonError) and isinstance(self._last_request, AddPhoto):
+                    self._last_request = replace(self._last_request, force=True)  # to retry is to insist
                 self.failed.emit(message)
 
     def _show_photo(self, photo: Photo) -> None:
@@ -294,6 +297,9 @@ class Session(QObject):
     def _take(self, new: Avatar) -> None:
         """Edits stay with their person, and are there again when that person is chosen again."""
         document, found = self._document_of(new), new.observations[0]
+        if (turns := found.keypoints.turns) and self.photo and not (self.avatar or self.photo.avatar):
+            self.photo = replace(self.photo, pixels=found.photo, preview=turn_picture(self.photo.preview, turns))
+            self.photo_changed.emit(self.photo)
         if not document:
             self.commit(new)
         elif document is self.document:

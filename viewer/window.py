@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QToolBut
 from manikin import resources
 from manikin.core.avatar.document import Avatar
 from manikin.core.base.arrays import Bytes, Floats
-from manikin.core.base.errors import NobodyFoundError, UnreadableFileError, explain
+from manikin.core.base.errors import DifferentPersonError, NobodyFoundError, UnreadableFileError, explain
 from manikin.core.base.progress import Progress
 from manikin.core.formats import project
 from manikin.core.runtime.queue import JobQueue
@@ -272,6 +272,8 @@ class MainWindow(QMainWindow):
 
     def _show_avatar(self, avatar: Avatar | None) -> None:
         self.workbench.show_avatar(avatar)
+        if self.message.retry.isVisible():  # it would repeat work on another avatar
+            self.message.hide()
         self.status.clear()
         if avatar:
             if avatar.doubts:
@@ -296,7 +298,8 @@ class MainWindow(QMainWindow):
         self.status.clear()
         self._drop_unfinished()
         lasting = nobody or isinstance(error, UnreadableFileError | OSError)
-        self.message.show_message(explain(error) + advice, can_retry=error is self.session.last_failure and not lasting)
+        button = "Add Anyway" if isinstance(error, DifferentPersonError) else "Try Again"
+        self.message.show_message(explain(error) + advice, error is self.session.last_failure and not lasting, button)
 
     def _show_saved(self, path: Path) -> None:
         self.status.setText(f" Saved {path}")

@@ -29,7 +29,7 @@ class MessageBar(QFrame):
         self.label = plain_label()
         self.label.setWordWrap(True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.retry = QPushButton("Try Again")
+        self.retry = QPushButton()
         close = with_tooltip(QToolButton(autoRaise=True), "Dismiss")
         close.setIcon(icon("close"))
         layout = row(self.label, self.retry, close)
@@ -39,8 +39,9 @@ class MessageBar(QFrame):
         close.clicked.connect(self.hide)
         self.hide()
 
-    def show_message(self, text: str, can_retry: bool = False) -> None:
+    def show_message(self, text: str, can_retry: bool = False, button: str = "Try Again") -> None:
         self.label.setText(text)
+        self.retry.setText(button)
         self.retry.setVisible(can_retry)
         self._hint = False
         self.show()

@@ -1,10 +1,13 @@
 """A photo of a person, and what the networks found in it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..base.arrays import Bools, Bytes, Floats, to_bytes
+from ..base.errors import ManikinError
+from ..body.anatomy import KEYPOINTS
 from ..render.camera import Camera
 from ..render.crop import LABEL_CELLS, Crop
 
@@ -24,6 +27,20 @@ class Keypoints:
     rotations: Floats  # (posed bones, 3, 3) in the camera's frame
     up: Floats  # (3,) against gravity, in the camera's frame
     build: Floats  # (4,)
+    turns: int = 0  # quarter turns, anticlockwise, that the photo was given to make the person upright
+
+    def with_corrections(self, pixels: Mapping[str, Sequence[float]]) -> "Keypoints":
+        """With these keypoints, by name, where the user placed them."""
+        keypoints = self
+        for name, pixel in pixels.items():
+            if name not in KEYPOINTS or np.shape(pixel) != (2,) or not np.isfinite(pixel).all():
+                raise ManikinError(f"Give a pixel's x and y, and one of these keypoints: {', '.join(KEYPOINTS)}.")
+            keypoints = keypoints.with_correction(KEYPOINTS.index(name), np.array(pixel, float))
+        return keypoints
+
+    @property
+    def corrections(self) -> dict[str, list[float]]:
+        return {KEYPOINTS[index]: self.points[index].tolist() for index in np.flatnonzero(self.corrected)}
 
     def with_correction(self, index: int, pixel: Floats) -> "Keypoints":
         chosen = np.arange(len(self.points)) == index

@@ -16,6 +16,10 @@ class NobodyFoundError(ManikinError):
     """A photo in which no person was found."""
 
 
+class DifferentPersonError(ManikinError):
+    """An added photo that does not show the avatar's person in the same clothes."""
+
+
 class BackboneUnavailableError(ManikinError):
     """Pretrained weights are neither on this machine nor reachable."""
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from ..avatar.figure import Figure
-from ..avatar.observation import Keypoints, Observation
+from ..avatar.observation import Observation
 from ..avatar.surface import Surface, surface_of
 from ..body import anatomy
 from ..body.limbs import PLACE
+from ..detection.orientation import is_upright
 from ..render.crop import LABEL_CELLS
 from ..render.raster import Raster
 
@@ -19,27 +18,20 @@ _SMALL = 130  # pixels a metre
 
 def diagnose(figure: Figure, observations: Sequence[Observation]) -> tuple[str, ...]:
     first, surface = observations[0], surface_of(figure)
-    upright = _is_upright(first.keypoints)
+    upright = is_upright(first.keypoints)
     small = first.camera.focal < _SMALL * first.camera.project(surface.joints[0])[2]
     has_legs = any(each.dense_pose.shows(anatomy.LEGS[4:] + anatomy.FEET, 0.01) for each in observations)
     facing = max(map(_facing, observations))
     unsure = _fits_poorly(surface, first)
     found = {
         "This result is unsure: the body does not fit the photo well. Check the Keypoints overlay.": unsure,
-        "This result is unsure: the person is not upright. If the photo lies on its side, turn it.": not upright,
+        "This result is unsure: the person is not upright.": not upright,
         "The person is small in this photo, so the texture is soft.": small,
         "No photo shows the face, so it is inferred and is not this person's.": facing <= _AWAY,
         "The face shows only in profile, so its front is mostly a guess.": _AWAY < facing < _PROFILE,
         "No photo shows the lower legs, so they are inferred.": not has_legs,
     }
     return tuple(sentence for sentence, holds in found.items() if holds)
-
-
-def _is_upright(keypoints: Keypoints) -> bool:
-    """By the trunk, or in a portrait by the face: the network's hips mean nothing outside the photo."""
-    top, bottom = ([5, 6], [11, 12]) if (keypoints.in_frame[[5, 6, 11, 12]] > 0.5).all() else ([1, 2], [27, 28])
-    down = np.mean(keypoints.points[bottom] - keypoints.points[top], axis=0)
-    return bool(down[1] > 0.5 * np.linalg.norm(down))
 
 
 def _fits_poorly(surface: Surface, observation: Observation) -> bool:

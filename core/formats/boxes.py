@@ -2,9 +2,13 @@
 
 import json
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 
-from ..base.errors import UnreadableFileError
+import numpy as np
+
+from ..base.arrays import Bytes, Floats
+from ..base.errors import ManikinError, UnreadableFileError
 
 _EXPECTED = 'It should look like {"photo.jpg": [x, y, width, height]}.'
 
@@ -23,6 +27,16 @@ def read_boxes(path: Path) -> dict[str, list[float]]:
         if not (isinstance(box, list) and len(box) == 4 and all(isinstance(value, float) for value in box)):
             raise UnreadableFileError(f"{path}: the box of {name!r} is not four numbers. {_EXPECTED}")
     return {box_key(name): box for name, box in boxes.items()}
+
+
+def box_within(box: Sequence[float], photo: Bytes) -> Floats:
+    """The part of a user's box that is on the photo."""
+    values, size = np.array(box, float), photo.shape[1::-1]
+    if values.shape == (4,):
+        low, high = np.clip(values[:2], 0, size), np.clip(values[:2] + values[2:], 0, size)
+        if (high - low >= 4).all():
+            return np.concatenate([low, high - low])
+    raise ManikinError(f"The box {list(box)} is not x, y, width, height within this photo of {size[0]} x {size[1]}.")
 
 
 def box_key(name: str) -> str:

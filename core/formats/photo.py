@@ -3,6 +3,7 @@
 import io
 import warnings
 from contextlib import suppress
+from os import PathLike
 from pathlib import Path
 
 import cv2
@@ -11,9 +12,10 @@ import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from ..base.arrays import Bytes
-from ..base.errors import UnreadableFileError
+from ..base.errors import ManikinError, UnreadableFileError
 from ..base.files import write_bytes
 
+Photo = str | PathLike[str] | Bytes
 MAX_PIXELS = 210_000_000
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp", ".gif")
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "HEIF", "AVIF", "BMP", "GIF")
@@ -39,6 +41,15 @@ def read_photo(path: Path) -> Bytes:
         if reason := getattr(error, "strerror", None):
             raise UnreadableFileError(f"{path}: {reason.lower()}. Check the file's name and permissions.") from error
         raise UnreadableFileError(f"{path}: the picture is damaged ({error}). Copy or save it again.") from error
+
+
+def pixels_of(photo: Photo) -> Bytes:
+    """A file's pixels, or a checked copy of an array."""
+    if not isinstance(photo, np.ndarray):
+        return read_photo(Path(photo))
+    if photo.dtype != np.uint8 or photo.ndim != 3 or photo.shape[2] != 3 or not photo.size:
+        raise ManikinError(f"A photo must be (height, width, 3) RGB bytes, not {photo.shape} of {photo.dtype}.")
+    return np.array(photo, order="C")
 
 
 def photos_in(folder: Path) -> list[Path]:

@@ -104,6 +104,7 @@ def _describe(observation: Observation) -> dict[str, Any]:
     return {
         **{name: getattr(observation, name).tolist() for name in ("box", "people")},
         "keypoints": {name: getattr(observation.keypoints, name).tolist() for name in _KEYPOINT_SHAPES},
+        "turns": observation.keypoints.turns,
         "camera": {
             "focal": camera.focal,
             **{n: getattr(camera, n).tolist() for n in ("rotation", "translation", "centre")},
@@ -179,6 +180,7 @@ def _observation(archive: zipfile.ZipFile, folder: str, description: dict[str, A
     found: dict[str, Any] = {
         name: numbers(description["keypoints"][name], *shape) for name, shape in _KEYPOINT_SHAPES.items()
     }
+    found["turns"] = int(description.get("turns", 0)) % 4
     observation = Observation(
         photo, box, people, Keypoints(**found | {"corrected": found["corrected"] > 0}), dense, camera
     )

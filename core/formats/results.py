@@ -11,6 +11,7 @@ from ..avatar.document import Avatar
 from ..base.files import write_bytes
 from ..editing.sliders import measure
 from ..pictures.drawing import render_avatar
+from ..render.turns import turn_boxes, turn_picture, turn_points
 from .gltf import write_glb
 from .photo import write_png
 from .project import save_project
@@ -27,25 +28,29 @@ def is_result(path: Path) -> bool:
 
 
 def write_results(avatar: Avatar, folder: str | PathLike[str]) -> None:
-    """result.json comes last, so a folder that has it is complete."""
+    """result.json comes last, so a folder that has it is complete.
+
+    The pictures and pixels lie over the photo as it was given, also where it was turned upright for the avatar.
+    """
     folder, observation = Path(folder), avatar.observations[0]
     folder.mkdir(parents=True, exist_ok=True)
+    size, back = observation.camera.size, -observation.keypoints.turns
     writers = (
-        lambda: write_png(folder / "render.png", render_avatar(avatar)),
+        lambda: write_png(folder / "render.png", turn_picture(render_avatar(avatar), back)),
         lambda: save_project(avatar, folder / "avatar.manikin"),
         lambda: write_glb(avatar, folder / "avatar.glb", "rest", "full"),
-        lambda: write_png(folder / "iuv.png", observation.iuv()),
-        lambda: write_png(folder / "mask.png", observation.mask()),
+        lambda: write_png(folder / "iuv.png", turn_picture(observation.iuv(), back)),
+        lambda: write_png(folder / "mask.png", turn_picture(observation.mask(), back)),
         lambda: write_png(folder / "texture.png", avatar.texture),
         lambda: write_png(folder / "observed.png", avatar.observed),
     )
     with ThreadPoolExecutor(2) as pool:  # the encoders release the GIL
         list(pool.map(lambda write: write(), writers))
+    points = turn_points(observation.keypoints.points, size, back)
     result = {
-        **{name: getattr(observation, name).round(3).tolist() for name in ("box", "people")},
-        "keypoints": np.column_stack([observation.keypoints.points, observation.keypoints.confidence])
-        .round(3)
-        .tolist(),
+        **{name: turn_boxes(getattr(observation, name), size, back).round(3).tolist() for name in ("box", "people")},
+        "keypoints": np.column_stack([points, observation.keypoints.confidence]).round(3).tolist(),
+        "turn": 90 * observation.keypoints.turns,
         "measurements": measure(avatar),
         "height": round(100 * avatar.figure.height, 1),
         "doubts": avatar.doubts,

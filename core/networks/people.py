@@ -1,10 +1,12 @@
 """The people network: each token on a person names that person's box, and how good it expects the box to be."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..base.arrays import Floats
+from ..base.arrays import Array, Floats
 from .encoder import Encoder
 from .layers import cell_centres
 from .prototypes import PersonPrototypes
@@ -12,6 +14,28 @@ from .prototypes import PersonPrototypes
 PERSON_SCORE = 0.37  # the expected box overlap above which someone counts as found
 _WIDTH = 128
 _SAME_PERSON = 0.45  # overlap above which two boxes are one person's
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """The network's answer for a photo."""
+
+    boxes: Floats  # (P, 4) x, y, w, h in pixels
+    scores: Floats  # (P,) the overlap that each box is expected to have with its person's
+
+    @classmethod
+    def known(cls, boxes: Floats) -> "People":
+        return cls(boxes, np.ones(len(boxes)))
+
+    def __getitem__(self, chosen: Array | slice) -> "People":
+        return People(self.boxes[chosen], self.scores[chosen])
+
+    def by_prominence(self, size: Floats) -> "People":
+        """The large and central first, in a photo of `size` (width, height)."""
+        off_centre = np.linalg.norm((2 * self.boxes[:, :2] + self.boxes[:, 2:]) / size - 1, axis=1)
+        prominence = np.sqrt(self.boxes[:, 2:].prod(axis=1)) * self.scores * (1 - 0.4 * off_centre)
+        order = np.argsort(-prominence)
+        return self[order[prominence[order] > 0]]
 
 
 class PeopleNetwork(nn.Module):

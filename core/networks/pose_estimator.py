@@ -16,7 +16,7 @@ from .backbone import Backbone
 from .batching import Batcher
 from .dense_pose import DensePoseNetwork, every_point, with_keypoint_image
 from .keypoints import KeypointNetwork
-from .people import PERSON_SCORE, PeopleNetwork, merge_votes
+from .people import PERSON_SCORE, People, PeopleNetwork, merge_votes
 from .transultra import dense_pose_network
 from .weights import for_inference, weights_file
 
@@ -54,20 +54,17 @@ class PoseEstimator:
         crop = crop or Crop.around(box)
         return EncodedCrop(photo, box, crop, self._backbone(crop.cut(photo)).float())
 
-    def find_people(self, photo: Bytes) -> Floats:
-        """Boxes (P, 4), the large and central first."""
+    def find_people(self, photo: Bytes, window: Floats | None = None) -> People:
+        """In the whole photo, or in a window (x, y, w, h) of it, which shows small people larger."""
         size = np.array(photo.shape[1::-1], float)
-        whole = np.array([0, 0, *size])
-        encoded = self.encode(photo, whole, Crop.around(whole, SCENE_GRIDS, 1))
+        window = np.array([0, 0, *size]) if window is None else window
+        encoded = self.encode(photo, window, Crop.around(window, SCENE_GRIDS, 1))
         logits, votes = self._people(encoded.features)
         boxes, scores = merge_votes(logits[0], votes[0], PERSON_SCORE)
         low, high = (
             np.clip(encoded.crop.to_photo(corner), 0, size) for corner in (boxes[:, :2], boxes[:, :2] + boxes[:, 2:])
         )
-        off_centre = np.linalg.norm((low + high) / size - 1, axis=1)
-        prominence = np.sqrt((high - low).prod(axis=1)) * scores * (1 - 0.4 * off_centre)
-        order = np.argsort(-prominence)
-        return np.hstack([low, high - low])[order[prominence[order] > 0]]
+        return People(np.hstack([low, high - low]), scores).by_prominence(size)
 
     def person_similarity(self, encoded: EncodedCrop, dense: DensePose) -> float:
         """How like a person is the thing that `dense` outlines."""

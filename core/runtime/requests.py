@@ -42,11 +42,12 @@ class MakeAvatar:
 class AddPhoto:
     avatar: Avatar
     photo: Path
+    force: bool = False
 
     def run(self, networks: "Networks", report: Report) -> Avatar:
         from ..pipeline import add_photo
 
-        return add_photo(self.avatar, self.photo, networks=networks, report=report)
+        return add_photo(self.avatar, self.photo, force=self.force, networks=networks, report=report)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,83 @@
+"""Whether two photos show the same outfit, hair and skin, by the colours of each region of the body.
+
+This is not face recognition. The backbone's features were no better than colours here: they change with the view.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import cv2
+import numpy as np
+
+from ..avatar.observation import DensePose
+from ..base.arrays import Bytes, Floats
+from ..body.anatomy import ARMS, FEET, HEAD, LEGS, TORSO, Material
+from ..render.crop import LABEL_CELLS
+
+# Each region's parts, front and back together, and its weight. The last is the hair, on whatever part it lies.
+_REGIONS = (
+    (TORSO, 2),
+    (ARMS[:4], 1),
+    (ARMS[4:], 0.7),
+    (LEGS[:4], 1.5),
+    (LEGS[4:], 1),
+    (FEET, 0.5),
+    (HEAD, 0.5),
+    ((), 1),
+)
+_WEIGHTS = np.array([weight for _, weight in _REGIONS])
+_SAMPLES = 32  # colours a region
+_SPECK, _WELL_SEEN = 0.3, 3.3  # tokens of area
+_LIGHTNESS = 0.6  # its weight against hue and chroma: it varies with folds and shadows
+_UNSHARED = 0.4  # the weight of colours that only one side has, such as a shirt in an open jacket
+_LIGHTS = np.array(
+    list(product(np.linspace(-1.5, 1.5, 7), (-0.25, 0, 0.25)))
+)  # stops of exposure, and of red over green
+_LIGHT_COSTS = np.array([1, 2])  # distance a stop
+_GAMMA = 2.2
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance:
+    colours: Floats  # (regions, _SAMPLES, 3) RGB from 0 to 1
+    seen: Floats  # (regions,) from 0 for a region that is out of sight to 1
+
+    @classmethod
+    def of(cls, photo: Bytes, dense: DensePose) -> "Appearance":
+        picture = cv2.blur(dense.crop.cut(photo, LABEL_CELLS), (2, 2)) / 255
+        inner = cv2.erode((dense.visibility > 0.5).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+        hair = dense.material == Material.HAIR
+        collar = np.isin(dense.part, HEAD) & (dense.material != Material.SKIN)
+        masks = [np.isin(dense.part, parts) & ~hair & ~collar if parts else hair for parts, _ in _REGIONS]
+        pixels = [picture[inner & mask] for mask in masks]
+        areas = np.array([len(each) for each in pixels]) / LABEL_CELLS**2
+        return cls(np.stack([_spread(each) for each in pixels]), np.interp(areas, (_SPECK, _WELL_SEEN), (0, 1)))
+
+    def shared_with(self, other: "Appearance") -> Floats:
+        """The weight of each region, as far as both show it."""
+        return _WEIGHTS * np.minimum(self.seen, other.seen)
+
+    def distance(self, other: "Appearance") -> float:
+        """In CIELAB units, at the exposure and white balance that suit best; 0 if no region shows in both."""
+        ours, theirs = _relit(self.colours, _LIGHTS / 2), _relit(other.colours, -_LIGHTS / 2)
+        lengths = np.square(ours).sum(axis=3)[..., None] + np.square(theirs).sum(axis=3)[:, :, None]
+        squares = (lengths - 2 * ours @ theirs.swapaxes(2, 3)).clip(0)
+        lesser, greater = np.sort([np.sqrt(squares.min(axis=axis)).mean(axis=2) for axis in (2, 3)], axis=0)
+        by_region, weights = lesser + _UNSHARED * (greater - lesser), self.shared_with(other)
+        by_light = np.sqrt(by_region**2 @ weights / max(weights.sum(), 1e-6))  # so that one changed garment counts
+        return float((by_light + abs(_LIGHTS) @ _LIGHT_COSTS).min())
+
+
+def _spread(pixels: Floats) -> Floats:
+    """_SAMPLES of the colours (N, 3), evenly from dark to light."""
+    if not len(pixels):
+        return np.zeros((_SAMPLES, 3))
+    return pixels[np.argsort(pixels.sum(axis=1))[((np.arange(_SAMPLES) + 0.5) * len(pixels) / _SAMPLES).astype(int)]]
+
+
+def _relit(colours: Floats, lights: Floats) -> Floats:
+    """(lights, regions, _SAMPLES, 3) in CIELAB."""
+    gains = 2 ** ((lights[:, :1] + lights[:, 1:] * (1, 0, -1)) / _GAMMA)
+    rgb = (colours * gains[:, None, None]).clip(0, 1).astype(np.float32)
+    lab: Floats = cv2.cvtColor(rgb.reshape(1, -1, 3), cv2.COLOR_RGB2Lab).reshape(rgb.shape)
+    return lab * np.array([_LIGHTNESS, 1, 1], np.float32)
