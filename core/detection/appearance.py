@@ -1,6 +1,6 @@
 """Whether two photos show the same outfit, hair and skin, by the colours of each region of the body.
 
-This is not face recognition. The backbone's features were no better than colours here: they change with the view.
+This is not face recognition. The backbone's features would not do: they change more with the view than colours do.
 """
 
 from dataclasses import dataclass

@@ -28,7 +28,7 @@ def find_small_people(estimator: PoseEstimator, photo: Bytes) -> People:
     people = People(np.vstack([each.boxes for each in found]), np.concatenate([each.scores for each in found]))
     people = people[np.argsort(-people.scores)]
     repeated = np.tril(shares_inside(people.boxes, people.boxes) > _INSIDE, -1).any(axis=1)
-    return people[~repeated].by_prominence(size)
+    return people[np.flatnonzero(~repeated)].by_prominence(size)
 
 
 def without_false_people(estimator: PoseEstimator, people: People, subject: Candidate) -> Floats:

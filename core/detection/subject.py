@@ -59,7 +59,9 @@ def find_subject(estimator: PoseEstimator, photo: Bytes, people: People, number:
 def other_subject(estimator: PoseEstimator, subject: Subject, number: int) -> Subject | None:
     """Person `number` of the same photo, if their box holds a person."""
     person, boxes = confirm(estimator, subject.person.photo, subject.people[number]), subject.people
-    return person and Subject(person, np.vstack([boxes[:number], person.box, boxes[number + 1 :]]), subject.turns)
+    if not person:
+        return None
+    return Subject(person, np.vstack([boxes[:number], person.box, boxes[number + 1 :]]), subject.turns)
 
 
 def find_subject_in_box(estimator: PoseEstimator, photo: Bytes, people: People, box: Floats) -> Subject:
@@ -105,7 +107,7 @@ def _is_right_way_up(estimator: PoseEstimator, view: _View) -> bool:
 
 def _other_views(estimator: PoseEstimator, photo: Bytes, first: _View | None) -> Iterator[_View | None]:
     """The photo turned, then in windows. These are costly, so each is made only when it is asked for."""
-    order = likely_turns(first and first.person)
+    order = likely_turns(first.person if first else None)
     for turns in order:
         turned = turn_picture(photo, turns)
         yield _most_prominent(estimator, turned, estimator.find_people(turned), turns)
@@ -122,7 +124,7 @@ def _other_views(estimator: PoseEstimator, photo: Bytes, first: _View | None) ->
 def _best(first: _View | None, others: Iterable[_View | None]) -> _View | None:
     best = first
     for view in others:
-        if view and improves_on(view.person, first and first.person):
+        if view and improves_on(view.person, first.person if first else None):
             best = view if not best or view.person.score > best.person.score else best
             if is_settled(view.person):
                 break
