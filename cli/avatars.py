@@ -28,7 +28,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="gets a folder for each photo")
     parser.add_argument("--boxes", type=Path, metavar="FILE", help='JSON such as {"photo.jpg": [x, y, w, h]}')
     parser.add_argument("--person", type=whole_number(0), metavar="N", help="take people[N] of result.json")
-    parser.add_argument("--texture-size", type=int, choices=(512, 1024, 2048), default=1024)
+    parser.add_argument(
+        "--texture-size", type=int, choices=(512, 1024, 2048, 4096), help="by default 2048, or 1024 for a small photo"
+    )
     parser.add_argument(
         "--overwrite", action="store_true", help="replace earlier results instead of numbering new ones"
     )

@@ -9,6 +9,12 @@ from .base.errors import UnreadableFileError as UnreadableFileError
 from .editing.brushing import brush as brush
 from .editing.history import History as History
 from .editing.history import reset as reset
+from .editing.outfit import change_kind as change_kind
+from .editing.outfit import parts_of as parts_of
+from .editing.outfit import put_on as put_on
+from .editing.outfit import recolour as recolour
+from .editing.outfit import set_cut as set_cut
+from .editing.outfit import take_off as take_off
 from .editing.painting import clone as clone
 from .editing.painting import paint as paint
 from .editing.painting import pick_colour as pick_colour
@@ -33,6 +39,7 @@ from .pipeline import Networks as Networks
 from .pipeline import add_photo as add_photo
 from .pipeline import make_avatar as make_avatar
 from .pipeline import move_keypoints as move_keypoints
+from .pipeline import remake as remake
 from .pytorch3d.meshes import to_pytorch3d as to_pytorch3d
 from .runtime.jobs import evaluate as evaluate
 from .runtime.jobs import resume as resume

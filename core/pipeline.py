@@ -43,11 +43,12 @@ from .networks.download import backbone_file
 from .networks.people import People
 from .networks.pose_estimator import PoseEstimator
 from .networks.texture_estimator import TextureEstimator
+from .outfit.parts import Part
 from .texturing.detail import add_detail
 from .texturing.priors import apply_texture_priors
 
 MOST_PHOTOS = 8
-TEXTURE_SIZES = (512, 1024, 2048)
+TEXTURE_SIZES = (512, 1024, 2048, 4096)
 _STAGES = {
     "read": "Reading the photo",
     "people": "Finding people",
@@ -88,7 +89,7 @@ def make_avatar(
     box: Sequence[float] | None = None,
     person: int = 0,
     people: Floats | None = None,
-    texture_size: int = 1024,
+    texture_size: int | None = None,
     networks: Networks | None = None,
     report: Report = ignore,
 ) -> Avatar:
@@ -100,7 +101,7 @@ def make_avatar(
     """
     if box is not None and person:
         raise ManikinError("Both `box` and `person` choose the person. Leave one out.")
-    if texture_size not in TEXTURE_SIZES:
+    if texture_size not in (None, *TEXTURE_SIZES):
         raise ManikinError(f"The texture's size must be one of {TEXTURE_SIZES}, not {texture_size}.")
     stages = _Stages(networks, report)
     subject = stages.locate(photo, box, person, people)
@@ -151,12 +152,12 @@ def choose_box(avatar: Avatar, box: Sequence[float], *, networks: Networks, repo
     found = stages.find_again(first, box)
     if first.same_person(found):
         return stages.rebuild(avatar, [found, *avatar.observations[1:]])
-    return Avatar(stages.build([found], len(avatar.observed)))
+    return Avatar(stages.build([found], None))
 
 
 @torch.inference_mode()
-def estimate_again(avatar: Avatar, *, networks: Networks, report: Report = ignore) -> Avatar:
-    """With other weights. The boxes and the keypoints that the user placed stay."""
+def remake(avatar: Avatar, *, networks: Networks | None = None, report: Report = ignore) -> Avatar:
+    """From its stored photos, with these weights. The edits, the boxes and the keypoints that the user placed stay."""
     stages = _Stages(networks, report)
     first, *others = (stages.find_again(each, each.box.tolist()) for each in avatar.observations)
     if placed := avatar.observations[0].keypoints.corrections:
@@ -241,32 +242,42 @@ class _Stages:
             )
         return Detection(found.photo, found.box, found.people, keypoints, dense)
 
-    def fit(self, found: Detection) -> _Fitted:
+    def fit(self, found: Detection, worn: tuple[Part, ...] = ()) -> _Fitted:
         photo, dense = found.photo, found.dense_pose
         with self._stage("fit"):
             figure, camera = fit_body(found.keypoints, dense, (photo.shape[1], photo.shape[0]))
         with self._stage("texformer"):
             trace, materials = self._networks.texture.infer(photo, dense)
-            colours, materials = apply_texture_priors(trace.fused, materials, found)
+            colours = apply_texture_priors(trace.fused, materials, dense, photo)
         observation = Observation(photo, found.box, found.people, found.keypoints, dense, camera)
         with self._stage("clothing"):
-            figure = fit_clothing(figure, observation, colours, materials)
+            figure = fit_clothing(figure, observation, colours, materials, worn)
         return _Fitted(figure, observation, trace, colours, materials)
 
-    def build(self, detections: Sequence[Detection], texture_size: int) -> Estimate:
+    def build(self, detections: Sequence[Detection], texture_size: int | None) -> Estimate:
         """The first photo gives the figure. Each of the others has one of its own, only to find its texels."""
-        first, *others = map(self.fit, detections)
+        first = self.fit(detections[0])
+        fits = [first, *(self.fit(each, first.figure.parts) for each in detections[1:])]
         with self._stage("detail", found=first.figure):
-            skirt, observations = first.figure.skirt, tuple(each.observation for each in (first, *others))
-            figures = [first.figure, *(replace(o.figure, skirt=skirt and (o.figure.skirt or skirt)) for o in others)]
-            texture, observed = add_detail(
-                first.colours, first.materials, list(zip(figures, observations, strict=True)), texture_size
+            observations = tuple(each.observation for each in fits)
+            maps = add_detail(
+                first.colours, first.materials, [(each.figure, each.observation) for each in fits], texture_size
             )
-            doubts = diagnose(first.figure, observations)
-        return Estimate(first.figure, texture, observed, first.trace, observations, self._seconds, doubts)
+            trace, doubts = replace(first.trace, atlas=first.figure.atlas), diagnose(first.figure, observations)
+        return Estimate(
+            first.figure,
+            maps.texture,
+            maps.observed,
+            trace,
+            observations,
+            self._seconds,
+            doubts,
+            maps.normal_map,
+            maps.light,
+        )
 
     def rebuild(self, avatar: Avatar, detections: Sequence[Detection]) -> Avatar:
-        return with_estimate(avatar, self.build(detections, len(avatar.observed)))
+        return with_estimate(avatar, self.build(detections, len(avatar.observed) if avatar.figure.parts else None))
 
     @contextmanager
     def _stage(self, name: str, found: object = None) -> Iterator[None]:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from manikin import core
 from manikin.core.detection.subject import find_subject
 from manikin.core.pictures.drawing import draw
-from manikin.core.pipeline import choose_box, estimate_again
+from manikin.core.pipeline import choose_box, remake
 from manikin.core.render.orbit import Orbit
 from manikin.core.render.turns import turn_boxes, turn_picture, turn_points
 
@@ -71,7 +71,7 @@ def test_a_turned_photo_stays_as_it_is_when_saved_and_estimated_again(networks, 
     core.save_project(sideways, tmp_path / "a.manikin")
     opened = core.load_project(tmp_path / "a.manikin")
     boxed = choose_box(opened, opened.observations[0].box.tolist(), networks=networks)
-    again = estimate_again(boxed, networks=networks).observations[0]
+    again = remake(boxed, networks=networks).observations[0]
     assert again.keypoints.turns == 3 and again.photo.shape == (1200, 800, 3)
 
 

@@ -10,6 +10,8 @@ from manikin.core.avatar.figure import Figure
 from manikin.core.avatar.surface import PoseName, Surface, surface_of, tape_on
 from manikin.core.base.arrays import Bytes
 from manikin.core.body.measurements import SLIDERS
+from manikin.core.outfit.assembly import Assembly
+from manikin.core.outfit.texels import Atlas
 from manikin.core.pictures import layers
 from manikin.core.pictures.drawing import YAWS
 from manikin.core.render.orbit import Orbit
@@ -108,11 +110,12 @@ class AvatarPanel(QWidget):
             self.view.show_scene(None)
             return
         surface, look = _surface(figure, self.pose), self.look_choice.currentText()
+        normal_map = self._avatar.normal_map if self._avatar else None
         if look == "Textured" and self._avatar:
-            light = _TEXTURED_SHADING * (1 + self._avatar.edits.even_light)
-            scene = Scene(surface, self._avatar.texture if self._layer is None else self._layer, light)
+            light = _TEXTURED_SHADING * (1 + self._avatar.even_light)
+            scene = Scene(surface, self._avatar.texture if self._layer is None else self._layer, light, normal_map)
         else:
-            scene = Scene(surface, _plain_look(look, surface.hem), 1)
+            scene = Scene(surface, _plain_look(look, surface.assembly, figure.atlas), 1, normal_map)
         self.view.annotations.tape = (
             tape_on(figure, surface, self._tape) if self._tape in ("height", *SLIDERS) else None
         )
@@ -125,5 +128,11 @@ def _surface(figure: Figure, pose: PoseName) -> Surface:
 
 
 @lru_cache(maxsize=1)
-def _plain_look(look: str, hem: float) -> Bytes:
-    return layers.wireframe(hem) if look == "Wireframe" else layers.parts() if look == "Parts" else layers.clay()
+def _plain_look(look: str, assembly: Assembly, atlas: Atlas) -> Bytes:
+    return (
+        layers.wireframe(assembly.uv)
+        if look == "Wireframe"
+        else layers.parts(atlas)
+        if look == "Parts"
+        else layers.clay()
+    )

@@ -14,6 +14,8 @@ from manikin.core.avatar.figure import Figure
 from manikin.core.avatar.surface import Surface, surface_of
 from manikin.core.base.arrays import Bytes, Floats
 from manikin.core.body.model import load_body
+from manikin.core.outfit.parts import Part
+from manikin.core.outfit.patterns import PART_NAMES
 from manikin.core.pictures import layers
 from manikin.core.pictures.drawing import draw_over
 from manikin.core.render.floor import draw_floor
@@ -31,6 +33,7 @@ class Scene:
     surface: Surface
     texture: Bytes
     shading: float  # 0 is unlit
+    normal_map: Bytes | None = None
 
     @property
     def feet(self) -> Floats:
@@ -42,10 +45,15 @@ class Scene:
 def warm_up_rasteriser() -> None:
     """Load the body and the compiled loops, which would otherwise stall the window at its first frame."""
     body, camera = load_body(), Orbit().camera((64, 64))
+    parts = tuple(map(Part.usual, PART_NAMES))
     still = np.zeros((len(body.bone_names), 3))
-    surface = surface_of(Figure(body.average_shape, still, np.zeros(3), np.zeros_like(body.mean_vertices), None))
+    surface = surface_of(
+        Figure(body.average_shape, still, np.zeros(3), np.zeros_like(body.mean_vertices), None, parts=parts)
+    )
     scene = Scene(surface, layers.clay(), 1)
-    draw_over(draw_floor(camera, scene.feet, (0, 0, 0), (0, 0, 0)), surface, scene.texture, camera, scene.shading)
+    draw_over(
+        draw_floor(camera, scene.feet, (0, 0, 0), (0, 0, 0)), surface, scene.texture, camera, 1, layers.FLAT_NORMALS
+    )
 
 
 def opengl_renderer() -> str | None:
@@ -108,7 +116,14 @@ class SoftwareCanvas(QWidget):
             self._floor = view, draw_floor(self._orbit.camera(tuple(size.tolist())), scene.feet, *colours)
         smooth = not self._settling.isActive() and 4 * size.prod() <= _MOST_PIXELS
         pixels = cv2.resize(self._floor[1], None, fx=2, fy=2) if smooth else self._floor[1].copy()
-        draw_over(pixels, scene.surface, scene.texture, self._orbit.camera(pixels.shape[1::-1]), scene.shading)
+        draw_over(
+            pixels,
+            scene.surface,
+            scene.texture,
+            self._orbit.camera(pixels.shape[1::-1]),
+            scene.shading,
+            scene.normal_map,
+        )
         if smooth and self.devicePixelRatioF() < 2:
             return cv2.resize(
                 pixels, (size * self.devicePixelRatioF()).round().astype(int).tolist(), interpolation=cv2.INTER_AREA

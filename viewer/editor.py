@@ -18,11 +18,14 @@ from manikin.core.editing.brushing import brush
 from manikin.core.editing.history import reset
 from manikin.core.editing.posing import at_frame, set_pose, turn_joint
 from manikin.core.editing.sliders import set_sliders, sliders
+from manikin.core.outfit.patterns import PART_NAMES
 from manikin.widgets.dragging import Drag
 from manikin.widgets.edit_panels import BodyPanel, EditPanel, MeshPanel, PaintPanel, PosePanel
+from manikin.widgets.outfit_panel import OutfitPanel
 
 from .session import Session
 from .tools import Click, JointDrag, Stroke, Texels
+from .wardrobe import Wardrobe
 from .workbench import Workbench
 
 _JOINT_REACH = 12  # pixels
@@ -35,8 +38,10 @@ class Editor(QTabWidget):
         super().__init__()
         self._session, self._bench, self._view = session, bench, bench.avatar.view
         self.body, self.pose, self.mesh, self.paint = BodyPanel(), PosePanel(), MeshPanel(), PaintPanel()
-        self._pages: list[EditPanel] = [self.body, self.pose, self.mesh, self.paint]
-        for title, page in zip(("Body", "Pose", "Mesh", "Paint"), self._pages, strict=True):
+        self.outfit = OutfitPanel()
+        self._wardrobe = Wardrobe(session, self.outfit)
+        self._pages: list[EditPanel] = [self.body, self.outfit, self.pose, self.mesh, self.paint]
+        for title, page in zip(("Body", "Outfit", "Pose", "Mesh", "Paint"), self._pages, strict=True):
             area = QScrollArea(widgetResizable=True)
             area.setWidget(page)
             area.setFrameShape(QScrollArea.Shape.NoFrame)
@@ -76,6 +81,8 @@ class Editor(QTabWidget):
             self.page.show_sliders(sliders(avatar))
         if self.page is self.pose:
             self.pose.show_edits(avatar.edits)
+        if self.page is self.outfit:
+            self._wardrobe.show_avatar(avatar)
 
     def _update_tool(self) -> None:
         avatar, marks = self._session.avatar, self._view.annotations
@@ -124,6 +131,8 @@ class Editor(QTabWidget):
             self._bench.avatar.show_figure(figure)
 
     def _grab_in_scene(self, pixel: Floats, control: bool) -> Drag | None:
+        if self.page is self.outfit and (point := self._bench.in_scene(pixel)) and point.owner in PART_NAMES:
+            self.outfit.choose(point.owner)
         if self.page is not self.pose:
             return self._grab(self._bench.in_scene, pixel, control)
         if not (self._view.scene and self._session.avatar):

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from manikin.core.base.arrays import Bytes
 from manikin.core.base.processes import in_own_process
+from manikin.core.editing.outfit import put_on
 from manikin.core.formats import obj, photo, project
 from manikin.core.formats.clips import load_clip
 from manikin.core.formats.exports import EXPORTS, export
@@ -66,6 +67,10 @@ class FileDialogs(QObject):
         if path := self._ask_for("Edited Texture", photo.SUFFIXES):
             self._session.edit_in_background(partial(load_texture, path=path))
 
+    def borrow_part(self, part: str) -> None:
+        if path := self._ask_for("The Avatar That Wears It", (project.SUFFIX,)):
+            self._session.edit_in_background(lambda avatar: put_on(avatar, part, project.load_project(path)))
+
     def import_sculpt(self) -> None:
         if path := self._ask_for("A Sculpt of File > Export Rest Body", (".obj",)):
             name, accepted = QInputDialog.getText(self._window, "Manikin", "The new slider's name:", text=path.stem)
@@ -114,7 +119,12 @@ class FileDialogs(QObject):
         scene, colour = self._view.scene, self._window.palette().color(QPalette.ColorRole.AlternateBase)
         if scene and (path := self._ask_where("Animation", (".gif", ".webp"), "-turntable")):
             background = (colour.red(), colour.green(), colour.blue())
-            self._write(path, partial(save_turntable, scene.surface, scene.texture, scene.shading, background))
+            self._write(
+                path,
+                partial(
+                    save_turntable, scene.surface, scene.texture, scene.shading, background, normal_map=scene.normal_map
+                ),
+            )
 
     def may_discard(self) -> bool:
         """Show each person who has unsaved work, and ask about them."""

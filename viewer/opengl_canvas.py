@@ -12,6 +12,7 @@ from vispy import app, gloo
 from manikin import resources
 from manikin.core.base.arrays import Floats
 from manikin.core.pictures.drawing import KEY_LIGHT
+from manikin.core.pictures.layers import FLAT_NORMALS
 from manikin.core.render.orbit import Orbit
 
 from .canvases import Scene
@@ -43,11 +44,14 @@ class OpenGLCanvas:
                 ("a_uv", uv),
             ):
                 self._body[name] = gloo.VertexBuffer(np.ascontiguousarray(values, np.float32))
-            if not (old and old.surface.hem == surface.hem):
+            if not (old and old.surface.assembly is surface.assembly):
                 self._faces.set_data(faces)
             self._floor["u_feet"] = scene.feet
         if scene and not (old and old.texture is scene.texture):
             self._body["u_texture"] = gloo.Texture2D(scene.texture, interpolation="linear")
+        if scene and not (old and old.normal_map is scene.normal_map):
+            normal_map = FLAT_NORMALS if scene.normal_map is None else scene.normal_map
+            self._body["u_normal_map"] = gloo.Texture2D(normal_map, interpolation="linear")
         self._canvas.update()
 
     def _draw(self, event: object) -> None:

@@ -70,7 +70,7 @@ def _warm_up_edits(avatar: Avatar, superseded: Callable[[], bool]) -> None:
         lambda: set_sliders(avatar, {"waist_girth": 0.99 * measure(avatar)["waist_girth"]}),
         lambda: paint(avatar, [(0.5, 0.5)], (0, 0, 0)),
         lambda: brush(avatar, "smooth", [(0.5, 0.5)]),
-        lambda: set_sliders(avatar, {"even_light": 1}).texture,
+        lambda: set_sliders(avatar, {"even_light": 0.5}).texture,
     ]
     for edit in edits:
         if not superseded():  # the next photo needs the cores more

@@ -16,7 +16,7 @@ from manikin.core.base.errors import DifferentPersonError, NobodyFoundError, Unr
 from manikin.core.base.progress import Progress
 from manikin.core.formats import project
 from manikin.core.runtime.queue import JobQueue
-from manikin.core.runtime.requests import EstimateAgain
+from manikin.core.runtime.requests import Remake
 from manikin.core.runtime.worker import NetworkChoice
 from manikin.widgets.controls import caption, plain_label
 from manikin.widgets.help_window import HelpWindow
@@ -107,7 +107,7 @@ class MainWindow(QMainWindow):
         networks = self.session.networks
         self.session.networks = replace(networks, weights=run, revision=networks.revision + 1)
         self.message.hide()
-        self.session.refine(EstimateAgain)
+        self.session.refine(Remake)
         self._update_actions()
 
     def use_backbone(self, folder: Path) -> None:
@@ -218,6 +218,7 @@ class MainWindow(QMainWindow):
         self.session.edited.connect(self.workbench.show_edits)
         self.session.committed.connect(self._update_actions)
         self.editor.body.import_button.clicked.connect(self.files.import_sculpt)
+        self.editor.outfit.borrow.clicked.connect(lambda: self.files.borrow_part(self.editor.outfit.chosen))
         self.editor.pose.load.clicked.connect(self.files.load_clip)
         self.editor.paint.load.clicked.connect(self.files.load_texture)
         self.session.progressed.connect(self._show_progress)

@@ -8,9 +8,11 @@ from manikin.core.avatar.document import Avatar
 from manikin.core.avatar.figure import Figure
 from manikin.core.avatar.locator import Locator, SurfacePoint
 from manikin.core.avatar.observation import DensePose
+from manikin.core.avatar.surface import Surface
 from manikin.core.avatar.trace import TextureTrace
 from manikin.core.base.arrays import Bytes, Floats
 from manikin.core.body.anatomy import PARTS
+from manikin.core.outfit.texels import BODY_SCALE, Atlas
 from manikin.core.pictures.colours import heat, stacked
 from manikin.core.pictures.layers import LAYERS
 from manikin.widgets.attention_bar import AttentionBar
@@ -152,11 +154,12 @@ class Workbench(QWidget):
     def _pin(self, point: SurfacePoint | None) -> None:
         if not (point and self.locator):
             return
-        surface = self.locator.avatar.estimate.surface
+        surface = self.avatar.view.scene.surface if self.avatar.view.scene else self.locator.avatar.estimate.surface
+        here = point.position(surface)
         near = [
-            c
-            for c, pin in self.pins.items()
-            if np.linalg.norm(pin.position(surface) - point.position(surface)) < _SAME_PLACE
+            colour
+            for colour, there in _positions(self.pins, surface).items()
+            if here is not None and np.linalg.norm(there - here) < _SAME_PLACE
         ]
         if near:
             del self.pins[near[0]]
@@ -175,7 +178,7 @@ class Workbench(QWidget):
         in_photo, in_scene = [Mark(point.pixel, colour) for colour, point in points.items()], []
         if self.locator and self.avatar.view.scene:
             surface = self.avatar.view.scene.surface
-            in_scene = [Mark(point.position(surface), colour) for colour, point in points.items()]
+            in_scene = [Mark(position, colour) for colour, position in _positions(points, surface).items()]
             if self._looking_from_texel and self.point:
                 in_photo.append(Mark(self.locator.avatar.trace.flow_source(self.point.texel), _FLOW_COLOUR, "x", 18))
         self.photo.view.show_marks(in_photo)
@@ -209,16 +212,24 @@ class Workbench(QWidget):
             explanation = "The texture shows which texels draw on this place in the photo."
         self.photo.attention.show_image(stacked(maps) if maps else None, trace.crop.rectangle)
         self.texture.attention.show_image(readers)
-        self.texture.show_cell(level.cell(self.point.texel) if self.point else None, level.size)
+        cell = level.cell(trace.query(self.point.texel)) if self.point else None
+        self.texture.show_cell(cell, round(level.size / (1 if trace.atlas is Atlas.BODY else BODY_SCALE)))
         self.attention.show_reading(explanation, weights)
 
 
+def _positions(points: dict[tuple[int, ...], SurfacePoint], surface: Surface) -> dict[tuple[int, ...], Floats]:
+    """Of those that the surface has: a change of outfit may have cut some away."""
+    return {colour: place for colour, point in points.items() if (place := point.position(surface)) is not None}
+
+
 def _describe(point: SurfacePoint) -> str:
-    return f"u {point.texel[0]:.3f}   v {point.texel[1]:.3f}   {PARTS[point.part] if point.part else 'skirt'}"
+    return f"u {point.texel[0]:.3f}   v {point.texel[1]:.3f}   {PARTS[point.part] if point.part else point.owner}"
 
 
 def _explain(point: SurfacePoint, trace: TextureTrace) -> str:
     source = "The camera did not see this texel well: its colour is inferred."
     if point.observed > 0.02:
         source = f"The photo's detail replaced {point.observed:.0%} of the network's colour here."
-    return f"{source} Cross: flow source (fusion mask {trace.mask[trace.levels[0].cell(point.texel)]:.2f})."
+    return (
+        f"{source} Cross: flow source (fusion mask {trace.mask[trace.levels[0].cell(trace.query(point.texel))]:.2f})."
+    )

@@ -1,4 +1,4 @@
-"""The four pages of the editor: body, pose, mesh and paint."""
+"""The editor's pages for body, pose, mesh and paint."""
 
 from collections.abc import Iterable, Mapping
 

@@ -5,10 +5,14 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from ..base.arrays import Bytes, Floats
+from ..outfit.panels import panels_of
+from ..outfit.parts import Part
+from ..outfit.wrinkles import fold_normals, wrinkles
 from .edits import Edits, Paint
 from .figure import Figure
 from .observation import Observation
-from .relighting import evenly_lit, find_shade
+from .relighting import evenly_lit, find_shade, stored_shade
+from .restyling import Fabrics
 from .surface import Surface, surface_of
 from .trace import TextureTrace
 
@@ -24,6 +28,8 @@ class Estimate:
     observations: tuple[Observation, ...]
     seconds: dict[str, float]  # how long each stage took
     doubts: tuple[str, ...] = ()  # sentences for the user, if the result is unsure
+    normal_map: Bytes | None = None  # over the atlas: +X along u and +Y up the picture
+    light: Bytes | None = None  # the photo's, which was taken out of `texture`; with none, the texture still has it
 
     @cached_property
     def surface(self) -> Surface:
@@ -43,7 +49,16 @@ class Avatar:
 
     @property
     def texture(self) -> Bytes:
-        return _texture(self.estimate, self.edits.even_light, self.edits.paint)
+        return _texture(self.estimate, self.even_light, self.edits.fabrics, self.edits.paint)
+
+    @property
+    def even_light(self) -> float:
+        """From 0, for a texture with the photo's light in it, to 1."""
+        return float(self.estimate.light is not None) if self.edits.even_light is None else self.edits.even_light
+
+    @property
+    def normal_map(self) -> Bytes | None:
+        return _normal_map(self.estimate, tuple(self.edits.fabrics.borrowed) if self.edits.fabrics else ())
 
     @property
     def observed(self) -> Bytes:
@@ -75,22 +90,42 @@ def _figure(estimate: Estimate, edits: Edits) -> Figure:
     return replace(edits.on(estimate.figure), lowest=float(estimate.surface.vertices[:, 1].min()))
 
 
-def _texture(estimate: Estimate, even_light: float, paint: Paint | None) -> Bytes:
+def _texture(estimate: Estimate, even_light: float, fabrics: Fabrics | None, paint: Paint | None) -> Bytes:
     if paint:
-        return _painted(estimate, even_light, paint)
-    return _lit(estimate, even_light) if even_light else estimate.texture
+        return _painted(estimate, even_light, fabrics, paint)
+    return _restyled(estimate, even_light, fabrics) if fabrics else _lit(estimate, even_light)
 
 
 @lru_cache(maxsize=2)
-def _painted(estimate: Estimate, even_light: float, paint: Paint) -> Bytes:
-    return paint.over(_texture(estimate, even_light, None))
+def _painted(estimate: Estimate, even_light: float, fabrics: Fabrics | None, paint: Paint) -> Bytes:
+    return paint.over(_texture(estimate, even_light, fabrics, None))
+
+
+@lru_cache(maxsize=1)
+def _restyled(estimate: Estimate, even_light: float, fabrics: Fabrics) -> Bytes:
+    return fabrics.over(_lit(estimate, even_light))
 
 
 @lru_cache(maxsize=1)
 def _lit(estimate: Estimate, even_light: float) -> Bytes:
-    return evenly_lit(estimate.texture, _shade(estimate), even_light)
+    strength = even_light - (estimate.light is not None)
+    return evenly_lit(estimate.texture, _shade(estimate), strength) if strength else estimate.texture
+
+
+@lru_cache(maxsize=1)
+def _normal_map(estimate: Estimate, borrowed: tuple[str, ...]) -> Bytes | None:
+    """A part that was put on has none of the folds that the photo shows in its place."""
+    if estimate.normal_map is None or not borrowed:
+        return estimate.normal_map
+    normals = estimate.normal_map.copy()
+    for name in borrowed:
+        for number, panel in enumerate(panels_of(name)):
+            normals[panel.window(len(normals))] = fold_normals(wrinkles(Part.usual(name), number))
+    return normals
 
 
 @lru_cache(maxsize=1)
 def _shade(estimate: Estimate) -> Floats:
+    if estimate.light is not None:
+        return stored_shade(estimate.light)
     return find_shade(estimate.texture, estimate.figure, estimate.observed, estimate.observations[0].camera)

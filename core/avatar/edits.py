@@ -12,8 +12,10 @@ from ..body.clip import Clip
 from ..body.measurements import SLIDERS
 from ..body.model import load_body
 from ..body.presets import preset_pose
+from ..outfit.parts import Part
 from ..outfit.skirt import LEVELS, SEGMENTS
 from .figure import Figure, Sculpt
+from .restyling import Cuts, Fabrics, recut
 
 TILE = 64  # texels a side
 
@@ -52,6 +54,12 @@ def window(row: int, column: int) -> tuple[slice, slice]:
 class Brushwork:
     offsets: Floats  # (V, 3) added to the figure's
     ease: Floats  # (LEVELS, SEGMENTS) added to its skirt's
+    relief: Mapping[str, Floats] = field(default_factory=dict)  # (N,) added to each part's
+
+    def on_part(self, part: Part) -> Part:
+        if part.name not in self.relief:
+            return part
+        return replace(part, relief=self.relief[part.name] + (0 if part.relief is None else part.relief))
 
     @classmethod
     def none(cls) -> "Brushwork":
@@ -69,15 +77,17 @@ class Edits:
     clip: Clip | None = None
     brushwork: Brushwork | None = None
     paint: Paint | None = None
-    even_light: float = 0.0
+    even_light: float | None = None  # in place of the estimate's own
+    cuts: Cuts = field(default_factory=dict)
+    fabrics: Fabrics | None = None
 
     @property
     def moves_surface(self) -> bool:
         reshaped = self.shape or self.amounts.any() or self.scale != 1 or self.sculpts or self.brushwork
-        return bool(reshaped or self.preset != "photo" or self.turns)
+        return bool(reshaped or self.preset != "photo" or self.turns or self.cuts)
 
     def __bool__(self) -> bool:
-        return bool(self.moves_surface or self.clip or self.paint or self.even_light)
+        return bool(self.moves_surface or self.clip or self.paint or self.fabrics or self.even_light is not None)
 
     def on(self, figure: Figure) -> Figure:
         body, shape = load_body(), figure.shape.copy()
@@ -88,7 +98,10 @@ class Edits:
             pose[body.bone(name)] = skeleton.rotation_vectors(
                 skeleton.turn(*degrees) @ skeleton.matrices(pose[body.bone(name)])
             )
+        if self.cuts:
+            figure = replace(figure, parts=recut(figure.parts, self.cuts))
         if work := self.brushwork:
+            figure = replace(figure, parts=tuple(map(work.on_part, figure.parts)))
             skirt = figure.skirt and replace(figure.skirt, ease=figure.skirt.ease + work.ease)
             figure = replace(figure, offsets=figure.offsets + work.offsets, skirt=skirt)
         return replace(figure, shape=shape, pose=pose, amounts=self.amounts, scale=self.scale, sculpts=self.sculpts)

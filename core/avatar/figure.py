@@ -9,7 +9,9 @@ from ..base.arrays import Floats
 from ..body import deepdaz
 from ..body.measurements import SLIDERS
 from ..body.model import load_body
+from ..outfit.parts import Part
 from ..outfit.skirt import Skirt
+from ..outfit.texels import Atlas
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +28,13 @@ class Figure:
     shape: Floats  # see `Body`
     pose: Floats  # (B, 3)
     position: Floats  # (3,) added to the posed body, to stand it on the floor
-    offsets: Floats  # (V, 3) from the body to the clothes and hair, at rest
-    skirt: Skirt | None
+    offsets: Floats  # (V, 3) from the body to its own surface, at rest; with no parts, that is the clothes and hair
+    skirt: Skirt | None  # only with no parts
     amounts: Floats = field(default_factory=lambda: np.zeros(len(SLIDERS)))  # of DeepDaz's components
     scale: float = 1.0  # of all the above but the position
     sculpts: tuple[Sculpt, ...] = ()
+    parts: tuple[Part, ...] = ()  # from the innermost outwards
+    swung_in: Floats | None = None  # the pose in which the parts have their swing
     lowest: float | None = None  # if given, the posed surface is raised or lowered until it reaches down to here
 
     @cached_property
@@ -42,6 +46,10 @@ class Figure:
             points = points + np.tensordot(self.amounts.astype(np.float32), plain.components, 1)
         points = points * np.float32(self.scale)
         return points[: load_body().vertex_count], points[load_body().vertex_count :]
+
+    @property
+    def atlas(self) -> Atlas:
+        return Atlas.DRESSED if self.parts else Atlas.BODY
 
     @property
     def height(self) -> float:

@@ -5,26 +5,31 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Floats
 from ..body.model import load_body
+from ..outfit.assembly import Assembly
 from ..render.camera import Camera
 from ..render.raster import Raster
 from ..render.sampling import sample
 from .document import Avatar
-from .surface import Surface
+from .surface import Surface, surface_of
 
 
 @dataclass(frozen=True, eq=False)
 class SurfacePoint:
-    face: int
+    assembly: Assembly
+    face: int  # of the assembly
     shares: Floats  # (3,) of the face's corners
     texel: tuple[float, float]  # u, v
     pixel: Floats  # (2,) where it falls in the photo, even if hidden
-    part: int  # 0 on the skirt
+    owner: str  # the body, or the part that it is on
+    part: int  # DensePose's, and 0 off the body
     observed: float  # the share of its colour that the photo's detail gave
 
-    def position(self, surface: Surface) -> Floats:
-        return self.shares @ surface.vertices[surface.faces[self.face]]
+    def position(self, surface: Surface) -> Floats | None:
+        """None if the surface's clothes are cut so that it lacks this point."""
+        found = (self.face, self.shares) if surface.assembly is self.assembly else _at_texel(surface, self.texel)
+        return None if found is None else found[1] @ surface.vertices[surface.faces[found[0]]]
 
 
 class Locator:
@@ -37,25 +42,37 @@ class Locator:
         return self.in_view(self._camera, self._posed, pixel)
 
     def at_texel(self, texel: Floats) -> SurfacePoint | None:
-        corners = self._posed.uv.reshape(-1, 2)
-        layout = np.column_stack([corners, np.ones(len(corners), np.float32)])
-        return self._hit(layout, np.arange(len(layout), dtype=np.int32).reshape(-1, 3), texel)
+        surface = surface_of(self.avatar.figure) if self.avatar.edits.cuts else self._posed
+        return self._point(surface, _at_texel(surface, texel))
 
     def in_view(self, camera: Camera, surface: Surface, pixel: Floats) -> SurfacePoint | None:
-        return self._hit(camera.project(surface.vertices), self._posed.faces, pixel)
+        return self._point(surface, _hit(Raster.of_pixel(camera.project(surface.vertices), surface.faces, pixel)))
 
-    def _hit(self, points: Floats, faces: Ints, place: Floats) -> SurfacePoint | None:
-        raster = Raster.of_pixel(points, faces, place)
-        face, (second, third) = int(raster.face[0, 0]), raster.barycentric[0, 0]
-        if face < 0:
+    def _point(self, surface: Surface, found: tuple[int, Floats] | None) -> SurfacePoint | None:
+        if found is None:
             return None
-        shares, parts, observed = np.array([1 - second - third, second, third]), load_body().part, self.avatar.observed
-        texel = shares @ self._posed.uv[face]
+        (face, shares), assembly, observed = found, surface.assembly, self.avatar.observed
+        texel = shares @ surface.uv[face]
+        in_photo = found if assembly is self._posed.assembly else _at_texel(self._posed, texel)
+        shown, (its_face, its_shares) = (self._posed, in_photo) if in_photo else (surface, found)
         return SurfacePoint(
+            assembly=assembly,
             face=face,
             shares=shares,
             texel=(float(texel[0]), float(texel[1])),
-            pixel=self._camera.project(shares @ self._posed.vertices[self._posed.faces[face]])[:2],
-            part=int(parts[face]) if face < len(parts) else 0,
+            pixel=self._camera.project(its_shares @ shown.vertices[shown.faces[its_face]])[:2],
+            owner=next(name for name, faces in surface.parts.items() if face < faces.stop),
+            part=int(load_body().part[assembly.body_faces[face]]) if face < len(assembly.body_faces) else 0,
             observed=float(sample(observed, texel[None] * len(observed), cv2.INTER_NEAREST)[0]) / 255,
         )
+
+
+def _at_texel(surface: Surface, texel: Floats | tuple[float, float]) -> tuple[int, Floats] | None:
+    corners = surface.uv.reshape(-1, 2)
+    layout = np.column_stack([corners, np.ones(len(corners), np.float32)])
+    return _hit(Raster.of_pixel(layout, np.arange(len(layout), dtype=np.int32).reshape(-1, 3), np.asarray(texel)))
+
+
+def _hit(raster: Raster) -> tuple[int, Floats] | None:
+    face, (second, third) = int(raster.face[0, 0]), raster.barycentric[0, 0]
+    return (face, np.array([1 - second - third, second, third])) if face >= 0 else None

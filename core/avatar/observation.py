@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+import cv2
 import numpy as np
 
 from ..base.arrays import Bools, Bytes, Floats, to_bytes
 from ..base.errors import ManikinError
-from ..body.anatomy import KEYPOINTS
+from ..body.anatomy import KEYPOINTS, Garment, Material
 from ..render.camera import Camera
-from ..render.crop import LABEL_CELLS, Crop
+from ..render.crop import GARMENT_CELLS, LABEL_CELLS, Crop
 
 SHOWN = 0.3  # the confidence above which a keypoint counts as being in the photo
+_GARMENT_OF_MATERIAL = np.array([Garment[m.name.replace("SHOE", "SHOES")] for m in Material], np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +80,15 @@ class DensePose:
     @property
     def visible_material(self) -> Bytes:
         return self.material * (self.visibility > 0.5)
+
+    @cached_property
+    def labels(self) -> Bytes:
+        """The Garment at each pixel of the garment maps. A version 2 project has only TransUltra's materials."""
+        size = GARMENT_CELLS * self.crop.grid[1], GARMENT_CELLS * self.crop.grid[0]
+        labels = cv2.resize(_GARMENT_OF_MATERIAL[self.material], size, interpolation=cv2.INTER_NEAREST)
+        if self.garments:
+            labels = np.where(self.garments.label > 0, self.garments.label, labels)
+        return labels * (cv2.resize(self.visibility, size) > 0.5)
 
     def shows(self, parts: tuple[int, ...], share: float) -> bool:
         """Whether these parts make up more than this share of what is seen of the person."""

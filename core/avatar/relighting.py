@@ -15,6 +15,7 @@ from .surface import whole_surface
 _SIZE, _SAMPLES = 128, 1500
 _SAME_HUE, _SAME_SHADE, _NEAR = 0.1, 0.55, 0.22  # logs of colour ratios and of brightness; metres
 _DARK = 12.0  # levels added before taking logs, so that noise in black cloth is not read as shade
+LIGHT_LEVELS = 80  # of a stored light map, to each unit of the light's log; 128 is none
 _MOST = 0.7  # the log of the greatest change
 
 
@@ -23,8 +24,12 @@ def evenly_lit(texture: Bytes, shade: Floats, strength: float) -> Bytes:
     return cv2.multiply(texture, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
 
 
+def stored_shade(light: Bytes) -> Floats:
+    return (light - np.float32(128)) / LIGHT_LEVELS
+
+
 def find_shade(texture: Bytes, figure: Figure, observed: Bytes, camera: Camera) -> Floats:
-    """The log of the light on each texel of a small map.
+    """The log of the light on each texel of a small map, for an avatar of one surface, whose texture has it still.
 
     Nearby texels of one hue are taken to be one material, so what differs in their brightness is light.
     The part of that which follows the surface's direction is removed wholly, and most of the rest, which is soft

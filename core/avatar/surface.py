@@ -1,7 +1,7 @@
 """The outer surface of a figure, which views, renders and exports all show."""
 
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -12,8 +12,9 @@ from ..body.measurements import GIRTHS, LENGTHS, tape
 from ..body.mesh import vertex_normals
 from ..body.model import load_body
 from ..body.presets import preset_pose
+from ..outfit.assembly import Assembly, assemble, one_surface
+from ..outfit.dressing import Draped, drape, dress
 from ..outfit.skirt import plain_skirt
-from ..outfit.texels import all_faces
 from ..render.camera import Camera
 from ..render.raster import Raster
 from .figure import Figure
@@ -22,47 +23,93 @@ PoseName = Literal["photo", "rest", "t"]  # the figure's own pose, which is the 
 POSE_NAMES = ("photo", "rest", "t")
 
 
+_SWING_KEPT = (0.35, 0.1)  # radians from the photo's pose, between which cloth that was held or blown comes to hang
+
+
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """The body's vertices and faces, then the skirt's if there is one."""
+    """The body's vertices, hidden or not, and then each part's; and the faces that can be seen."""
 
     vertices: Floats  # (V, 3)
     normals: Floats  # (V, 3)
-    faces: Ints  # (F, 3)
-    uv: Floats  # (F, 3, 2)
     joints: Floats  # (B, 3)
     transforms: Floats  # (B, 3, 4) from the figure's rest body to this
-    hem: float  # 0 without a skirt
+    assembly: Assembly
+
+    @property
+    def faces(self) -> Ints:
+        return self.assembly.faces
+
+    @property
+    def uv(self) -> Floats:
+        """(F, 3, 2)."""
+        return self.assembly.uv
+
+    @property
+    def parts(self) -> dict[str, slice]:
+        """The range of `faces` that the body has, and each part."""
+        return self.assembly.parts
+
+    @property
+    def skin_bones(self) -> Ints:
+        return self.assembly.skin_bones
+
+    @property
+    def skin_weights(self) -> Floats:
+        return self.assembly.skin_weights
+
+    @property
+    def split_at_seams(self) -> tuple[Ints, Floats, Ints]:
+        return self.assembly.split_at_seams
 
     def depth_at(self, camera: Camera, pixel: Floats) -> float:
         return float(Raster.of_pixel(camera.project(self.vertices), self.faces, pixel).depth[0, 0])
 
-    @property
-    def split_at_seams(self) -> tuple[Ints, Floats, Ints]:
-        """For formats with one UV a vertex: each new vertex's old number, its UV, and the new faces."""
-        return _split(self.hem)
-
 
 def surface_of(figure: Figure, pose: PoseName = "photo") -> Surface:
-    body, (bare, joints), scale = load_body(), figure.rest, np.float32(figure.scale)
-    transforms = skeleton.bone_transforms(joints, figure.pose if pose == "photo" else preset_pose(pose))
-    vertices = skeleton.skin(bare + scale * figure.offsets, *skeleton.four_bone_skin(), transforms)
+    return surface_and_patterns(figure, pose)[0]
+
+
+def surface_and_patterns(figure: Figure, pose: PoseName = "photo") -> tuple[Surface, dict[str, Draped]]:
+    """Also each part's whole pattern, as it lies before it is cut."""
+    (bare, joints), scale = figure.rest, np.float32(figure.scale)
+    turns = figure.pose if pose == "photo" else preset_pose(pose)
+    # Clothes are made for the body at a scale of 1.
+    rest, transforms = bare / scale, skeleton.bone_transforms(joints / scale, turns)
+    vertices = skeleton.skin(rest + figure.offsets, *skeleton.four_bone_skin(), transforms)
+    assembly, draped = one_surface(figure.skirt.hem if figure.skirt else 0.0), {}
+    if figure.parts:
+        posed = skeleton.skin(rest, *skeleton.four_bone_skin(), transforms)
+        draped = drape(figure.parts, figure.shape, rest, posed, transforms, _swing(figure, turns))
+        assembly = assemble(figure.parts)
+        vertices = dress(assembly, vertices, draped)
     shift, lowest = (figure.position.copy(), figure.lowest) if pose == "photo" else (np.zeros(3), 0.0)
     if lowest is not None:
-        shift[1] = lowest - vertices[:, 1].min()
-    vertices += shift.astype(np.float32)
-    transforms[..., 3] += shift
+        shift[1] = lowest - scale * vertices[assembly.faces[:, 0], 1].min()
     if figure.skirt:
-        vertices = np.concatenate([vertices, scale * figure.skirt.vertices(vertices / scale, transforms[0, :, :3])])
-    hem = figure.skirt.hem if figure.skirt else 0.0
-    faces, uv = layout_for(hem)
+        vertices = np.concatenate([vertices, figure.skirt.vertices(vertices, transforms[0, :, :3])])
+    for each in (vertices, *(pattern.vertices for pattern in draped.values())):
+        each *= scale
+        each += shift.astype(np.float32)
+    transforms[..., 3] = scale * transforms[..., 3] + shift
+    normals = _normals(figure, vertices, assembly.faces, transforms)
+    return Surface(vertices, normals, skeleton.posed_joints(joints, transforms), transforms, assembly), draped
+
+
+def _swing(figure: Figure, turns: Floats) -> float:
+    if figure.swung_in is None:
+        return 0
+    return float(smoothstep(*_SWING_KEPT, abs(turns - figure.swung_in)[load_body().posed_bones].max()))
+
+
+def _normals(figure: Figure, vertices: Floats, faces: Ints, transforms: Floats) -> Floats:
     normals = vertex_normals(vertices, faces)
     # Closing the toes folds a few triangles, whose own normals would show as black specks.
     feet, (bones, weights) = _feet(), skeleton.four_bone_skin()
     in_shoe = smoothstep(0.001, 0.004, np.linalg.norm(figure.offsets[feet], axis=1))[:, None]
-    outward = skeleton.skin(body.outward[feet], bones[feet], weights[feet], transforms * (1, 1, 1, 0))
+    outward = skeleton.skin(load_body().outward[feet], bones[feet], weights[feet], transforms * (1, 1, 1, 0))
     normals[feet] = unit(normals[feet] + in_shoe * (outward - normals[feet]))
-    return Surface(vertices, normals, faces, uv, skeleton.posed_joints(joints, transforms), transforms, hem)
+    return normals
 
 
 def tape_on(figure: Figure, surface: Surface, name: str) -> Floats:
@@ -77,23 +124,9 @@ def tape_on(figure: Figure, surface: Surface, name: str) -> Floats:
 
 
 def whole_surface(figure: Figure) -> Surface:
-    """With a skirt to the ankles whatever the hem, which is what the texture's layout is of."""
-    return surface_of(replace(figure, skirt=replace(figure.skirt, hem=1.0) if figure.skirt else plain_skirt()))
-
-
-@lru_cache(maxsize=4)
-def layout_for(hem: float) -> tuple[Ints, Floats]:
-    body = load_body()
-    return (all_faces(), np.concatenate([body.uv, plain_skirt(hem).uv()])) if hem else (body.faces, body.uv)
-
-
-@lru_cache(maxsize=4)
-def _split(hem: float) -> tuple[Ints, Floats, Ints]:
-    old_faces, uv = layout_for(hem)
-    cells = np.round(uv.reshape(-1, 2) * 0xFFFF).astype(np.int64)
-    keys = old_faces.ravel().astype(np.int64) << 32 | cells[:, 0] << 16 | cells[:, 1]
-    _, first, faces = np.unique(keys, return_index=True, return_inverse=True)
-    return old_faces.ravel()[first], uv.reshape(-1, 2)[first], faces.reshape(-1, 3).astype(np.uint32)
+    """The whole body and a skirt to the ankles, which is what `Atlas.BODY` is of."""
+    skirt = replace(figure.skirt, hem=1.0) if figure.skirt else plain_skirt()
+    return surface_of(replace(figure, skirt=skirt, parts=()))
 
 
 @cache

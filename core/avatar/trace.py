@@ -9,8 +9,10 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logsumexp
 
-from ..base.arrays import Floats
+from ..base.arrays import Array, Floats
 from ..base.errors import ManikinError
+from ..outfit.texels import BODY_SCALE, Atlas
+from ..outfit.transfer import query_texels, to_dressed
 from ..render.crop import Crop
 
 SOFTMAX_LEVEL = 2  # levels 0 and 1 are the low-rank ones, at full and half scale
@@ -63,6 +65,21 @@ class TextureTrace:
     sampled: Floats  # (128, 128, 3) the picture at the flow
     mask: Floats  # (128, 128) the share of `sampled` in the fused texture
     levels: tuple[AttentionLevel, ...]
+    atlas: Atlas = Atlas.BODY  # of the avatar, in which the methods take and give texels
+
+    def query(self, texel: tuple[float, float]) -> tuple[float, float]:
+        """The texel of Texformer's texture that lies under one of the avatar's."""
+        if self.atlas is Atlas.BODY:
+            return texel
+        if max(texel) < BODY_SCALE:
+            return texel[0] / BODY_SCALE, texel[1] / BODY_SCALE
+        places = query_texels()
+        column, row = np.clip(np.multiply(texel, len(places)), 0, len(places) - 1).astype(int)
+        return float(places[row, column, 0]), float(places[row, column, 1])
+
+    def in_atlas(self, values: Array) -> Array:
+        """A map over Texformer's texture, over the avatar's."""
+        return values if self.atlas is Atlas.BODY else to_dressed(values)
 
     @property
     def fused(self) -> Floats:
@@ -73,7 +90,7 @@ class TextureTrace:
         """Where the texel at u, v looks, as a map over `crop`: one head's weights, or the mean of all."""
         if not all(0 <= value <= 1 for value in texel):
             raise ManikinError(f"A texel's u and v run from 0 to 1, so {texel} is outside the texture.")
-        return _of_head(self._level(level).row(texel), head)
+        return _of_head(self._level(level).row(self.query(texel)), head)
 
     def over_photo(self, attention: Floats, size: tuple[int, int]) -> Floats:
         """A map from `attention` at the size (width, height) of the photo; zero outside `crop`."""
@@ -81,11 +98,12 @@ class TextureTrace:
 
     def readers(self, pixel: Floats, level: int = SOFTMAX_LEVEL, head: int | None = None) -> Floats:
         """How much each texel draws on a pixel of the photo, as a map over the texture."""
-        return _of_head(self._level(level).column(self.crop.to_tokens(pixel) / self.crop.grid[::-1]), head)
+        place = self.crop.to_tokens(pixel) / self.crop.grid[::-1]
+        return self.in_atlas(_of_head(self._level(level).column(place), head))
 
     def flow_source(self, texel: tuple[float, float]) -> Floats:
         """The pixel of the photo to which the texel's flow points."""
-        return self.crop.to_photo(self.flow[self.levels[0].cell(texel)] * self.crop.grid[::-1])
+        return self.crop.to_photo(self.flow[self.levels[0].cell(self.query(texel))] * self.crop.grid[::-1])
 
     def _level(self, level: int) -> AttentionLevel:
         if not 0 <= level < len(self.levels):

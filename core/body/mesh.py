@@ -23,6 +23,12 @@ def adjacency(pairs: Ints, count: int) -> sparse.csr_array:
     return (half + half.T).tocsr()
 
 
+def weight_matrix(columns: Ints, weights: Floats, count: int) -> sparse.csr_array:
+    """The (N, count) matrix whose rows have `weights` (N, k) in `columns` (N, k)."""
+    starts = np.arange(0, columns.size + 1, columns.shape[1])
+    return sparse.csr_array((weights.flatten(), columns.flatten(), starts), shape=(len(columns), count))
+
+
 def neighbour_mean(faces: Ints, count: int) -> sparse.csr_array:
     """The matrix that replaces each vertex's value by the mean of its neighbours'."""
     linked = adjacency(edges(faces), count)
@@ -42,3 +48,27 @@ def _summed_normals(vertices: Floats, faces: Ints) -> Floats:
             normals[b, axis] += value
             normals[c, axis] += value
     return normals
+
+
+@compiled
+def face_tangents(vertices: Floats, faces: Ints, uv: Floats) -> Floats:
+    """(F, 2, 3): on each face, the unit directions to the right and upwards in its texture."""
+    tangents = np.zeros((len(faces), 2, 3), np.float32)
+    for f in range(len(faces)):
+        u1, v1, u2, v2 = (
+            uv[f, 1, 0] - uv[f, 0, 0],
+            uv[f, 1, 1] - uv[f, 0, 1],
+            uv[f, 2, 0] - uv[f, 0, 0],
+            uv[f, 2, 1] - uv[f, 0, 1],
+        )
+        for row, (first, second) in enumerate(((v2, -v1), (u2, -u1))):
+            squared = 1e-30
+            for k in range(3):
+                start = vertices[faces[f, 0], k]
+                tangents[f, row, k] = first * (vertices[faces[f, 1], k] - start) + second * (
+                    vertices[faces[f, 2], k] - start
+                )
+                squared += tangents[f, row, k] ** 2
+            for k in range(3):
+                tangents[f, row, k] *= np.sign(u1 * v2 - u2 * v1) / np.sqrt(squared)
+    return tangents

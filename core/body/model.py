@@ -10,7 +10,7 @@ from manikin import resources
 
 from ..base.arrays import Array, Floats, Ints
 from .anatomy import POSED_BONES
-from .mesh import neighbour_mean
+from .mesh import neighbour_mean, weight_matrix
 
 # A shape is one vector: these four from 0 to 1, then a weight for each of `Body.modifier_names`.
 BUILD = ("masculinity", "age", "muscle", "weight")
@@ -106,9 +106,7 @@ class Body:
     @cached_property
     def skin_matrix(self) -> sparse.csr_array:
         """Skin weights as (V, B)."""
-        rows = np.repeat(np.arange(self.vertex_count), self.skin_bones.shape[1])
-        shape = (self.vertex_count, len(self.parents))
-        return sparse.csr_array((self.skin_weights.ravel(), (rows, self.skin_bones.ravel())), shape=shape)
+        return weight_matrix(self.skin_bones, self.skin_weights, len(self.parents))
 
     @cached_property
     def _bone_numbers(self) -> dict[str, int]:

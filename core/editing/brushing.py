@@ -1,16 +1,24 @@
 """Changing the mesh: the push, pull and smooth brush, and shapes sculpted elsewhere."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
+from scipy import sparse
 from scipy.ndimage import gaussian_filter
 
 from ..avatar.document import Avatar
 from ..avatar.edits import Brushwork
+from ..avatar.surface import surface_and_patterns
+from ..base.arrays import Floats
 from ..base.errors import ManikinError
-from ..body.mesh import vertex_normals
+from ..body.mesh import neighbour_mean, vertex_normals
 from ..body.model import load_body
 from ..outfit import skirt
+from ..outfit.layers import BODY
+from ..outfit.patterns import load_pattern
+from ..outfit.texels import Atlas
 from .strokes import Texel, dabs
 
 BRUSHES = ("pull", "push", "smooth")
@@ -23,23 +31,53 @@ def brush(
     """Move the outer surface round the stroke's texels. The body under it, and so its measures, stay."""
     if kind not in BRUSHES:
         raise ManikinError(f"There is no brush {kind!r}. The brushes are {', '.join(BRUSHES)}.")
-    body, figure, work = load_body(), avatar.figure, avatar.edits.brushwork or Brushwork.none()
+    figure, work = avatar.figure, avatar.edits.brushwork or Brushwork.none()
+    shares: dict[str, Floats] = {}
+    for dab in dabs(stroke, radius, strength, figure.atlas):
+        name = figure.atlas.value[dab.owner]
+        for each in (dab, dab.mirrored())[: 1 + symmetric]:
+            share = strength * each.reach(*_mean_surface(name, figure.atlas), radius / 100, 0)
+            shares[name] = np.maximum(shares.get(name, 0), share).astype(np.float32)
+    depth, body = {"pull": 1, "push": -1, "smooth": 0}[kind] * _DEPTH * radius / 100, load_body()
+    for name, share in shares.items():
+        if name == BODY:
+            outer = figure.rest[0] / figure.scale + figure.offsets
+            moved = (
+                depth * share[:, None] * body.outward if depth else _smoothing(outer, share, body.mean_of_neighbours)
+            )
+            work = replace(work, offsets=(work.offsets + moved).astype(np.float32))
+        elif figure.atlas is Atlas.BODY:
+            ease = figure.skirt.ease if figure.skirt else work.ease
+            moved = np.asarray(depth or gaussian_filter(ease, 1, mode=("nearest", "wrap")) - ease)
+            work = replace(work, ease=work.ease + share.reshape(ease.shape) * moved)
+        elif draped := surface_and_patterns(figure, "rest")[1].get(name):
+            moved = depth * share
+            if not depth:
+                moved = (_smoothing(draped.vertices / figure.scale, share, _neighbours(name)) * draped.outward).sum(
+                    axis=1
+                )
+            work = replace(work, relief={**work.relief, name: (work.relief.get(name, 0) + moved).astype(np.float32)})
+    return avatar.edited(brushwork=work)
+
+
+def _smoothing(vertices: Floats, share: Floats, mean_of_neighbours: sparse.csr_array) -> Floats:
+    smoothed = vertices
+    for _ in range(4):
+        smoothed = smoothed + 0.7 * share[:, None] * (mean_of_neighbours @ smoothed - smoothed)
+    return smoothed - vertices
+
+
+@cache
+def _mean_surface(name: str, atlas: Atlas) -> tuple[Floats, Floats]:
+    body = load_body()
+    if name == BODY:
+        return body.mean_vertices, body.outward
+    if atlas is Atlas.DRESSED:
+        return load_pattern(name).points, load_pattern(name).outward
     cloth = skirt.plain_skirt().vertices(body.mean_vertices, np.eye(3))
-    surfaces = (body.mean_vertices, body.outward), (cloth, vertex_normals(cloth, skirt.faces()))
-    shares = [np.zeros(len(points), np.float32) for points, _ in surfaces]
-    for dab in dabs(stroke, radius, strength):
-        reaches = [
-            each.reach(*surfaces[dab.on_skirt], radius / 100, 0) for each in (dab, dab.mirrored())[: 1 + symmetric]
-        ]
-        shares[dab.on_skirt] = np.maximum(shares[dab.on_skirt], strength * np.max(reaches, axis=0))
-    on_body, on_skirt = shares[0][:, None], shares[1].reshape(work.ease.shape)
-    if kind == "smooth":
-        outer = smoothed = figure.rest[0] / figure.scale + figure.offsets
-        for _ in range(4):
-            smoothed = smoothed + 0.7 * on_body * (body.mean_of_neighbours @ smoothed - smoothed)
-        ease = figure.skirt.ease if figure.skirt else work.ease
-        moved, eased = smoothed - outer, on_skirt * (gaussian_filter(ease, 1, mode=("nearest", "wrap")) - ease)
-    else:
-        depth = (1 if kind == "pull" else -1) * _DEPTH * radius / 100
-        moved, eased = depth * on_body * body.outward, depth * on_skirt
-    return avatar.edited(brushwork=Brushwork((work.offsets + moved).astype(np.float32), work.ease + eased))
+    return cloth, vertex_normals(cloth, skirt.faces())
+
+
+@cache
+def _neighbours(name: str) -> sparse.csr_array:
+    return neighbour_mean(load_pattern(name).faces, len(load_pattern(name).points))

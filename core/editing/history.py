@@ -7,7 +7,7 @@ from ..avatar.edits import Edits
 from ..base.errors import ManikinError
 from .sliders import EXPRESSIONS
 
-PARTS = ("body", "pose", "mesh", "texture")
+PARTS = ("body", "outfit", "pose", "mesh", "texture")
 _MOST_STEPS = 500
 
 
@@ -47,6 +47,7 @@ def reset(avatar: Avatar, part: str | None = None) -> Avatar:
             "clip": None,
         },
         "mesh": {"brushwork": None},
-        "texture": {"paint": None, "even_light": 0.0},
+        "texture": {"paint": None, "even_light": None},
+        "outfit": {"cuts": {}, "fabrics": None},
     }
     return avatar.edited(**layers[part])

@@ -10,8 +10,7 @@ from ..avatar.document import Avatar
 from ..avatar.edits import TILE, Paint, window
 from ..base.arrays import Bytes, Floats, to_bytes, unit
 from ..base.errors import ManikinError
-from ..body.model import load_body
-from ..outfit.texels import all_faces, full_layout, mean_maps, mean_surface, texels
+from ..outfit.texels import Atlas, all_faces, face_owners, full_layout, mean_maps, mean_surface, texels
 from ..render.raster import Raster
 from ..render.sampling import pad, sample
 from .strokes import Dab, Texel, dabs
@@ -24,13 +23,19 @@ def paint(
     avatar: Avatar, stroke: Sequence[Texel], colour: Sequence[int], radius: float = 2, strength: float = 1
 ) -> Avatar:
     """Lay an RGB colour, from 0 to 255, within `radius` centimetres of the stroke's texels."""
+    values = np.array(check_colour(colour), np.float32)
+    return _lay(avatar, dabs(stroke, radius, strength, avatar.figure.atlas), radius, strength, lambda _: values)
+
+
+def check_colour(colour: Sequence[int]) -> tuple[int, int, int]:
     if np.shape(colour) != (3,) or not all(0 <= value <= 255 for value in colour):
         raise ManikinError(f"A colour is red, green and blue, each from 0 to 255, not {colour}.")
-    return _lay(avatar, dabs(stroke, radius, strength), radius, strength, lambda _: np.array(colour, np.float32))
+    red, green, blue = (round(float(value)) for value in colour)
+    return red, green, blue
 
 
 def pick_colour(avatar: Avatar, texel: Texel) -> tuple[int, int, int]:
-    Dab.at(texel)
+    Dab.at(texel, avatar.figure.atlas)
     red, green, blue = sample(avatar.texture, np.array([texel]) * len(avatar.texture), cv2.INTER_NEAREST)[0].tolist()
     return red, green, blue
 
@@ -44,10 +49,10 @@ def clone(
     anchor: Texel | None = None,
 ) -> Avatar:
     """Paint with what lies round `source`, which goes to `anchor`, or else to the stroke's first texel."""
-    along = dabs(stroke, radius, strength)
+    along = dabs(stroke, radius, strength, avatar.figure.atlas)
     if not along:
         return avatar
-    start = along[0] if anchor is None else Dab.at(anchor)
+    start = along[0] if anchor is None else Dab.at(anchor, avatar.figure.atlas)
     picture, axes = _view_from(avatar, *map(float, source)), _axes(start.normal)
 
     def colours(points: Floats) -> Floats:
@@ -60,13 +65,17 @@ def _lay(
     avatar: Avatar, along: list[Dab], radius: float, strength: float, colours: Callable[[Floats], Floats]
 ) -> Avatar:
     old = avatar.edits.paint or Paint(len(avatar.estimate.texture), {})
-    (points, normals), on_skirt, (low, high) = mean_maps(old.size), texels(old.size).on_skirt, _tile_bounds(old.size)
+    atlas = avatar.figure.atlas
+    (points, normals), (low, high) = mean_maps(old.size, atlas), _tile_bounds(old.size, atlas)
+    owners = texels(old.size, atlas).owner
     shares: dict[tuple[int, int], Floats] = {}
     for dab in along:
         reached = np.linalg.norm(dab.point - dab.point.clip(low, high), axis=-1) < radius / 100
         for row, column in np.argwhere(reached).tolist():
             tile = window(row, column)
-            share = dab.reach(points[tile], normals[tile], radius / 100, _HARDNESS) * (on_skirt[tile] == dab.on_skirt)
+            if not (own := owners[tile] == dab.owner).any():
+                continue
+            share = dab.reach(points[tile], normals[tile], radius / 100, _HARDNESS) * own
             shares[row, column] = np.maximum(shares.get((row, column), 0), share)
     tiles = dict(old.tiles)
     for place, share in shares.items():
@@ -79,8 +88,8 @@ def _lay(
 
 
 @lru_cache(maxsize=2)
-def _tile_bounds(size: int) -> tuple[Floats, Floats]:
-    rows = mean_maps(size)[0].reshape(size // TILE, TILE, -1)
+def _tile_bounds(size: int, atlas: Atlas) -> tuple[Floats, Floats]:
+    rows = mean_maps(size, atlas)[0].reshape(size // TILE, TILE, -1)
     low, high = (extreme(rows, axis=1).reshape(size // TILE, size // TILE, TILE, 3) for extreme in (np.min, np.max))
     return low.min(axis=2), high.max(axis=2)
 
@@ -88,12 +97,15 @@ def _tile_bounds(size: int) -> tuple[Floats, Floats]:
 @lru_cache(maxsize=1)
 def _view_from(avatar: Avatar, u: float, v: float) -> Bytes:
     """The texture on the mean body, seen square on at a texel, with nothing in front."""
-    dab, faces = Dab.at((u, v)), all_faces()
-    flat = (mean_surface()[0] - dab.point) @ _axes(dab.normal).T
-    shown = (flat[faces, 2].min(axis=1) > -0.06) & ((np.arange(len(faces)) >= len(load_body().faces)) == dab.on_skirt)
+    atlas = avatar.figure.atlas
+    dab, faces = Dab.at((u, v), atlas), all_faces(atlas)
+    flat = (mean_surface(atlas)[0] - dab.point) @ _axes(dab.normal).T
+    shown = (flat[faces, 2].min(axis=1) > -0.06) & (face_owners(atlas) == dab.owner)
     points = np.column_stack([(flat[:, :2] / _SOURCE_SPAN + 0.5) * _SOURCE_PIXELS, flat[:, 2] + 10])
     raster = Raster((_SOURCE_PIXELS, _SOURCE_PIXELS)).draw(points, faces[shown])
-    return pad(sample(avatar.texture, raster.interpolate(full_layout()[shown] * len(avatar.texture))), raster.face >= 0)
+    return pad(
+        sample(avatar.texture, raster.interpolate(full_layout(atlas)[shown] * len(avatar.texture))), raster.face >= 0
+    )
 
 
 def _axes(normal: Floats) -> Floats:

@@ -13,6 +13,7 @@ from ..base.errors import ManikinError
 from ..body import deepdaz
 from ..body.measurements import SLIDERS, measures
 from ..body.model import BUILD, load_body
+from .carrying import carried_over
 from .quantities import check_range, parse_quantity
 
 EXPRESSIONS = ("smile", "open_mouth", "blink", "raised_brows", "frown")
@@ -54,7 +55,7 @@ def sliders(avatar: Avatar) -> dict[str, Slider]:
         plain, limit = value / (1 + amount), deepdaz.limit_of(name)
         found[name] = Slider(value, min(plain * (1 - limit), value), max(plain * (1 + limit), value))
     found |= {sculpt.name: Slider(sculpt.amount, *_SCULPT_AMOUNTS) for sculpt in figure.sculpts}
-    return found | {"even_light": Slider(avatar.edits.even_light, 0, 1)}
+    return found | {"even_light": Slider(avatar.even_light, 0, 1)}
 
 
 def set_sliders(avatar: Avatar, values: Mapping[str, float]) -> Avatar:
@@ -67,12 +68,12 @@ def set_sliders(avatar: Avatar, values: Mapping[str, float]) -> Avatar:
     for name, value in values.items():
         if name not in SLIDERS:
             limits = _HEIGHTS if name == "height" else (0, 1) if name in BUILT_IN else _SCULPT_AMOUNTS
-            check_range(name, value, *limits, unit_of(name))
+            check_range(name, value, limits[0], limits[1], unit_of(name))
     before, edits = avatar, avatar.edits
     avatar = avatar.edited(
         shape={**edits.shape, **{_shape_name(n): float(values[n]) for n in (*BUILD, *EXPRESSIONS) if n in values}},
         sculpts=tuple(replace(s, amount=float(values[s.name])) if s.name in values else s for s in edits.sculpts),
-        even_light=float(values.get("even_light", edits.even_light)),
+        even_light=float(values["even_light"]) if "even_light" in values else edits.even_light,
     )
     if _height_is_set(before) and values.keys() & BUILD:
         avatar = avatar.edited(scale=edits.scale * before.figure.height / avatar.figure.height)
@@ -88,7 +89,7 @@ def parse_sliders(avatar: Avatar, texts: Mapping[str, str]) -> dict[str, float]:
 
 def with_estimate(avatar: Avatar, estimate: Estimate) -> Avatar:
     """The avatar's edits over a new estimate. The height and measures that were set keep their centimetres."""
-    edits, old = avatar.edits, sliders(avatar)
+    edits, old = carried_over(avatar, estimate), sliders(avatar)
     names = [name for name, amount in zip(SLIDERS, edits.amounts, strict=True) if abs(amount) > _SET]
     kept = {name: old[name].value / 100 for name in names + ["height"] * _height_is_set(avatar)}
     return _tailored(Avatar(estimate, edits), kept, strict=False) if kept else Avatar(estimate, edits)

@@ -22,6 +22,7 @@ from ..networks.texformer_inputs import TEXTURE_SIZE
 from ..networks.weights import for_inference, weights_file
 from ..outfit import skirt
 from ..outfit.texels import mean_maps, texels
+from ..outfit.transfer import to_body
 from ..pictures.drawing import render_avatar
 from ..pipeline import Networks, make_avatar
 from ..synth.record import Record
@@ -108,12 +109,15 @@ class AvatarEvaluator(Evaluator):
         if not (person and groups["extent"] == "whole" and groups["view"] == "front"):
             return None
         try:
-            avatar = make_avatar(record.picture, box=person["bbox"], texture_size=512, networks=self._networks)
+            avatar = make_avatar(record.picture, box=person["bbox"], texture_size=1024, networks=self._networks)
         except NobodyFoundError:
             return None
         ours, observed, truth = (
             cv2.resize(picture, (TEXTURE_SIZE,) * 2, interpolation=cv2.INTER_AREA).astype(float)
-            for picture in (avatar.texture, avatar.observed, decode(record.texture_jpeg.tobytes()))
+            for picture in (
+                *(to_body(m, avatar.figure.parts, 512) for m in (avatar.texture, avatar.observed)),
+                decode(record.texture_jpeg.tobytes()),
+            )
         )
         layout, points = texels(TEXTURE_SIZE), mean_maps(TEXTURE_SIZE)[0]
         exists = layout.on_island & ~(layout.on_skirt & (skirt.level_at(points[..., 1]) > record.hem - 0.01))

@@ -112,9 +112,7 @@ def fit_arms(figure: Figure, observation: Observation, colours: Floats, material
 
 def arms_and_rest(surface: Surface, camera: Camera) -> list[Floats]:
     """The depth map of the arms and hands alone, and that of all else."""
-    of_arm = np.zeros(len(surface.faces), bool)
-    of_arm[: len(load_body().part)] = IS_ARM[load_body().part]
-    points = camera.project(surface.vertices)
+    of_arm, points = surface.assembly.on_arm, camera.project(surface.vertices)
     return [Raster(camera.size).draw(points, surface.faces[chosen]).depth for chosen in (of_arm, ~of_arm)]
 
 

@@ -1,167 +1,126 @@
-"""Pushing the body's surface out to the outline of the clothes and hair."""
+"""Dressing the fitted body as the photo shows: the parts and their edges, then their ease, then what is left over."""
 
 from dataclasses import replace
 from functools import cache
 
-import cv2
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import cg
 
-from ..avatar.coverage import seen_down_to
 from ..avatar.figure import Figure
-from ..avatar.observation import DensePose, Observation
-from ..avatar.surface import surface_of
-from ..base.arrays import Bools, Bytes, Floats, Ints, smoothstep
+from ..avatar.observation import Observation
+from ..avatar.surface import Surface, surface_and_patterns
+from ..base.arrays import Bools, Bytes, Floats, smoothstep
 from ..body import anatomy, skeleton
-from ..body.anatomy import Material
-from ..body.mesh import adjacency, edges
 from ..body.model import load_body
-from ..outfit import skirt
-from ..render.camera import Camera
-from ..render.crop import LABEL_CELLS
-from ..render.sampling import sample
-from .arms import arms_and_rest, fit_arms
-from .ears import even_over_ears, tucked_ears
-from .skirt import fit_skirt
+from ..outfit.dressing import Draped
+from ..outfit.layers import BODY, depth_under
+from ..outfit.parts import Part
+from ..outfit.tailoring import ease_of
+from .arms import fit_arms
+from .cuts import fit_cuts
+from .outline import Gaps, Outline, spread
 
-# Metres that each material stands off: where the photo does not say, at least, and at most.
-_THICKNESS = {
-    Material.NONE: (0, 0, 0),
-    Material.SKIN: (0, -0.012, 0.01),
-    Material.HAIR: (0.012, -0.004, 0.075),
-    Material.TOP: (0.008, -0.016, 0.08),
-    Material.TROUSERS: (0.005, -0.018, 0.06),
-    Material.SKIRT: (0.003, -0.012, 0.04),
-    Material.SHOE: (0, -0.008, 0.006),
-}
-_MARCH = np.arange(-0.03, 0.14, 0.004)  # metres along a vertex's outward direction
-_INSET = 0.006  # metres; the outline's own pixels are part background
-_STRAIGHT_LEG = (0.1, 0.2, 0.36, 0.5, 0.8), (0.026, 0.024, 0.008, 0.014, 0.005)  # heights, and metres of ease
-_ROUNDS = 2
-_PRIOR_VERTICES, _UNSEEN_SHARE = 10, 0.75
-_PULL_TO_USUAL, _STIFFNESS, _PULL_TO_OUTLINE = 0.012, 2.0, 3.0
+_EASE_PRIOR = 2.5  # how many vertices of the rim it takes to move an ease half way from what it was
+_EASE_ERROR = 0.012, 0.03  # metres: beyond these, cloth that stands further out, or further in, counts for less
+_RELIEF = -0.018, 0.022  # metres that a part may keep in every pose
+_SWING = -0.03, 0.3  # and that it may have in the photo's
+_HAIR_RELIEF = -0.03, 0.09
+_SKIN = -0.012, 0.01
 
 
-def fit_clothing(figure: Figure, observation: Observation, colours: Floats, materials: Bytes) -> Figure:
-    """The figure with its outer surface. `colours` and `materials` are Texformer's maps."""
-    body, dense, photo_camera = load_body(), observation.dense_pose, observation.camera
-    shares = _material_shares(materials)
-    table = np.array(list(_THICKNESS.values()))
-    usual, least, most = (shares @ table).T * _freedom()
-    shod = shares[np.isin(body.vertex_part, anatomy.FEET), Material.SKIN].mean() < 0.7
-    base = body.draped + (body.shod + _shorter_toes()) * shod + tucked_ears(shares[:, Material.HAIR])
-    transforms = skeleton.bone_transforms(figure.rest[1], figure.pose)
-
-    def dressed(thickness: Floats) -> Figure:
-        return replace(figure, offsets=(base + body.outward * thickness[:, None]).astype(np.float32))
-
-    thickness = usual
-    figure = replace(
-        figure, skirt=fit_skirt(dense, photo_camera, surface_of(dressed(usual)).vertices, transforms[0, :, :3])
-    )
-    for done in range(_ROUNDS):
-        if done == _ROUNDS - 1:  # by now the trunk is wide enough to hide what it should
-            figure = fit_arms(dressed(thickness), observation, colours, materials)
-        rim, gap = _gaps_to_outline(dressed(thickness), dense, photo_camera)
-        wanted = np.clip(thickness[rim] + gap, least[rim], most[rim])
-        # A coat or a head of hair that is thick at the outline is thick behind, too.
-        typical = (shares[rim].T @ wanted + _PRIOR_VERTICES * table[:, 0]) / (shares[rim].sum(axis=0) + _PRIOR_VERTICES)
-        usual = shares @ (_UNSEEN_SHARE * typical.clip(0) * (table[:, 0] > 0)) * _freedom()
-        thickness = even_over_ears(_spread(rim, wanted, usual, thickness).clip(least, most)) * (_freedom() > 0)
-    return dressed(_with_trouser_legs(thickness, shares, seen_down_to(dense)))
+def fit_clothing(
+    figure: Figure, observation: Observation, colours: Floats, materials: Bytes, worn: tuple[Part, ...] = ()
+) -> Figure:
+    """`colours` and `materials` are Texformer's maps. If the parts are known from another photo, they are `worn`."""
+    parts = tuple(Part(part.name, part.cut) for part in worn) or fit_cuts(figure, observation)
+    figure = replace(figure, parts=parts, offsets=_under_clothes(parts), swung_in=figure.pose)
+    _, gaps = _gaps(figure, observation)
+    figure = replace(figure, parts=tuple(_eased(part, gaps[part.name]) for part in parts))
+    figure = fit_arms(figure, observation, colours, materials)  # by now the trunk is wide enough to hide what it should
+    figure = replace(figure, swung_in=figure.pose)
+    for refit_ease in (True, False):
+        _, gaps = _gaps(figure, observation)
+        parts = tuple(_corrected(part, gaps[part.name], refit_ease) for part in figure.parts)
+        figure = replace(figure, parts=parts, offsets=figure.offsets + (0 if refit_ease else _bare_skin(gaps[BODY])))
+    return figure
 
 
-def _with_trouser_legs(thickness: Floats, shares: Floats, lowest: float) -> Floats:
-    """Below what the photo shows, trousers hang straight, whatever the bulk of a coat above them."""
+def _under_clothes(parts: tuple[Part, ...]) -> Floats:
+    """A trunk with no detail, and feet that fit their shoes."""
     body = load_body()
-    y = body.mean_vertices[:, 1]
-    unseen = smoothstep(lowest, lowest - 0.12, y) * ~anatomy.IS_ARM[body.vertex_part]
-    straight = np.interp(y, *_STRAIGHT_LEG) * (1 - shares[:, Material.SKIN] - shares[:, Material.SHOE])
-    return thickness + unseen * (straight - thickness) if lowest else thickness
-
-
-def _material_shares(materials: Bytes) -> Floats:
-    shares = np.eye(len(Material))[sample(materials, load_body().vertex_uv * len(materials), cv2.INTER_NEAREST)]
-    for _ in range(3):
-        shares = load_body().mean_of_neighbours @ shares
-    return shares
-
-
-def _shorter_toes() -> Floats:
-    """A shoe closed round this body's long toes would look a size too large."""
-    _, y, z = load_body().mean_vertices.T
-    return np.outer(-0.16 * smoothstep(0.1, 0.06, y) * np.maximum(z - 0.04, 0), (0, 0, 1))
-
-
-def _gaps_to_outline(figure: Figure, dense: DensePose, photo_camera: Camera) -> tuple[Ints, Floats]:
-    """The vertices on the figure's outline, and the metres from each to the person's.
-
-    The arms have an outline of their own, which goes on where they lie against the rest.
-    """
-    body, surface = load_body(), surface_of(figure)
-    camera = dense.crop.camera(photo_camera, 2 * LABEL_CELLS)
-    outward = skeleton.skin(body.outward, body.skin_bones, body.skin_weights, surface.transforms * (1, 1, 1, 0))
-    grazing = abs(outward @ camera.rotation[2]) < 0.35
-    rim = np.flatnonzero(grazing & (_freedom() > 0) & ~_under_skirt(figure))
-    paths = surface.vertices[rim, None] + outward[rim, None] * _MARCH[:, None]
-    pixels = camera.project(paths)[..., :2]
-    of_arm = anatomy.IS_ARM[body.vertex_part[rim], None]
-    arms, rest = (sample(depth, pixels, cv2.INTER_NEAREST) < 1e8 for depth in arms_and_rest(surface, camera))
-    covered = np.where(of_arm, arms, rest)
-
-    on_arm = sample(anatomy.IS_ARM[dense.part].astype(np.float32), pixels / 2) > 0.5
-    start = int(np.searchsorted(_MARCH, 0.006))
-    visible = sample(dense.visibility, pixels / 2) > 0.5
-    hidden = sample(((dense.part > 0) & (dense.visibility < 0.5)).astype(np.float32), pixels / 2) > 0.5
-    in_photo = photo_camera.project(paths)[..., :2]
-    hidden |= ((in_photo < 0) | (in_photo > photo_camera.size)).any(axis=2)
-    other = visible & (on_arm != of_arm) & np.where(of_arm, rest, arms)
-    inside = (visible | hidden) & ~other
-    leaves = np.where(inside.all(axis=1), len(_MARCH) - 1, inside.argmin(axis=1))
-    ahead = covered[:, start + 1 :]
-    # Cloth that fills the space between two legs belongs half to each.
-    meets = np.where(ahead.any(axis=1), start + ahead.argmax(axis=1), len(_MARCH) - 1)
-    gap = np.where(ahead.any(axis=1) & (meets <= leaves), _MARCH[meets] / 2, _MARCH[leaves] - _INSET)
-    unknown = (hidden & (np.arange(len(_MARCH)) < leaves[:, None] - 2)).any(axis=1)
-    behind_arm = other[np.arange(len(rim)), leaves] & ~of_arm[:, 0] & (gap < 0)
-    in_armpit = (body.mean_vertices[rim, 1] > anatomy.ARMPIT) & (arms | rest)[:, start]
-    usable = ~covered[:, start] & ~unknown & (leaves > 0) & ~behind_arm & ~in_armpit
-    return rim[usable], gap[usable]
-
-
-def _under_skirt(figure: Figure) -> Bools:
-    body = load_body()
-    level = skirt.level_at(body.mean_vertices[:, 1])
-    lower_body = np.isin(body.vertex_part, anatomy.TORSO + anatomy.LEGS)
-    return lower_body & (level > 0.05) & (level < (figure.skirt.hem + 0.05 if figure.skirt else 0))
-
-
-def _spread(rim: Ints, wanted: Floats, usual: Floats, start: Floats) -> Floats:
-    """The smoothest thickness that is `wanted` on the rim and fades to `usual` away from it."""
-    free, smoothness = _free_vertices_and_smoothness()
-    weights, targets = np.full(len(usual), _PULL_TO_USUAL), usual.copy()
-    weights[rim], targets[rim] = _PULL_TO_OUTLINE, wanted
-    system, pull = smoothness + sparse.diags_array(weights[free]), (weights * (targets - usual))[free]
-    thickness, scales = usual.copy(), sparse.diags_array(1 / system.diagonal())
-    thickness[free] += cg(system, pull, (start - usual)[free], rtol=1e-3, M=scales)[0]  # within a millimetre
-    return thickness
-
-
-@cache
-def _freedom() -> Floats:
-    """1 where the surface may move, falling to 0 on the face and hands."""
-    body = load_body()
+    if not any(part.name == "shoes" for part in parts):
+        return body.draped
     _, y, z = body.mean_vertices.T
-    on_head = np.isin(body.vertex_part, anatomy.HEAD)
-    face = on_head * smoothstep(0.065, 0.11, z) * smoothstep(1.665, 1.625, y) * smoothstep(1.44, 1.48, y)
-    freedom = (1 - face) * ~np.isin(body.vertex_part, anatomy.HANDS)
-    return np.where(freedom > 0.02, freedom, 0)
+    shorter_toes = np.outer(-0.16 * smoothstep(0.1, 0.06, y) * np.maximum(z - 0.04, 0), (0, 0, 1))
+    return (body.draped + body.shod + shorter_toes).astype(np.float32)
+
+
+def _gaps(figure: Figure, observation: Observation) -> tuple[Surface, dict[str, Gaps]]:
+    body, (surface, patterns) = load_body(), surface_and_patterns(figure)
+    outline = Outline(surface, observation)
+
+    def of(draped: Draped, worn: Bools, on_arm: Bools, points: Floats, hair: bool = False) -> Gaps:
+        return outline.gaps(draped.vertices, draped.outward, worn, on_arm, points[:, 1] > anatomy.ARMPIT, hair)
+
+    outward = skeleton.skin(body.outward, *skeleton.four_bone_skin(), surface.transforms * (1, 1, 1, 0))
+    skin, bare = Draped(surface.vertices[: body.vertex_count], outward), depth_under(BODY, figure.parts) < 0
+    gaps = {BODY: of(skin, bare & _limbs(), anatomy.IS_ARM[body.vertex_part], body.mean_vertices)}
+    for number, part in enumerate(figure.parts):
+        shown = (part.inside() > 0.005) & (depth_under(part.name, figure.parts[number + 1 :]) < 0)
+        gaps[part.name] = of(
+            patterns[part.name], shown, part.pattern.reach > 0, part.pattern.points, part.name == "hair"
+        )
+    return surface, gaps
+
+
+def _eased(part: Part, gaps: Gaps) -> Part:
+    """The ease that brings the rim nearest to the outline. Cloth that is held out or blown counts for little."""
+    if not (amounts := ease_of(part.name)):
+        return part
+    basis = np.column_stack([amount[gaps.rim] for amount in amounts.values()])
+    change: Floats = np.zeros(len(amounts))
+    for _ in range(6):
+        missed = gaps.metres - basis @ change
+        weights = 1 / (1 + (missed / np.where(missed > 0, *_EASE_ERROR)) ** 2) ** 0.5 * ~(gaps.at_least & (missed < 0))
+        normal = (basis.T * weights) @ basis + _EASE_PRIOR * np.eye(len(amounts))
+        change = np.linalg.solve(normal, basis.T @ (weights * gaps.metres))
+    limits = part.kind.parameters
+    eased = {
+        n: float(np.clip(part.cut[n] + 100 * step, *limits[n][1:3]).round(1))
+        for n, step in zip(amounts, change, strict=True)
+    }
+    return replace(part, cut={**part.cut, **eased})
+
+
+def _corrected(part: Part, gaps: Gaps, refit_ease: bool) -> Part:
+    """What both sides have in common is the garment's own shape. The rest is the moment's."""
+    pattern, metres = part.pattern, gaps.metres
+    if refit_ease:
+        before, part = part.cut, _eased(part, gaps)
+        metres = metres - sum(
+            (part.cut[n] - before[n]) / 100 * each[gaps.rim] for n, each in ease_of(part.name).items()
+        )
+    metres = np.where(gaps.at_least, np.maximum(metres, 0), metres)
+    whole = spread(pattern.points, pattern.outward, pattern.grain, gaps.rim, metres)
+    if part.relief is not None and part.swing is not None:
+        whole += part.relief + part.swing
+    if part.name == "hair":
+        return replace(part, relief=whole.clip(*_HAIR_RELIEF), swing=0 * whole)
+    twin, snug = whole[pattern.mirror], 0.4 if part.name == "shoes" else 1
+    relief = snug * np.where(whole * twin > 0, np.sign(whole) * np.minimum(abs(whole), abs(twin)), 0).clip(*_RELIEF)
+    most = snug * (2 * _RELIEF[1] + pattern.hanging * _SWING[1])
+    return replace(part, relief=relief, swing=whole.clip(snug * _SWING[0], most) - relief)
+
+
+def _bare_skin(gaps: Gaps) -> Floats:
+    body, limbs = load_body(), np.flatnonzero(_limbs())
+    points, outward, offsets = body.mean_vertices[limbs], body.outward[limbs], np.zeros_like(body.outward)
+    down = np.tile(np.array((0, -1, 0), np.float32), (len(limbs), 1))
+    thickness = spread(points, outward, down, np.searchsorted(limbs, gaps.rim), gaps.metres.clip(*_SKIN), 0.5)
+    ends = smoothstep(0.08, 0.14, points[:, 1]) * smoothstep(0.47, 0.42, abs(points[:, 0]))
+    offsets[limbs] = outward * (thickness * ends)[:, None]
+    return offsets
 
 
 @cache
-def _free_vertices_and_smoothness() -> tuple[Ints, sparse.csr_array]:
-    body, free = load_body(), np.flatnonzero(_freedom())
-    linked = adjacency(edges(body.faces), body.vertex_count)[free][:, free]
-    laplacian = sparse.diags_array(linked.sum(axis=1)) - linked
-    return free, (0.5 * laplacian + _STIFFNESS / 6 * laplacian @ laplacian).astype(float)
+def _limbs() -> Bools:
+    return np.isin(load_body().vertex_part, anatomy.ARMS + anatomy.LEGS)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..base.arrays import Array, Floats
+from ..base.arrays import Array, Bytes, Floats
+from .photo import decode
 
 
 def numbers(values: Any, *shape: int) -> Floats:
@@ -23,3 +24,11 @@ def array(archive: zipfile.ZipFile, name: str, shape: tuple[int, ...]) -> Array:
         raise ValueError(f"{name} has the wrong size")
     member.seek(0)
     return np.asarray_chkfinite(np.load(member, allow_pickle=False))
+
+
+def picture(archive: zipfile.ZipFile, name: str, channels: int) -> Bytes:
+    """With 1 channel it is (h, w)."""
+    pixels = decode(archive.read(name))
+    if pixels.dtype != np.uint8 or pixels.shape[2:] != ((channels,) if channels > 1 else ()):
+        raise ValueError(f"{name} is not of a known kind")
+    return pixels

@@ -10,6 +10,7 @@ from ..avatar.surface import POSE_NAMES, PoseName, surface_of
 from ..base.errors import ManikinError
 from ..base.files import check_writable, write_bytes
 from ..editing.sliders import EXPRESSIONS, measure
+from ..outfit.transfer import to_body
 from . import obj
 from .densepose import atlas, write_dense_pose
 from .fbx import write_fbx
@@ -65,7 +66,10 @@ EXPORTS = {
     "texture": Export("Texture", ".png", lambda a, path: write_png(path, a.texture), ("light",)),
     "iuv": Export("Dense pose as IUV", ".png", lambda a, path: write_png(path, a.observations[0].iuv())),
     "atlas": Export(
-        "Texture on DensePose's 24 charts", ".png", lambda a, path: write_png(path, atlas(a.texture)), ("light",)
+        "Texture on DensePose's 24 charts",
+        ".png",
+        lambda a, path: write_png(path, atlas(to_body(a.texture, a.figure.parts, 1024))),
+        ("light",),
     ),
     "densepose": Export("Dense pose as DensePose-COCO", ".json", lambda a, p: write_dense_pose(a.observations[0], p)),
     "measurements": Export("Measurements", ".csv", _write_measurements, ("shape",)),

@@ -63,7 +63,7 @@ def write_glb(avatar: Avatar, path: Path, pose: PoseName = "rest", rig: str = "f
 def _write_glb(avatar: Avatar, path: Path, pose: PoseName, rig_name: str) -> None:
     """The pose and the sliders are baked in: they are the bind pose, and every node's rotation is zero."""
     surface, buffer = surface_of(avatar.figure, pose), _Buffer()
-    rig, (original, uv, faces) = Rig.of(rig_name, surface.hem), surface.split_at_seams
+    rig, (original, uv, faces) = Rig.of(rig_name, surface), surface.split_at_seams
     per_vertex = {
         "POSITION": surface.vertices,
         "NORMAL": np.where(surface.normals.any(axis=1, keepdims=True), surface.normals, (0, 1, 0)),

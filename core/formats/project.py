@@ -4,6 +4,7 @@ import json
 import tokenize
 import zipfile
 import zlib
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,24 +14,30 @@ import numpy as np
 from PIL import Image
 
 from ..avatar.document import Avatar, Estimate
+from ..avatar.edits import Edits
 from ..avatar.figure import Figure
-from ..avatar.observation import DensePose, Keypoints, Observation
+from ..avatar.observation import DensePose, GarmentMaps, Keypoints, Observation
 from ..avatar.trace import SOFTMAX_LEVEL, AttentionLevel, TextureTrace
+from ..base.arrays import to_bytes, unit
 from ..base.errors import UnreadableFileError
 from ..base.files import replacing
-from ..body.anatomy import KEYPOINTS, PARTS, POSED_BONES, Material
+from ..body.anatomy import KEYPOINTS, PARTS, POSED_BONES, Garment, Material
 from ..body.model import BUILD, load_body
+from ..outfit.panels import COARSE
 from ..outfit.skirt import LEVELS, SEGMENTS, Skirt
 from ..render.camera import Camera
-from ..render.crop import LABEL_CELLS, Crop
-from .archive import array, numbers
+from ..render.crop import GARMENT_CELLS, LABEL_CELLS, Crop
+from .archive import array, numbers, picture
 from .photo import decode, encode_jpeg, encode_png
 from .stored_edits import describe_edits, read_edits
+from .stored_outfit import describe_parts, read_parts
 
 SUFFIX = ".manikin"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 500_000_000  # unpacked
 _DENSE_MAPS = {"visibility": (), "material": (), "part": (), "uv": (2,), "depth": ()}
+_GARMENT_MAPS, _SHADING_RANGE = {"label": 1, "normal": 3, "shading": 1}, 4
+_MAPS = {"texture": 3, "observed": 1, "normal_map": 3, "light": 1}  # and their channels
 _TRACE_MAPS = {"rgb": (3,), "flow": (2,), "sampled": (3,), "mask": ()}
 _KEYPOINT_SHAPES = {
     **dict.fromkeys(("confidence", "in_frame", "error", "corrected", "depth"), (len(KEYPOINTS),)),
@@ -46,13 +53,15 @@ _JPEGS: WeakKeyDictionary[Observation, bytes] = WeakKeyDictionary()
 
 def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
     figure, trace = avatar.estimate.figure, avatar.trace
-    edits, arrays = describe_edits(avatar.edits)
+    edits, arrays, drawn = describe_edits(avatar.edits)
+    parts, part_arrays = describe_parts(figure.parts)
     description = {
         "format": "manikin",
         "version": VERSION,
         "shape": dict(zip(load_body().shape_names, figure.shape.tolist(), strict=True)),
         "position": figure.position.tolist(),
         "skirt": figure.skirt and {"hem": figure.skirt.hem, "ease": figure.skirt.ease.tolist()},
+        "parts": parts,
         "photos": [_describe(observation) for observation in avatar.observations],
         "trace": {
             "crop": _describe_crop(trace.crop),
@@ -63,18 +72,20 @@ def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
         "doubts": avatar.doubts,
         "edits": edits,
     }
-    arrays |= {"pose": figure.pose, "offsets": figure.offsets}
+    arrays |= part_arrays | {"pose": figure.pose, "offsets": figure.offsets}
     arrays |= {f"trace/{name}": getattr(trace, name) for name in _TRACE_MAPS}
     for number, level in enumerate(trace.levels):
         arrays |= {f"trace/{number}/queries": level.queries, f"trace/{number}/keys": level.keys}
-    pictures = {"texture.png": encode_png(avatar.estimate.texture), "observed.png": encode_png(avatar.observed)}
-    if avatar.edits.paint:
-        pictures["edits/paint.png"] = encode_png(avatar.edits.paint.layer())
+    drawn |= {f"{name}.png": each for name in _MAPS if (each := getattr(avatar.estimate, name)) is not None}
+    pictures = {name: encode_png(each) for name, each in drawn.items()}
     for number, observation in enumerate(avatar.observations):
         jpeg = _JPEGS[observation] = _JPEGS.get(observation) or encode_jpeg(observation.photo, 95)
         pictures[f"photos/{number}/photo.jpg"] = jpeg
         for name in _DENSE_MAPS:
             arrays[f"photos/{number}/{name}"] = getattr(observation.dense_pose, name)
+        if maps := observation.dense_pose.garments:
+            layers = maps.label, to_bytes(maps.normal / 2 + 0.5), to_bytes(maps.shading / _SHADING_RANGE + 0.5)
+            pictures |= {f"photos/{number}/{n}.png": encode_png(m) for n, m in zip(_GARMENT_MAPS, layers, strict=True)}
     with replacing(Path(path), durable=True) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         archive.writestr("project.json", json.dumps(description))
         for name, content in pictures.items():
@@ -135,7 +146,9 @@ def _trace(archive: zipfile.ZipFile, description: dict[str, Any]) -> TextureTrac
         levels.append(AttentionLevel(queries, keys, bool(level["softmax"])))
     if len(levels) != SOFTMAX_LEVEL + 1:
         raise ValueError("its attention lacks a level")
-    maps = {name: array(archive, f"trace/{name}", (size, size, *rest)) for name, rest in _TRACE_MAPS.items()}
+    maps: dict[str, Any] = {
+        name: array(archive, f"trace/{name}", (size, size, *rest)) for name, rest in _TRACE_MAPS.items()
+    }
     return TextureTrace(_crop(description["crop"]), levels=tuple(levels), **maps)
 
 
@@ -149,17 +162,36 @@ def _avatar(archive: zipfile.ZipFile, description: dict[str, Any]) -> Avatar:
         skirt=Skirt(float(numbers(skirt["hem"]).clip(0, 1)), numbers(skirt["ease"], LEVELS, SEGMENTS))
         if skirt
         else None,
+        parts=read_parts(archive, description.get("parts", {})),
     )
-    texture, observed = (decode(archive.read(name)) for name in ("texture.png", "observed.png"))
+    figure = replace(figure, swung_in=figure.pose)
+    maps = {
+        name: picture(archive, f"{name}.png", n) for name, n in _MAPS.items() if f"{name}.png" in archive.namelist()
+    }
+    texture, observed = maps.pop("texture"), maps.pop("observed")
+    if figure.parts and (figure.skirt or len(texture) % COARSE or any(len(m) % COARSE for m in maps.values())):
+        raise ValueError("its parts and its texture do not belong together")
     observations = tuple(_observation(archive, f"photos/{n}", photo) for n, photo in enumerate(description["photos"]))
     if texture.shape != (*observed.shape[::-1], 3) or len(texture) != len(observed) or not observations:
         raise ValueError("its pictures do not belong together")
     seconds = {str(stage): float(value) for stage, value in dict(description["seconds"]).items()}
     doubts = tuple(map(str, description.get("doubts", ())))
-    estimate = Estimate(figure, texture, observed, _trace(archive, description["trace"]), observations, seconds, doubts)
-    return (
-        Avatar(estimate, read_edits(archive, description["edits"])) if description["version"] > 1 else Avatar(estimate)
-    )
+    trace = replace(_trace(archive, description["trace"]), atlas=figure.atlas)
+    estimate = Estimate(figure, texture, observed, trace, observations, seconds, doubts, **maps)
+    edits = read_edits(archive, description["edits"]) if description["version"] > 1 else Edits()
+    if not figure.parts and (edits.cuts or edits.fabrics):
+        raise ValueError("it changes an outfit that it does not have")
+    return Avatar(estimate, edits)
+
+
+def _garment_maps(archive: zipfile.ZipFile, folder: str, crop: Crop) -> GarmentMaps | None:
+    if f"{folder}/label.png" not in archive.namelist():
+        return None
+    label, normal, shading = (picture(archive, f"{folder}/{name}.png", n) for name, n in _GARMENT_MAPS.items())
+    size = tuple(GARMENT_CELLS * side for side in crop.grid)
+    if not size == label.shape == shading.shape == normal.shape[:2] or label.max() >= len(Garment):
+        raise ValueError("its garment maps are not of a known kind")
+    return GarmentMaps(label, unit(normal - np.float32(127.5)), (shading - np.float32(128)) * (_SHADING_RANGE / 255))
 
 
 def _observation(archive: zipfile.ZipFile, folder: str, description: dict[str, Any]) -> Observation:
@@ -169,6 +201,7 @@ def _observation(archive: zipfile.ZipFile, folder: str, description: dict[str, A
     dense = DensePose(
         crop,
         **{name: array(archive, f"{folder}/{name}", (*size, *rest)) for name, rest in _DENSE_MAPS.items()},
+        garments=_garment_maps(archive, folder, crop),
     )
     if photo.shape[2:] != (3,) or dense.part.max() >= len(PARTS) or dense.material.max() >= len(Material):
         raise ValueError("its photo or dense pose is not of a known kind")

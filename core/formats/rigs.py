@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..avatar.surface import Surface
 from ..base.arrays import Floats, Ints
 from ..body.model import load_body
-from ..body.skeleton import four_bone_skin, strongest_bones
-from ..outfit import skirt
+from ..body.skeleton import strongest_bones
 
 RIGS = ("full", "mixamo")
 _MIXAMO_LIMBS = {
@@ -34,8 +34,8 @@ class Rig:
     skin_weights: Floats
 
     @classmethod
-    def of(cls, name: str, hem: float) -> "Rig":
-        """For a surface whose skirt ends at `hem`. A bone that is left out gives its vertices to its parent."""
+    def of(cls, name: str, surface: Surface) -> "Rig":
+        """A bone that is left out gives its vertices to its parent."""
         body = load_body()
         names = {str(bone): str(bone) if name == "full" else _MIXAMO.get(bone) for bone in body.bone_names}
         bones = np.flatnonzero([theirs is not None for theirs in names.values()])
@@ -44,10 +44,7 @@ class Rig:
         for bone in np.flatnonzero(place < 0):
             toes = body.bone(f"toe3-1.{body.bone_names[bone][-1]}") if body.bone_names[bone].startswith("toe") else 0
             place[bone] = place[toes or body.parents[bone]]
-        skin_bones, skin_weights = four_bone_skin()
-        if hem:
-            cloth = strongest_bones(skirt.skin_weights(skirt.plain_skirt(hem).vertices(body.mean_vertices, np.eye(3))))
-            skin_bones, skin_weights = np.vstack([skin_bones, cloth[0]]), np.vstack([skin_weights, cloth[1]])
+        skin_bones, skin_weights = surface.skin_bones, surface.skin_weights
         if len(bones) < len(names):
             dense = np.zeros((len(skin_bones), len(bones)), np.float32)
             np.add.at(dense, (np.arange(len(dense))[:, None], place[skin_bones]), skin_weights)

@@ -7,22 +7,27 @@ import numpy as np
 
 from ..avatar.edits import TILE, Brushwork, Edits, Paint
 from ..avatar.figure import Sculpt
-from ..base.arrays import Array
+from ..base.arrays import Array, Bytes
 from ..body.anatomy import POSED_BONES
 from ..body.clip import OPTIONAL_ARRAYS, Clip
 from ..body.measurements import SLIDERS
 from ..body.model import load_body
 from ..body.presets import PRESETS
+from ..outfit.patterns import PART_NAMES, load_pattern
 from ..outfit.skirt import LEVELS, SEGMENTS
 from .archive import array, numbers
 from .photo import decode
+from .stored_outfit import describe_fabrics, read_cuts, read_fabrics
 
 
-def describe_edits(edits: Edits) -> tuple[dict[str, Any], dict[str, Array]]:
-    """What goes in project.json, and the arrays by name. The paint is a picture of its own."""
+def describe_edits(edits: Edits) -> tuple[dict[str, Any], dict[str, Array], dict[str, Bytes]]:
+    """What goes in project.json, and the arrays and the pictures by name."""
     clip, work = edits.clip, edits.brushwork
+    fabrics, pictures = describe_fabrics(edits.fabrics)
+    pictures |= {"edits/paint.png": edits.paint.layer()} if edits.paint else {}
     description = {
-        **{name: getattr(edits, name) for name in ("shape", "scale", "preset", "turns", "even_light")},
+        "fabrics": fabrics,
+        **{name: getattr(edits, name) for name in ("shape", "scale", "preset", "turns", "even_light", "cuts")},
         "amounts": dict(zip(SLIDERS, edits.amounts.tolist(), strict=True)),
         "sculpts": [{"name": sculpt.name, "amount": sculpt.amount} for sculpt in edits.sculpts],
         "clip": clip and {"name": clip.name, "frames": len(clip.world), "frame_time": clip.frame_time},
@@ -32,7 +37,10 @@ def describe_edits(edits: Edits) -> tuple[dict[str, Any], dict[str, Array]]:
     arrays = {f"edits/sculpts/{number}": sculpt.steps for number, sculpt in enumerate(edits.sculpts)}
     for name in ("world", "travel", *OPTIONAL_ARRAYS) if clip else ():
         arrays |= {} if getattr(clip, name) is None else {f"edits/clip/{name}": getattr(clip, name)}
-    return description, arrays | ({"edits/offsets": work.offsets, "edits/ease": work.ease} if work else {})
+    if work:
+        arrays |= {"edits/offsets": work.offsets, "edits/ease": work.ease}
+        arrays |= {f"edits/relief/{name}": relief for name, relief in work.relief.items()}
+    return description, arrays, pictures
 
 
 def read_edits(archive: zipfile.ZipFile, description: dict[str, Any]) -> Edits:
@@ -45,6 +53,7 @@ def read_edits(archive: zipfile.ZipFile, description: dict[str, Any]) -> Edits:
         )
         for number, each in enumerate(description["sculpts"])
     )
+    light = description["even_light"] if "cuts" in description else description["even_light"] or None  # version 2
     edits = Edits(
         shape={name: _within(value, 0, 1) for name, value in description["shape"].items()},
         amounts=np.array([_within(description["amounts"][name], -0.9, 0.9) for name in SLIDERS]),
@@ -55,7 +64,9 @@ def read_edits(archive: zipfile.ZipFile, description: dict[str, Any]) -> Edits:
         clip=_clip(archive, description["clip"]) if description["clip"] else None,
         brushwork=_brushwork(archive) if description["brushed"] else None,
         paint=_paint(archive) if description["painted"] else None,
-        even_light=_within(description["even_light"], 0, 1),
+        even_light=None if light is None else _within(light, 0, 1),
+        cuts=read_cuts(description.get("cuts", {})),
+        fabrics=read_fabrics(archive, description["fabrics"]) if description.get("fabrics") else None,
     )
     if (
         edits.preset not in PRESETS
@@ -82,7 +93,9 @@ def _clip(archive: zipfile.ZipFile, description: dict[str, Any]) -> Clip:
 
 def _brushwork(archive: zipfile.ZipFile) -> Brushwork:
     offsets = array(archive, "edits/offsets", (load_body().vertex_count, 3))
-    return Brushwork(offsets, array(archive, "edits/ease", (LEVELS, SEGMENTS)))
+    brushed = (name for name in PART_NAMES if f"edits/relief/{name}.npy" in archive.namelist())
+    relief = {name: array(archive, f"edits/relief/{name}", (len(load_pattern(name).points),)) for name in brushed}
+    return Brushwork(offsets, array(archive, "edits/ease", (LEVELS, SEGMENTS)), relief)
 
 
 def _paint(archive: zipfile.ZipFile) -> Paint:

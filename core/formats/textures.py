@@ -12,7 +12,7 @@ from ..base.arrays import to_bytes
 from ..base.errors import UnreadableFileError
 from .photo import read_photo
 
-LARGEST_TEXTURE = 2048
+LARGEST_TEXTURE = 4096
 
 
 def load_texture(avatar: Avatar, path: str | PathLike[str]) -> Avatar:

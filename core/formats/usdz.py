@@ -19,7 +19,7 @@ def write_usdz(avatar: Avatar, path: Path, pose: PoseName = "rest", rig: str = "
         from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdShade, UsdSkel, UsdUtils, Vt
 
     surface, types = surface_of(avatar.figure, pose), Sdf.ValueTypeNames
-    bones = Rig.of(rig, surface.hem)
+    bones = Rig.of(rig, surface)
     with tempfile.TemporaryDirectory() as folder:
         stage = Usd.Stage.CreateNew(f"{folder}/avatar.usdc")
         UsdGeom.SetStageUpAxis(stage, UsdGeom.Tokens.y)

@@ -12,6 +12,7 @@ from ..avatar.surface import POSE_NAMES, PoseName, Surface, surface_of
 from ..base.arrays import Bytes, unit
 from ..base.errors import ManikinError
 from ..base.files import replacing
+from ..body.mesh import face_tangents
 from ..render.camera import Camera
 from ..render.orbit import Orbit
 from ..render.raster import Raster
@@ -19,6 +20,7 @@ from ..render.raster import Raster
 ViewName = Literal["photo", "front", "left", "back", "right"]
 YAWS = {"front": 0, "left": -90, "back": 180, "right": 90}
 KEY_LIGHT = unit([-0.45, 0.55, 0.7])  # in the camera's frame
+_CONTRAST = 0.55  # as in surface.frag
 _TILE = 1 << 20  # pixels drawn at a time, so that a camera-size photo needs little memory
 _TURNTABLE_FRAMES, _TURNTABLE_SIZE = 48, (480, 720)
 
@@ -35,31 +37,42 @@ def render_avatar(
     return draw(surface, avatar.texture if texture is None else texture, camera)
 
 
-def draw(surface: Surface, texture: Bytes, camera: Camera, shading: float = 0) -> Bytes:
+def draw(
+    surface: Surface, texture: Bytes, camera: Camera, shading: float = 0, normal_map: Bytes | None = None
+) -> Bytes:
     """RGBA. `shading` runs from unlit at 0 to fully lit by KEY_LIGHT at 1."""
     picture = np.zeros((*camera.size[::-1], 4), np.uint8)
-    draw_over(picture, surface, texture, camera, shading)
+    draw_over(picture, surface, texture, camera, shading, normal_map)
     return picture
 
 
-def draw_over(picture: Bytes, surface: Surface, texture: Bytes, camera: Camera, shading: float) -> None:
+def draw_over(
+    picture: Bytes, surface: Surface, texture: Bytes, camera: Camera, shading: float, normal_map: Bytes | None = None
+) -> None:
     points = camera.project(surface.vertices)
     (left, right), (top, bottom) = (
         np.clip((along.min(), along.max() + 1), 0, side).astype(int)
         for along, side in zip(points.T, camera.size, strict=False)
     )
-    light = (1 + shading * 0.55 * (surface.normals @ (KEY_LIGHT @ camera.rotation).astype(np.float32) - 0.8)).astype(
-        np.float32
-    )
+    towards_light = (shading * _CONTRAST * KEY_LIGHT @ camera.rotation).astype(np.float32)
+    light = surface.normals @ towards_light + np.float32(1 - 0.8 * shading * _CONTRAST)
+    bumps = None
+    if normal_map is not None and shading:
+        bumps = normal_map, face_tangents(surface.vertices, surface.faces, surface.uv) @ towards_light
     rows = max(_TILE // max(right - left, 1), 1)
     for start in range(top, bottom if right > left else top, rows):
         raster = Raster((right - left, min(rows, bottom - start)))
         raster.draw(points - np.array([left, start, 0], np.float32), surface.faces)
-        raster.paint(picture, (left, start), surface.faces, surface.uv, texture, light)
+        raster.paint(picture, (left, start), surface.faces, surface.uv, texture, light, bumps)
 
 
 def save_turntable(
-    surface: Surface, texture: Bytes, shading: float, background: tuple[int, int, int], path: Path
+    surface: Surface,
+    texture: Bytes,
+    shading: float,
+    background: tuple[int, int, int],
+    path: Path,
+    normal_map: Bytes | None = None,
 ) -> None:
     """One full turn, as an animated GIF or WebP by the path's suffix."""
     width, height = _TURNTABLE_SIZE
@@ -69,7 +82,7 @@ def save_turntable(
     frames = []
     for yaw in np.linspace(0, -360, _TURNTABLE_FRAMES, endpoint=False):
         drawn = Image.fromarray(
-            draw(surface, texture, replace(orbit, yaw=yaw).camera((2 * width, 2 * height)), shading)
+            draw(surface, texture, replace(orbit, yaw=yaw).camera((2 * width, 2 * height)), shading, normal_map)
         )
         frames.append(Image.alpha_composite(Image.new("RGBA", drawn.size, background), drawn).convert("RGB").reduce(2))
     with replacing(path) as temporary:

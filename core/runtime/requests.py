@@ -73,13 +73,13 @@ class MoveKeypoints:
 
 
 @dataclass(frozen=True)
-class EstimateAgain:
+class Remake:
     avatar: Avatar
 
     def run(self, networks: "Networks", report: Report) -> Avatar:
-        from ..pipeline import estimate_again
+        from ..pipeline import remake
 
-        return estimate_again(self.avatar, networks=networks, report=report)
+        return remake(self.avatar, networks=networks, report=report)
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ from ..formats.exports import refuse_to_replace
 from ..formats.obj import companions
 from ..formats.photo import write_png
 from ..outfit.texels import Texels, texels
+from ..outfit.transfer import to_body
 from ..render.sampling import sample
 from .model import BONES, SmplModel
 
@@ -70,7 +71,7 @@ def export_smpl(
         refuse_to_replace(path, *[texture_path(path)] * bool(uv_template))
     theirs = SmplModel.read(Path(model))
     layout = theirs.layout(Path(uv_template)) if uv_template else None
-    bare = replace(avatar.figure, offsets=0 * avatar.figure.offsets, skirt=None)
+    bare = replace(avatar.figure, offsets=0 * avatar.figure.offsets, skirt=None, parts=())
     rest, posed = _Target(surface_of(bare, "rest")), _Target(surface_of(bare, pose))
     with torch.enable_grad():
         at_rest = _register(theirs, rest)
@@ -91,7 +92,10 @@ def export_smpl(
         error_mm=errors,
     )
     if layout:
-        write_png(texture_path(path), _texture(avatar.texture, clinging, *layout, rest))
+        write_png(
+            texture_path(path),
+            _texture(to_body(avatar.texture, avatar.figure.parts, _TEXTURE_SIZE), clinging, *layout, rest),
+        )
     write_bytes(path, content.getvalue())
     return float(errors.mean())
 

@@ -13,10 +13,12 @@ from ..avatar.figure import Figure
 from ..avatar.observation import Observation
 from ..avatar.surface import surface_of
 from ..base.arrays import Bytes, Floats
-from ..body.model import load_body
 from ..networks.texformer_inputs import INPUT_CELLS, INPUT_GRID, SEGMENT_OF_PART, cut_out_person
+from ..outfit.texels import texels
+from ..outfit.transfer import query_texels
 from ..render.crop import Crop
 from ..render.raster import Raster
+from ..render.sampling import sample
 from .task import Batch, stacked
 
 _SKIRT_PART = 7  # it counts with the upper legs
@@ -41,7 +43,9 @@ class View:
         crop = Crop.around(box, (INPUT_GRID,), 1 if whole_picture else 1.04)
         camera = crop.camera(observation.camera, INPUT_CELLS)
         raster = Raster(camera.size).draw(camera.project(surface.vertices), surface.faces)
-        part = np.append(load_body().part, _SKIRT_PART).take(raster.face, mode="clip") * (raster.face >= 0)
+        texel = sample(query_texels(), raster.interpolate(surface.uv) * len(query_texels()), cv2.INTER_NEAREST)
+        part = sample(texels(256).part.astype(np.uint8), texel * 256, cv2.INTER_NEAREST)
+        part = np.where(part, part, _SKIRT_PART) * (raster.face >= 0)
         within = Crop(dense.crop.to_tokens(crop.corner), crop.token / dense.crop.token, crop.grid)
         cells = len(dense.part) / dense.crop.grid[0]
         labels = Crop(within.corner * cells, within.token * cells, crop.grid).cut_labels(
@@ -50,7 +54,7 @@ class View:
         return cls(
             cut_out_person(observation.photo, dense).channels,
             crop.cut(observation.photo, INPUT_CELLS, flags=cv2.INTER_LINEAR) * np.float32(2 / 255) - 1,
-            raster.interpolate(surface.uv) * 2 - 1,
+            texel * 2 - 1,
             *(SEGMENT_OF_PART[part], SEGMENT_OF_PART[labels[..., 0]], labels[..., 1]),
         )
 

@@ -1,0 +1,20 @@
+"""The folds in what the garment network sees."""
+
+import cv2
+import numpy as np
+
+from ..base.arrays import Floats, smoothstep
+from ..render.relief import slopes_of
+from .observation import DensePose
+
+
+def fold_slopes(dense: DensePose, breadth: float) -> Floats:
+    """(h, w, 2) over the garment maps: the surface's slopes, less their mean within `breadth` pixels."""
+    assert dense.garments
+    normals, labels = dense.garments.normal, dense.labels
+    # Towards an outline or another layer's edge, a slope is the body's roundness or a step, and no fold.
+    inner = (cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) == 0) & (labels > 0)
+    weight = (inner * smoothstep(0.3, 0.6, normals[..., 2])).astype(np.float32)[..., None]
+    slopes = slopes_of(normals) * weight
+    total, count = (cv2.GaussianBlur(each, (0, 0), min(breadth, 12)) for each in (slopes, weight))
+    return slopes - weight * total / (count[..., None] + 1e-4)

@@ -1,0 +1,165 @@
+"""Which parts a person wears, and where each ends, from the labels of the photo's pixels.
+
+Each whole pattern is laid over the photo. A vertex on its own label speaks for being inside the part's edge, and one on
+whatever would be under the part speaks against it. The parameters are those that the vertices agree with best.
+"""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from ..avatar.figure import Figure
+from ..avatar.observation import Observation
+from ..base.arrays import Bools, Floats, unit
+from ..body import anatomy, skeleton
+from ..body.anatomy import IS_ARM, Garment
+from ..body.model import load_body
+from ..outfit.dressing import Draped, drape
+from ..outfit.parts import CROTCH, KINDS, LABELS, SHOULDERS, WAIST, Part, layered
+from ..render.crop import GARMENT_CELLS, LABEL_CELLS
+from ..render.raster import Raster
+from ..render.sampling import sample
+
+_G = Garment
+_UNDER = {  # what shows where a part ends
+    "top": (_G.SKIN, _G.TROUSERS, _G.SKIRT, _G.SHOES),
+    "outer": (_G.SKIN, _G.TOP, _G.TROUSERS, _G.SKIRT, _G.SHOES),
+    "trousers": (_G.SKIN, _G.TOP, _G.SHOES),
+    "skirt": (_G.SKIN, _G.TOP, _G.TROUSERS, _G.SHOES),
+    "shoes": (_G.SKIN, _G.TROUSERS),
+    "hair": (_G.SKIN, _G.TOP, _G.OUTER, _G.GLASSES),
+}
+_EDGES = {
+    "top": ("length", "sleeve", "neckline", "collar"),
+    "outer": ("length", "opening", "sleeve", "neckline", "collar"),
+    "trousers": ("length", "waist"),
+    "skirt": ("length", "waist"),
+    "shoes": ("shaft",),
+    "hair": ("hairline", "side", "front", "back"),
+}
+_LEAST_SHARE = {"top": 0.015, "outer": 0.09, "trousers": 0.03, "skirt": 0.045}  # of the person's pixels
+_LEAST_HAIR = 0.07  # of the head's
+_VOTES, _TRIES = 900, 28  # vertices that vote, and values tried of each parameter
+_SOFTNESS = 0.012  # metres to each side of an edge, within which a vote counts less
+_PRIOR = 0.004  # the share of all votes that it takes to move a parameter across its range
+_OVERLAP = 7.0  # centimetres by which one garment goes on under the next
+_HIDDEN_HAIR = 4.0  # centimetres by which long hair hangs lower behind than it is seen to
+
+
+@dataclass(frozen=True, eq=False)
+class _Votes:
+    points: Floats  # (n, 3) on the pattern
+    reach: Floats
+    weights: Floats  # (n,) above 0 for being inside the edge
+    labels: np.ndarray
+
+
+def fit_cuts(figure: Figure, observation: Observation) -> tuple[Part, ...]:
+    """The parts, with their edges and their usual ease. The hips are always dressed."""
+    dense, rest = observation.dense_pose, figure.rest[0]
+    transforms = skeleton.bone_transforms(figure.rest[1], figure.pose)
+    transforms[..., 3] += figure.position
+    posed = skeleton.skin(rest, *skeleton.four_bone_skin(), transforms)
+    camera = dense.crop.camera(observation.camera, GARMENT_CELLS)
+    body_depth = Raster(camera.size).draw(camera.project(posed), load_body().faces).depth
+    tried = tuple(map(Part.usual, _worn(observation)))
+    draped = drape(tried, figure.shape, rest, posed, transforms)
+    votes = {part.name: _votes(part, draped[part.name], observation, body_depth) for part in tried}
+    parts = {part.name: _best_cut(part, votes[part.name]) for part in tried}
+    return layered(_overlapping(parts, votes))
+
+
+def _worn(observation: Observation) -> list[str]:
+    dense = observation.dense_pose
+    labels = dense.labels[::2, ::2]
+
+    def share(wanted: tuple[Garment, ...], among: Bools, unseen: float) -> float:
+        among = among & (labels > 0)
+        return float(np.isin(labels[among], wanted).mean()) if among.sum() > 25 else unseen
+
+    worn = {name: share(LABELS[name], labels > 0, 0) > least for name, least in _LEAST_SHARE.items()}
+    bare_chest = share((_G.SKIN,), np.isin(dense.part, anatomy.TORSO), 0) > 0.6
+    worn["top"] |= worn["outer"] or not bare_chest
+    worn["trousers"] |= not worn["skirt"]
+    worn["shoes"] = share((_G.SKIN,), np.isin(dense.part, anatomy.FEET), 0) < 0.8
+    worn["hair"] = share(LABELS["hair"], np.isin(dense.part, anatomy.HEAD), 1) > _LEAST_HAIR
+    return [name for name in worn if worn[name]]
+
+
+def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Floats) -> _Votes:
+    dense, pattern, hair = observation.dense_pose, part.pattern, part.name == "hair"
+    camera = dense.crop.camera(observation.camera, GARMENT_CELLS)
+    seen = camera.project(draped.vertices)
+    pixels, at_labels = seen[:, :2], seen[:, :2] * (LABEL_CELLS / GARMENT_CELLS)
+    label, body_part = sample(dense.labels, pixels, cv2.INTER_NEAREST), sample(dense.part, at_labels, cv2.INTER_NEAREST)
+    in_photo = sample(dense.crop.on_photo(observation.photo, LABEL_CELLS).view(np.uint8), at_labels, cv2.INTER_NEAREST)
+    facing = np.einsum("ni,ni->n", draped.outward, unit(camera.position - draped.vertices))
+    # The inside of long hair, or of an open coat, is seen too. But only hair is told by it.
+    shown = (
+        (seen[:, 2] < sample(body_depth, pixels, cv2.INTER_NEAREST) + 0.02) & ((facing > 0.2) | hair) & (in_photo > 0)
+    )
+    shown &= (IS_ARM[body_part] == (pattern.reach > 0)) | (abs(pattern.reach) < 0.08) | (body_part == 0) | hair
+    weights: Floats = np.isin(label, LABELS[part.name]) - np.isin(label, _UNDER[part.name]).astype(np.float32)
+    free = pattern.points[:, 1] < (1.6 if hair else CROTCH * bool(pattern.hanging.any()))
+    weights -= 0.5 * (free & (label == 0) & (body_part == 0) & (hair | (facing > 0.7)))
+    weights *= shown * pattern.areas
+    chosen = np.flatnonzero(weights)
+    chosen = np.random.default_rng(0).permutation(chosen)[:_VOTES]
+    weights = weights[chosen] / max(abs(weights[chosen]).sum(), 0.02)
+    return _Votes(pattern.points[chosen], pattern.reach[chosen], weights, label[chosen])
+
+
+def _best_cut(part: Part, votes: _Votes) -> Part:
+    """One parameter at a time. Since an open front and a short hem explain the same legs, both starts are tried."""
+    kind, found = KINDS[part.name], []
+    for start in [{}, {"opening": 16.0, "length": 100.0}][: 1 + ("opening" in part.cut)]:
+        cut, best = {**part.cut, **start}, 0.0
+        for name in _EDGES[part.name] * 2:
+            usual, least, most, _ = kind.parameters[name]
+            values = np.append(np.linspace(least, most, _TRIES, dtype=np.float32), np.float32(usual))
+            values = np.append(
+                values, (cut[name] + (most - least) / _TRIES * np.linspace(-0.5, 0.5, 5, dtype="f4")).clip(least, most)
+            )
+            inside = kind.inside(votes.points, votes.reach, cut | {name: values[:, None]})
+            scores = (inside / _SOFTNESS).clip(-1, 1) @ votes.weights / 2 - _PRIOR * abs(values - usual) / (
+                most - least
+            )
+            cut[name], best = round(float(values[scores.argmax()]), 1), float(scores.max())
+        found.append((best, cut))
+    return replace(part, cut=max(found, key=lambda each: each[0])[1])
+
+
+def _overlapping(parts: dict[str, Part], votes: dict[str, _Votes]) -> list[Part]:
+    """Where two parts meet with no skin between them, the inner one goes on under the other."""
+    cuts = {name: dict(part.cut) for name, part in parts.items()}
+
+    def skin_at(name: str, height: float) -> bool:
+        near = (abs(votes[name].points[:, 1] - height) < 0.03) & (votes[name].reach < 0)
+        return bool((votes[name].labels[near] == _G.SKIN).sum() > 0.3 * near.sum())
+
+    lower = "skirt" if "skirt" in cuts else "trousers"
+    if top := cuts.get("top"):
+        hem = SHOULDERS - top["length"] / 100
+        if not skin_at("top", hem - 0.02):
+            top["tucked"] = float(hem > WAIST - 0.1)
+            if top["tucked"]:
+                cuts[lower]["waist"] = 100 * (hem - WAIST)
+                top["length"] = max(top["length"], 100 * (SHOULDERS - WAIST) - 4) + _OVERLAP
+            else:
+                cuts[lower]["waist"] = max(cuts[lower]["waist"], KINDS[lower].parameters["waist"].usual)
+    if "skirt" in cuts and "trousers" in cuts:
+        cuts["trousers"]["waist"] = cuts["skirt"]["waist"] - 3
+    if (shoes := cuts.get("shoes")) and (trousers := cuts.get("trousers")):
+        hem = WAIST - trousers["length"] / 100
+        if hem < shoes["shaft"] / 100 + 0.06 and not skin_at("shoes", (hem + shoes["shaft"] / 100) / 2):
+            boots = layered([replace(parts["shoes"], cut=shoes), parts["trousers"]])[-1].name == "shoes"
+            trousers["length"] = 100 * WAIST - shoes["shaft"] + (_OVERLAP if boots else 0.5)
+            shoes["shaft"] += 0 if boots else min(2.5, 16.5 - shoes["shaft"])
+    if hair := cuts.get("hair"):
+        longest = max(hair["front"], hair["side"])
+        hair["back"] = max(hair["back"], longest + _HIDDEN_HAIR * (longest > 22))
+    return [
+        Part(name, {key: float(np.clip(value, *KINDS[name].parameters[key][1:3])) for key, value in cut.items()})
+        for name, cut in cuts.items()
+    ]

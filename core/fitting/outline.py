@@ -1,0 +1,103 @@
+"""How far the figure's outline is from the person's, and smooth corrections that close the gap."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..avatar.observation import Observation
+from ..avatar.surface import Surface
+from ..base.arrays import Bools, Floats, Ints, compiled
+from ..body import anatomy
+from ..body.anatomy import Garment
+from ..render.crop import GARMENT_CELLS, LABEL_CELLS
+from .arms import arms_and_rest
+
+_MARCH = np.r_[-0.036:0.06:0.004, 0.06:0.3:0.012].astype(np.float32)  # metres along a vertex's outward direction
+_START = int(np.searchsorted(_MARCH, 0.006))
+_INSET = 0.005  # metres; the outline's own pixels are part background
+_GRAZING = 0.3  # the cosine under which a vertex may lie on the outline
+_MOST_RIM = 700
+_ALONG, _ACROSS = 0.016, 0.075  # metres over which a correction spreads: along the grain, and round the body
+_VISIBLE, _HIDDEN, _ON_ARM, _ARMS_DRAWN, _REST_DRAWN, _HAIR = (1 << np.arange(6)).astype(np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class Gaps:
+    rim: Ints  # the vertices on the outline
+    metres: Floats  # from each, outwards, to the person's
+    at_least: Bools  # where an arm hides the person's outline
+
+
+class Outline:
+    """The person and the figure in the garment maps' pixels. The arms have an outline of their own."""
+
+    def __init__(self, surface: Surface, observation: Observation) -> None:
+        dense = observation.dense_pose
+        self._camera = dense.crop.camera(observation.camera, GARMENT_CELLS)
+
+        def enlarged(values: Floats | Bools) -> Bools:
+            return cv2.resize(values.astype(np.float32), self._camera.size) > 0.5
+
+        hidden = ((dense.part > 0) & (dense.visibility < 0.5)) | ~dense.crop.on_photo(observation.photo, LABEL_CELLS)
+        arms, rest = (depth < 1e8 for depth in arms_and_rest(surface, self._camera))
+        maps = (enlarged(dense.visibility), enlarged(hidden), enlarged(anatomy.IS_ARM[dense.part]), arms, rest)
+        hair = np.isin(dense.labels, (Garment.HAIR, Garment.HAT))
+        self._flags = np.packbits(np.dstack([*maps, hair]), axis=2, bitorder="little")[..., 0]
+
+    def gaps(self, vertices: Floats, outward: Floats, worn: Bools, on_arm: Bools, high: Bools, hair: bool) -> Gaps:
+        """Of a layer's `worn` vertices. `high` ones are above the armpit, where arm and trunk are one outline."""
+        rim = np.flatnonzero(worn & (abs(outward @ self._camera.rotation[2]) < _GRAZING))
+        rim = rim[:: len(rim) // _MOST_RIM + 1]
+        pixels = self._camera.project(vertices[rim, None] + outward[rim, None] * _MARCH[:, None])
+        x, y = (pixels[..., k].clip(0, self._camera.size[k] - 1).astype(np.intp) for k in (0, 1))
+        flags, of_arm = self._flags[y, x], on_arm[rim, None]
+        visible, hidden, arm_seen, arms, rest, on_hair = (
+            flags & flag > 0 for flag in (_VISIBLE, _HIDDEN, _ON_ARM, _ARMS_DRAWN, _REST_DRAWN, _HAIR)
+        )
+        covered = np.where(of_arm, arms, rest)
+        other = visible & ((on_hair != hair) | ((arm_seen != of_arm) & np.where(of_arm, rest, arms)))
+        other[:, : _START - 3] &= not hair  # from within, hair's rim is reached across the face
+        inside = (visible | hidden) & ~other
+        leaves = np.where(inside.all(axis=1), len(_MARCH) - 1, inside.argmin(axis=1))
+        ahead = covered[:, _START + 1 :]
+        # Cloth that fills the space between two legs belongs half to each.
+        meets = np.where(ahead.any(axis=1), _START + ahead.argmax(axis=1), len(_MARCH) - 1)
+        gap = np.where(ahead.any(axis=1) & (meets <= leaves), _MARCH[meets] / 2, _MARCH[leaves] - _INSET)
+        unknown = (hidden & (np.arange(len(_MARCH)) < leaves[:, None] - 2)).any(axis=1)
+        behind = other[np.arange(len(rim)), leaves] & ~of_arm[:, 0]
+        in_armpit = high[rim] & (arms | rest)[:, _START]
+        usable = ~covered[:, _START] & ~unknown & (leaves > 0) & ~(behind & (gap < 0)) & ~in_armpit
+        return Gaps(rim[usable], gap[usable], behind[usable])
+
+
+def spread(points: Floats, outward: Floats, grain: Floats, rim: Ints, metres: Floats, sure: float = 0.25) -> Floats:
+    """For every vertex: the mean of nearby `metres` on the rim, fading to 0 where the surface turns away from it.
+
+    `sure` is how many vertices of the rim it takes to get half way.
+    """
+    points, outward, grain, metres = (
+        np.ascontiguousarray(a, np.float32) for a in (points, outward, grain[rim], metres)
+    )
+    return _spread(rim.astype(np.int64), points, outward, grain, metres, sure)
+
+
+@compiled
+def _spread(rim: Ints, points: Floats, outward: Floats, grain: Floats, metres: Floats, sure: float) -> Floats:
+    result = np.zeros(len(points), np.float32)
+    for v in range(len(points)):
+        total, weight, turned = 0.0, sure, 0.0
+        for n in range(len(rim)):
+            r, squared, along, facing = rim[n], 0.0, 0.0, 0.0
+            if abs(points[v, 1] - points[r, 1]) > 0.12:
+                continue
+            for k in range(3):
+                step = points[v, k] - points[r, k]
+                squared, along = squared + step * step, along + step * grain[n, k]
+                facing += outward[v, k] * outward[r, k]
+            apart = along * along / _ALONG**2 + (squared - along * along) / _ACROSS**2
+            if apart < 9 and facing > 0:
+                share = (1 - apart / 9) ** 4 * facing**3
+                total, weight, turned = total + share * metres[n], weight + share, turned + share * facing
+        result[v] = total / weight * turned / weight
+    return result

@@ -1,0 +1,64 @@
+"""Putting the parts on a posed body."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ..base.arrays import Floats
+from ..body import skeleton
+from ..body.model import load_body
+from .assembly import Assembly
+from .hanging import rehang, wrap
+from .layers import BODY
+from .parts import Part
+from .tailoring import tailor
+
+_THICKNESS = {"outer": 0.009, "hair": 0.012}  # metres
+_USUAL_THICKNESS = 0.005
+
+
+@dataclass(frozen=True, eq=False)
+class Draped:
+    """A part's whole pattern in a pose."""
+
+    vertices: Floats  # (N, 3)
+    outward: Floats  # (N, 3)
+
+
+def drape(
+    parts: tuple[Part, ...], shape: Floats, rest: Floats, posed: Floats, transforms: Floats, swing: float = 0
+) -> dict[str, Draped]:
+    """On a body of `shape`, whose vertices after any further change are `rest`, and `posed` by `transforms`."""
+    steps, draped = rest - load_body().mean_vertices, {}
+    hangs = any(part.pattern.hanging.any() for part in parts)
+    wraps = (wrap(rest, np.eye(3)), wrap(posed, transforms[0, :, :3])) if hangs else ()
+    for part in parts:
+        pattern = part.pattern
+        points = pattern.points + pattern.binding @ steps + _tailored(part, shape.astype(float).tobytes())
+        if swing and part.swing is not None:
+            points += pattern.outward * (swing * part.swing[:, None])
+        skin = pattern.skin_bones, pattern.skin_weights
+        vertices = skeleton.skin(points, *skin, transforms)
+        if pattern.hanging.any():
+            rehang(part.name, points, vertices, *wraps)
+        draped[part.name] = Draped(vertices, skeleton.skin(pattern.outward, *skin, transforms * (1, 1, 1, 0)))
+    return draped
+
+
+def dress(assembly: Assembly, body: Floats, draped: dict[str, Draped]) -> Floats:
+    """The vertices of the assembly, with each layer kept under those over it."""
+    layers = {BODY: body.copy()} | {name: each.vertices.copy() for name, each in draped.items()}
+    for cover in assembly.covers:
+        cover.tuck(layers[cover.inner], layers[cover.outer], draped[cover.outer].outward)
+    pieces = [layers[BODY]]
+    for name, cloth in assembly.cloths.items():
+        pieces.append(cloth.at(layers[name]))
+        inwards = draped[name].outward[cloth.ends[cloth.turned_in, 0]]
+        pieces[-1][cloth.turned_in] -= _THICKNESS.get(name, _USUAL_THICKNESS) * inwards
+    return np.concatenate(pieces)
+
+
+@lru_cache(maxsize=12)
+def _tailored(part: Part, shape: bytes) -> Floats:
+    return tailor(part, np.frombuffer(shape))

@@ -1,0 +1,76 @@
+"""Which of the body and the parts lies under which: what is hidden, and what must be kept from poking through."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ..base.arrays import Bools, Floats, Ints, smoothstep
+from ..body import anatomy
+from ..body.model import load_body
+from .parts import CROTCH, Part
+from .patterns import load_pattern
+
+BODY = "body"
+# Metres within a part's edge, beyond which nothing under it can be seen. Hair is too thin to hide anything.
+_OVERLAP = {"top": 0.035, "outer": 0.08, "trousers": 0.04, "skirt": 0.04, "shoes": 0.015, "hair": 9}
+_UP_A_SKIRT = 0.14  # the same, where it hangs clear of the legs
+_FADE, _INTO_BOOTS = 0.02, 0.16  # metres beyond an edge, over which what goes under it is gathered in
+_CLEARANCE = 0.003  # metres between layers
+
+
+@dataclass(frozen=True, eq=False)
+class Cover:
+    """The vertices of one layer that lie just under another."""
+
+    inner: str
+    outer: str
+    vertices: Ints
+    over: Ints  # the outer layer's vertex over each
+    weights: Floats  # from 1 under it to 0 a little beyond its edge
+
+    def tuck(self, inner: Floats, outer: Floats, outward: Floats) -> None:
+        """Move the inner layer's vertices, in place, under the outer one's."""
+        normals = outward[self.over]
+        poking = np.einsum("ni,ni->n", inner[self.vertices] - outer[self.over], normals) + _CLEARANCE
+        inner[self.vertices] -= normals * (self.weights * np.maximum(poking, 0))[:, None]
+
+
+def covered(inner: str, part: Part) -> tuple[Floats, Ints]:
+    """For each vertex of a layer: the metres by which it lies within a part's edge, and the part's vertex over it."""
+    over, reached = _vertices_over(inner, part.name)
+    return np.where(reached, part.inside()[over], -1), over
+
+
+def depth_under(inner: str, parts: tuple[Part, ...]) -> Floats:
+    """The same, for whichever of `parts` reaches furthest over each vertex."""
+    count = load_body().vertex_count if inner == BODY else len(load_pattern(inner).points)
+    return np.max([np.full(count, -1, np.float32), *(covered(inner, part)[0] for part in parts)], axis=0)
+
+
+def cover(inner: str, part: Part) -> tuple[Cover, Bools]:
+    """Also which of the inner layer's vertices the part hides."""
+    depth, over = covered(inner, part)
+    # Legs swing about inside a skirt, so there the skirt gives way to them instead.
+    swings = inner == BODY or not load_pattern(inner).hanging.any()
+    clear = swings & (part.pattern.hanging[over] > 0.5) & (part.pattern.points[over, 1] < CROTCH - 0.03)
+    overlap = np.where(clear, 9 if part.cut.get("opening") else _UP_A_SKIRT, _OVERLAP[part.name])
+    fade = _INTO_BOOTS if part.name == "shoes" and inner != BODY else _FADE
+    near = np.flatnonzero((depth > -fade) & (depth < overlap + 0.04) & ~clear)
+    return Cover(inner, part.name, near, over[near], smoothstep(-fade, 0, depth[near]).astype("f4")), depth > overlap
+
+
+@cache
+def _vertices_over(inner: str, outer: str) -> tuple[Ints, Bools]:
+    body, pattern = load_body(), load_pattern(outer)
+    points = body.mean_vertices if inner == BODY else load_pattern(inner).points
+    on_arm = anatomy.IS_ARM[body.vertex_part] if inner == BODY else load_pattern(inner).reach > 0
+    reached = np.ones(len(points), bool) if (pattern.reach > 0).any() else ~on_arm
+    if inner == BODY:
+        head = np.isin(body.vertex_part, anatomy.HEAD) & (points[:, 1] > 1.52)
+        reached &= head if outer == "hair" else ~head & ~np.isin(body.vertex_part, anatomy.HANDS)
+    low, high = pattern.points[:, 1].min() - 0.02, pattern.points[:, 1].max() + 0.02
+    reached &= (points[:, 1] > low) & (points[:, 1] < high) & (inner == BODY or outer != "hair")
+    over = np.zeros(len(points), np.intp)
+    over[reached] = pattern.tree.query(points[reached])[1]
+    return over, reached

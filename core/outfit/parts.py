@@ -1,0 +1,204 @@
+"""The parts of an outfit, and what their parameters mean. Lengths are centimetres on the mean body."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Floats, smoothstep
+from ..body.anatomy import Garment
+from .patterns import PART_NAMES, Pattern, load_pattern
+
+SHOULDERS, WAIST, HIPS, CROTCH, CROWN = 1.45, 1.06, 0.9, 0.79, 1.71  # metres up the mean body
+_NECK_BASE, _NECK_AXIS = np.array([0, 1.447, 0.02], np.float32), np.array([0, 0.94, 0.34], np.float32)
+_BROWS = 1.625
+_BOOT = 17.0  # centimetres of shaft, from which shoes are worn over trousers
+_EASES = ("ease", "sleeve_ease", "hem_ease", "flare", "volume")
+LABELS = {name: (Garment[name.upper()],) for name in PART_NAMES} | {"hair": (Garment.HAIR, Garment.HAT)}
+
+Cut = Mapping[str, Any]  # each value is a number, or a column (K, 1) of numbers to try
+
+
+class Parameter(NamedTuple):
+    usual: float
+    least: float
+    most: float
+    switch: bool = False  # 0 or 1
+
+
+@dataclass(frozen=True)
+class Kind:
+    """How parameters turn a pattern into a part."""
+
+    parameters: Mapping[str, Parameter]
+    inside: Callable[[Floats, Floats, Cut], Floats]  # from points and their reach: metres within the edge
+    ease: Callable[[Pattern], dict[str, Floats]]  # how far each vertex moves out, for each unit of a parameter
+    gap: float  # metres that it keeps from the body
+    taper: float  # the most that it narrows, in metres a metre, where it hangs
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    name: str
+    cut: Mapping[str, float]
+    relief: Floats | None = None  # (N,) metres outwards: what the photo shows beyond the cut, such as folds
+    swing: Floats | None = field(default=None, repr=False)  # (N,) the same, in the photo's pose only
+
+    @classmethod
+    def usual(cls, name: str, **cut: float) -> "Part":
+        return cls(name, {key: parameter.usual for key, parameter in KINDS[name].parameters.items()} | cut)
+
+    @property
+    def pattern(self) -> Pattern:
+        return load_pattern(self.name)
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.name]
+
+    def inside(self) -> Floats:
+        """For each vertex of the pattern, the metres by which it lies within the part's edge."""
+        return _inside(self.name, self.edges)
+
+    @property
+    def edges(self) -> tuple[tuple[str, float], ...]:
+        """The parameters that decide where it ends, and which layer it is."""
+        return tuple((name, value) for name, value in self.cut.items() if name not in _EASES)
+
+
+@lru_cache(maxsize=16)
+def _inside(name: str, edges: tuple[tuple[str, float], ...]) -> Floats:
+    pattern = load_pattern(name)
+    return KINDS[name].inside(pattern.points, pattern.reach, dict(edges)).astype(np.float32)
+
+
+def layered(parts: Iterable[Part]) -> tuple[Part, ...]:
+    """From the innermost to the outermost."""
+
+    def depth(part: Part) -> float:
+        moved = {"top": 3.5 * part.cut.get("tucked", 0), "shoes": -2.5 * (part.cut.get("shaft", 0) >= _BOOT)}
+        return ("shoes", "", "trousers", "skirt", "top", "outer", "hair").index(part.name) - moved.get(part.name, 0)
+
+    return tuple(sorted(parts, key=depth))
+
+
+def _least(*terms: Floats) -> Floats:
+    return np.min(np.broadcast_arrays(*terms), axis=0)
+
+
+def _upper_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
+    x, y, z = abs(points[:, 0]), points[:, 1], points[:, 2]
+    hem = np.where(reach > 0, 1, y - SHOULDERS + cut["length"] / 100)
+    up_neck = (points - _NECK_BASE) @ _NECK_AXIS - np.maximum(x - 0.075, 0)
+    depth = cut["neckline"] / 100
+    width = np.minimum(0.06 + 0.3 * depth, 0.095)
+    scoop = (1.425 - depth + (depth + 0.03) * (x / width) ** 1.6 - y) * width / np.hypot(width, depth)
+    scoop = np.where(depth > 0.005, scoop, 1)
+    if "opening" in cut:
+        scoop = np.minimum(scoop, np.where(cut["opening"] > 0.5, x - cut["opening"] / 200 * (1 + 0.6 * (1.2 - y)), 1))
+    front = np.maximum(scoop, 3 * (0.025 - z))
+    return _least(hem, cut["sleeve"] / 100 - reach, cut["collar"] / 100 - up_neck, front)
+
+
+def _lower_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
+    y = points[:, 1]
+    return _least(WAIST + (cut["waist"] / 100 - 0.12 * points[:, 2]) - y, y - WAIST + cut["length"] / 100)
+
+
+def _shoe_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
+    _, y, z = points.T
+    heel = 0.02 * smoothstep(0.02, -0.04, z) * smoothstep(12, 6, cut["shaft"])
+    return np.maximum(cut["shaft"] / 100 + heel - y, np.minimum(z - 0.125, 0.1 - y))
+
+
+def _hair_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
+    x, y, z = abs(points[:, 0]), points[:, 1], points[:, 2]
+    side, back, front = (CROWN - cut[name] / 100 for name in ("side", "back", "front"))
+    # Behind the ears it reaches the nape; over the shoulders it stops.
+    behind, ahead = smoothstep(0.035, -0.015, z), smoothstep(0.075, 0.095, z)
+    over_shoulder = np.maximum(side, 1.465)
+    end = over_shoulder + behind * (back - over_shoulder) + ahead * (front - over_shoulder)
+    slit = np.maximum(y - 1.465, abs(np.where(z > 0.05, z - 0.09, 0.02 - z) + 1) - 1)
+    hairline = y + 3 * x**2 - _BROWS - cut["hairline"] / 100
+    face = np.maximum(np.maximum(hairline, x - 0.06 + 0.012 * smoothstep(1.55, 1.45, y)), 0.07 - z)
+    return _least(0.7 * (y - end), face, slit)
+
+
+def _around(pattern: Pattern) -> Floats:
+    """Loose cloth stands off more at the sides than in front and behind."""
+    return 0.55 + 0.45 * np.sin(pattern.angle) ** 2
+
+
+def _upper_ease(pattern: Pattern) -> dict[str, Floats]:
+    on_arm, y, amount = smoothstep(-0.05, 0.08, pattern.reach), pattern.points[:, 1], 0.5 + 0.5 * pattern.tubular
+    return {
+        "ease": (1 - on_arm) * amount * (1 + pattern.tubular * (_around(pattern) - 1)),
+        "sleeve_ease": on_arm * amount * (1 - 0.45 * smoothstep(0.36, 0.48, pattern.reach)),
+        "flare": (1 - on_arm) * _around(pattern) * np.maximum(WAIST - y, 0) / 0.5,
+    }
+
+
+def _trouser_ease(pattern: Pattern) -> dict[str, Floats]:
+    y = pattern.points[:, 1]
+    low, free = smoothstep(0.65, 0.1, y), smoothstep(1.05, 0.8, y) * (0.5 + 0.5 * pattern.tubular)
+    return {"ease": free * (1 - low), "hem_ease": low}
+
+
+def _skirt_ease(pattern: Pattern) -> dict[str, Floats]:
+    y, around = pattern.points[:, 1], 0.4 + 0.6 * _around(pattern)
+    return {"ease": _around(pattern) * smoothstep(1.1, HIPS, y), "flare": around * np.maximum(WAIST - y, 0) / 0.5}
+
+
+def _hair_ease(pattern: Pattern) -> dict[str, Floats]:
+    _, y, z = pattern.points.T
+    return {"volume": (1 - 0.6 * smoothstep(0.08, 0.14, z)) * (1 - 0.5 * smoothstep(1.5, 1.4, y))}
+
+
+def _upper(length: Parameter, **more: Parameter) -> dict[str, Parameter]:
+    return {
+        "length": length,
+        "sleeve": Parameter(46, -5, 47),
+        "neckline": Parameter(0, 0, 36),
+        "collar": Parameter(0, -2, 3.5),
+        "ease": Parameter(1, -3, 9),
+        "sleeve_ease": Parameter(0.8, -2, 6),
+        "flare": Parameter(0, -3, 14),
+        **more,
+    }
+
+
+_WAIST = Parameter(-3, -11, 8)
+KINDS = {
+    "top": Kind(
+        _upper(Parameter(53, 24, 82), tucked=Parameter(0, 0, 1, True)), _upper_inside, _upper_ease, 0.005, 0.14
+    ),
+    "outer": Kind(_upper(Parameter(62, 28, 126), opening=Parameter(0, 0, 26)), _upper_inside, _upper_ease, 0.012, 0.07),
+    "trousers": Kind(
+        {
+            "length": Parameter(97, 27, 99),
+            "waist": _WAIST,
+            "ease": Parameter(0.7, -3, 7),
+            "hem_ease": Parameter(0.5, -4, 9),
+        },
+        *(_lower_inside, _trouser_ease, 0.003, 0.075),
+    ),
+    "skirt": Kind(
+        {
+            "length": Parameter(55, 29, 100),
+            "waist": _WAIST,
+            "ease": Parameter(0.5, -3, 9),
+            "flare": Parameter(3, -4, 22),
+        },
+        *(_lower_inside, _skirt_ease, 0.006, 0.03),
+    ),
+    "shoes": Kind({"shaft": Parameter(8, 3.5, 58)}, _shoe_inside, lambda _: {}, 0.001, 0),
+    "hair": Kind(
+        {
+            **{"back": Parameter(17, 13, 58), "side": Parameter(9.5, 8.5, 24), "front": Parameter(11, 9, 52)},
+            **{"hairline": Parameter(4.5, 0, 7.5), "volume": Parameter(1, 0, 9)},
+        },
+        *(_hair_inside, _hair_ease, 0.004, 0),
+    ),
+}

@@ -1,0 +1,72 @@
+"""A part's shape on one body in the rest pose: taut over hollows, hanging from above, with ease and folds."""
+
+from functools import cache, lru_cache
+
+import numpy as np
+
+from ..base.arrays import Floats, smoothstep
+from ..body.model import load_body
+from .parts import HIPS, KINDS, Part
+from .patterns import load_pattern, load_tubes
+from .tubes import Sections
+
+_TAUT = 0.6  # the taper of cloth that clings
+_FLUTES = ((7, 0.5, 1.3), (11, 0.7, 4.1), (15, 0.45, 0.4))  # round a skirt: how many, how deep, and their phase
+_FLUTE_DEPTH = 0.004, 0.11  # metres in straight cloth, and more for each metre of flare
+_LAPEL = 0.007  # metres that an outer layer's collar and front edges stand proud
+
+
+def tailor(part: Part, shape: Floats) -> Floats:
+    """The steps (N, 3) from the pattern, as it follows a body of this shape, to the part."""
+    pattern, gap = part.pattern, part.kind.gap
+    to_taut, slack, rays = _hung(part.name, shape.astype(float).tobytes())
+    ease = {name: part.cut[name] / 100 * amount for name, amount in ease_of(part.name).items()}
+    height = np.maximum(slack + sum(ease.values()), 0) + gap
+    if "flare" in ease:
+        depth = _FLUTE_DEPTH[0] + _FLUTE_DEPTH[1] * np.maximum(ease["flare"], 0)
+        height = height + depth * _flutes(part.name)
+    if "opening" in part.cut:
+        y = pattern.points[:, 1]
+        near_neck = smoothstep(0.13, 0.08, abs(pattern.points[:, 0])) * smoothstep(1.1, 1.3, y)
+        height = height + _LAPEL * near_neck * smoothstep(0.055, 0.04, part.inside())
+    if part.relief is not None:
+        height = height + part.relief
+    return (to_taut + rays * height[:, None]).astype(np.float32)
+
+
+@cache
+def ease_of(name: str) -> dict[str, Floats]:
+    return KINDS[name].ease(load_pattern(name))
+
+
+@lru_cache(maxsize=12)
+def _hung(name: str, shape: bytes) -> tuple[Floats, Floats, Floats]:
+    """The steps to where cloth is taut, the metres by which it hangs clear of there, and the direction of those."""
+    pattern, (steps, sections) = load_pattern(name), _body(shape)
+    if not pattern.tubular.any():
+        return np.zeros_like(pattern.points), np.zeros(len(pattern.points), np.float32), pattern.outward
+    place, share = (pattern.ring, pattern.angle), pattern.tubular[:, None]
+    (centres, rays), taut = sections.rays(*place), sections.radii(*place, _TAUT)
+    out = taut - np.einsum("ni,ni->n", pattern.points + pattern.binding @ steps - centres, rays)
+    slack = sections.radii(*place, KINDS[name].taper, rounded=True) - taut
+    return share * rays * out[:, None], pattern.tubular * slack, pattern.outward + share * (rays - pattern.outward)
+
+
+@lru_cache(maxsize=2)
+def _body(shape: bytes) -> tuple[Floats, Sections]:
+    body = load_body()
+    vertices, joints = body.rest(np.frombuffer(shape))
+    return vertices - body.mean_vertices, Sections.of(load_tubes(), vertices + body.draped, joints)
+
+
+@cache
+def _flutes(name: str) -> Floats:
+    """From 0 to about 2: the upright folds that hanging cloth falls into, with round ridges and sharp valleys."""
+    pattern = load_pattern(name)
+    y = pattern.points[:, 1]
+    waves = sum(
+        depth * np.sin(count * pattern.angle + phase + 0.9 * np.sin(3 * y + phase)) for count, depth, phase in _FLUTES
+    )
+    return (
+        (np.sqrt(0.15 + np.maximum(waves + 1.1, 0)) * 1.7 - 0.65) * smoothstep(HIPS + 0.08, 0.55, y) * pattern.hanging
+    )

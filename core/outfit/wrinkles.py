@@ -1,0 +1,61 @@
+"""Plausible small folds for where no photo shows a part: heights over its panels, for the normal map."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from ..base.arrays import Bytes, Floats, smoothstep
+from ..render.relief import normal_map
+from .panels import COARSE, Panel, panels_of
+from .parts import Part
+from .patterns import load_pattern, texels_per_metre
+
+FINE = 2  # texels of the normal map to each of a panel's own
+_DEPTH = {"top": 0.0028, "outer": 0.0034, "trousers": 0.003, "skirt": 0.0022, "shoes": 0.0006, "hair": 0.0016}  # metres
+_SNUG = 0.35  # of that, in cloth with no ease
+
+
+def wrinkles(part: Part, number: int) -> Floats:
+    """Metres outwards over one of the part's panels. Looser cloth has deeper ones."""
+    ease = part.cut.get("sleeve_ease" if panels_of(part.name)[number].sleeve else "ease", 9)
+    return _wrinkles(part.name, number) * np.float32(
+        _DEPTH[part.name] * (_SNUG + (1 - _SNUG) * smoothstep(-2.5, 1, ease))
+    )
+
+
+def fold_normals(metres: Floats) -> Bytes:
+    """Heights over a panel as its piece of the normal map."""
+    return normal_map(metres * np.float32(texels_per_metre() * COARSE * FINE))
+
+
+@cache
+def _wrinkles(name: str, number: int) -> Floats:
+    panel, random = panels_of(name)[number], np.random.default_rng([len(name), number])
+    size = FINE * panel.points.shape[1], FINE * len(panel.points)
+
+    def ridges(width: float, length: float, degrees: float) -> Floats:
+        """Folds of this width and length in metres, turned from upright: round on top and creased between."""
+        turn = cv2.getRotationMatrix2D((0, 0), degrees, 1 / (texels_per_metre() * COARSE * FINE)) / [[width], [length]]
+        noise = cv2.resize(
+            random.standard_normal((48, 48), np.float32), None, fx=8, fy=8, interpolation=cv2.INTER_CUBIC
+        )
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return (
+            np.sqrt(cv2.warpAffine(noise, 8 * turn, size, flags=flags, borderMode=cv2.BORDER_REFLECT) ** 2 + 0.12) - 0.8
+        )
+
+    if name == "hair":
+        return 1.4 * ridges(0.022, 0.3, 0) + 0.6 * ridges(0.008, 0.14, 0)
+    bunched = cv2.resize(_bunching(name, panel).astype(np.float32), size)
+    across = np.maximum(ridges(0.03, 0.13, 68), ridges(0.03, 0.13, 112))
+    return bunched * across + (1 - 0.7 * bunched) * np.maximum(ridges(0.055, 0.4, 11), ridges(0.055, 0.4, -11))
+
+
+def _bunching(name: str, panel: Panel) -> Floats:
+    """From 0 to 1: cloth gathers across the grain at the joints and the cuffs."""
+    pattern, y = load_pattern(name), panel.points[..., 1]
+    along = panel.texels.spread(pattern.reach[pattern.faces, None])[..., 0] if panel.sleeve else y
+    places = {"trousers": (0.12, 0.5, 0.8), "skirt": (), "shoes": (0.12,)}.get(name, (1.02,))
+    peaks = (np.exp(-(((along - place) / 0.075) ** 2)) for place in ((0.24, 0.44) if panel.sleeve else places))
+    return np.minimum(sum(peaks, 0.3 * panel.sleeve + 0 * y), 1)

@@ -1,0 +1,251 @@
+"""Continuing a garment's own fabric where no photo shows it, by image quilting (Efros and Freeman, 2001).
+
+One strip of fabric is made for the trunk or legs, and one for the sleeves. It runs their whole length, so that stripes
+and hems stay at their height, and it repeats round them. It is pieced from the garment's most ordinary patches, so that
+a print, a pocket or a strap stays at the front.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, median_filter
+
+from ..base.arrays import Bools, Bytes, Floats, Ints, compiled, smoothstep
+from ..outfit.panels import Panel
+from ..outfit.parts import Part
+
+_PATCHES = (20, 12, 8)  # coarse texels a side, of 7 mm each: the largest that the photo has enough of
+_ENOUGH_SOURCES, _MOST_SOURCES = 60, 1500
+_STRIP = 60  # coarse texels across; whole patches of any size fit it
+_SAME_COLOUR = 24.0  # levels of 255
+_SAME_HEIGHT = 25.0  # coarse texels
+_BOLD = (14, 32)  # the contrasts between which broad detail is a print, and not folds
+_BAND = (0.3, 0.55)  # of the darker colour; a row that differs from the fabric by less is in another light
+_TEXFORMER_RANGE = 8.0  # levels by which Texformer's colour for the unseen side may shade the fabric
+_MISMATCH = 4.0  # the cost of an overlap that has nothing in common
+
+
+@dataclass(frozen=True, eq=False)
+class Swatch:
+    """What the photos show of a panel."""
+
+    panel: Panel
+    colours: Bytes  # at the texture's resolution
+    trust: Floats  # from 0 to 1, at the panel's own
+    clean: Bools  # seen squarely, and labelled as this part
+    shade: Floats  # the log of the light that was taken out, times the trust
+    folds: Floats  # metres outwards, at the normal map's resolution
+
+    @cached_property
+    def coarse(self) -> Floats:
+        return cv2.resize(self.colours, self.trust.shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
+
+
+def weave(part: Part, swatches: Sequence[Swatch], fallback: Floats, guess: Floats, scale: int) -> dict[bool, Bytes]:
+    """The strips, by whether they are the sleeves'. `guess` is Texformer's colour at each vertex of the pattern."""
+    sources, strips = _Sources.of(swatches, scale), {}
+    whole = _main_colour(swatches, fallback)
+    for sleeve in {swatch.panel.sleeve for swatch in swatches}:
+        own = [swatch for swatch in swatches if swatch.panel.sleeve == sleeve]
+        colour = _main_colour(own, whole)
+        colour = whole + _differs(colour, whole) * (colour - whole)
+        rows = _row_colours(own, colour, banded=part.name not in ("hair", "shoes")) + _unseen_shade(part, own, guess)
+        strip = cv2.resize(rows[:, None].astype(np.float32), (scale * _STRIP, scale * len(rows)))
+        if sources:
+            strip += sources.quilt(rows, sleeve)
+        if part.name == "hair":
+            strip *= _strands(strip.shape[:2])[..., None]
+        strips[sleeve] = cv2.convertScaleAbs(np.maximum(strip, 0))
+    return strips
+
+
+def lay_fabric(name: str, strip: Bytes, panel: Panel, size: int) -> Bytes:
+    """A panel's texels, cut from a strip."""
+    rows, columns = panel.window(size)
+    height, width = rows.stop - rows.start, columns.stop - columns.start
+    first = panel.first_row * height // len(panel.points)
+    colours = np.tile(strip[first : first + height], (1, width // strip.shape[1] + 1, 1))[:, :width].copy()
+    if name == "shoes":
+        sole = cv2.resize(smoothstep(0.016, 0.01, panel.points[..., 1]), (width, height))
+        return cv2.blendLinear(colours // 2 + 8, colours, sole, 1 - sole)
+    return colours
+
+
+def _main_colour(swatches: Sequence[Swatch], fallback: Floats) -> Floats:
+    """The mean of the commonest colours; for a check or a print, that of all of it."""
+    seen = []
+    for swatch in swatches:
+        known = swatch.clean.astype(np.float32)
+        local = cv2.blur(swatch.coarse * known[..., None], (9, 9)) / (cv2.blur(known, (9, 9))[..., None] + 1e-6)
+        seen.append(local[swatch.clean])
+    colours = np.concatenate(seen)
+    if len(colours) < _ENOUGH_SOURCES:
+        return fallback
+    colours = colours[:: len(colours) // 300 + 1]
+    alike = np.exp(-np.square((colours[:, None] - colours) / _SAME_COLOUR).sum(axis=2) / 3)
+    return np.average(colours, axis=0, weights=alike[alike.sum(axis=1).argmax()])
+
+
+def _differs(first: Floats, second: Floats) -> Floats:
+    return smoothstep(*_BAND, (abs(first - second) / (np.minimum(first, second) + 45)).mean(axis=-1, keepdims=True))
+
+
+def _row_colours(swatches: Sequence[Swatch], colour: Floats, banded: bool) -> Floats:
+    """The fabric's colour, but for a stripe, belt or hem that is alike on the left and on the right."""
+    count = max(swatch.panel.first_row + len(swatch.clean) for swatch in swatches)
+    sums = np.zeros((2, count, 7))
+    for swatch in swatches:
+        x, rows = swatch.panel.points[..., 0], slice(swatch.panel.first_row, swatch.panel.first_row + len(swatch.clean))
+        values = np.dstack([swatch.coarse, swatch.coarse**2, np.ones_like(x)])
+        for side, sign in enumerate((1, -1)):  # prints and open fronts lie in the middle, which has no say
+            sums[side, rows] += ((swatch.clean & (sign * x > 0.06))[:, None].astype(np.float32) @ values)[:, 0]
+    means = sums[..., :3] / (sums[..., 6:] + 1e-6)
+    spread = np.sqrt(np.maximum(sums[..., 3:6] / (sums[..., 6:] + 1e-6) - means**2, 0)).mean(axis=2).max(axis=0)
+    apart = np.min([abs(means[0] - np.roll(means[1], step, axis=0)).mean(axis=1) for step in range(-2, 3)], axis=0)
+    even = smoothstep(30, 16, np.maximum(spread, apart)) * (sums[..., 6].min(axis=0) > 3) * banded
+    even = cv2.morphologyEx(even, cv2.MORPH_CLOSE, np.ones((5, 1))).ravel() * (sums[..., 6].min(axis=0) > 3)
+    mean = means.mean(axis=0)
+    return colour + median_filter(even[:, None] * _differs(mean, colour), (3, 1)) * (mean - colour)
+
+
+def _unseen_shade(part: Part, swatches: Sequence[Swatch], guess: Floats) -> Floats:
+    """By row, how Texformer's colour for what is not seen departs from its mean there."""
+    count = max(swatch.panel.first_row + len(swatch.clean) for swatch in swatches)
+    sums, corners = np.zeros((count, 4)), np.column_stack([guess, part.inside()])[part.pattern.faces]
+    for swatch in swatches:
+        panel, values = swatch.panel, swatch.panel.texels.spread(corners)
+        unseen = ((values[..., 3] > 0.04) & (swatch.trust < 0.1) & panel.texels.on_island).astype(np.float32)
+        values[..., 3] = 1
+        sums[panel.first_row : panel.first_row + len(values)] += (unseen[:, None] @ values)[:, 0]
+    sums = gaussian_filter1d(sums, 5, axis=0)
+    mean = sums[:, :3].sum(axis=0) / (sums[:, 3].sum() + 1e-6)
+    shade = (sums[:, :3] - sums[:, 3:] * mean).mean(axis=1, keepdims=True) / (sums[:, 3:] + 3)
+    return _TEXFORMER_RANGE * np.tanh(shade / _TEXFORMER_RANGE) * np.minimum(mean.mean() / 80, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class _Sources:
+    """Square patches that the photos show whole and clean. The swatches lie side by side in two pictures."""
+
+    side: int  # coarse texels
+    scale: int
+    coarse: Floats
+    colours: Bytes
+    corners: Ints  # (S, 2) row and column in `coarse`
+    rows: Ints  # (S,) of the fabric
+    sleeve: Bools
+    means: Floats  # (S, 3)
+    contrast: Floats  # (S,)
+
+    @classmethod
+    def of(cls, swatches: Sequence[Swatch], scale: int) -> "_Sources | None":
+        if not (shown := [swatch for swatch in swatches if swatch.clean.any()]):
+            return None
+        height = max(len(swatch.clean) for swatch in shown)
+
+        def beside(maps: list[np.ndarray], times: int = 1) -> np.ndarray:
+            return np.hstack(
+                [cv2.copyMakeBorder(m, 0, times * height - len(m), 0, 0, cv2.BORDER_CONSTANT) for m in maps]
+            )
+
+        clean = beside([swatch.clean.view(np.uint8) for swatch in shown])
+        for side in _PATCHES:
+            whole = cv2.erode(clean, np.ones((side, side), np.uint8), anchor=(0, 0), borderValue=0)
+            if len(corners := np.argwhere(whole)) >= _ENOUGH_SOURCES:
+                break
+        else:
+            return None
+        corners = np.random.default_rng(0).permutation(corners)[:_MOST_SOURCES]
+        coarse = beside([swatch.coarse for swatch in shown])
+        means, squares = (cv2.blur(each, (side, side), anchor=(0, 0))[tuple(corners.T)] for each in (coarse, coarse**2))
+        which = np.repeat(np.arange(len(shown)), [swatch.clean.shape[1] for swatch in shown])[corners[:, 1]]
+        first_rows, sleeve = np.array([(swatch.panel.first_row, swatch.panel.sleeve) for swatch in shown])[which].T
+        contrast = np.sqrt(np.maximum(squares - means**2, 0).mean(axis=1)) + 2
+        colours = beside([swatch.colours for swatch in shown], scale)
+        return cls(side, scale, coarse, colours, corners, corners[:, 0] + first_rows, sleeve > 0, means, contrast)
+
+    def quilt(self, rows: Floats, sleeve: bool) -> Floats:
+        """The detail of a strip whose rows have these colours."""
+        side, scale, step = self.side, self.scale, self.side * 3 // 4
+        tops = np.arange(step - side, len(rows), step)
+        wanted = cv2.blur(rows[:, None], (1, side))[(tops + side // 2).clip(0, len(rows) - 1)]
+        unlike = np.linalg.norm(wanted - self.means, axis=2) / _SAME_COLOUR
+        order = self.contrast.argsort()
+        votes = np.exp((unlike.min(axis=1, keepdims=True) ** 2 - unlike[:, order] ** 2) / 4).cumsum(axis=1)
+        ordinary = self.contrast[order][(votes < 0.35 * votes[:, -1:]).sum(axis=1)]
+        away = np.where(self.sleeve == sleeve, abs(self.rows - tops[:, None]) / _SAME_HEIGHT, 1)
+        cost = unlike + 3 * abs(np.log(self.contrast / ordinary[:, None])) + 0.7 * np.minimum(away, 1.5)
+        across = _STRIP // step
+        cost = np.repeat(cost, across, axis=0) + np.random.default_rng(0).uniform(
+            0, 0.5, (across * len(tops), len(order))
+        )
+        chosen = _choose(cost, cost.argsort(axis=1)[:, :120], self.coarse, self.corners, self.means, side, step, across)
+        strip = np.zeros((scale * (len(tops) * step + side), scale * (_STRIP + side), 3), np.float32)
+        details = {
+            source: self._detail(source) * _feather(scale * side, scale * step) for source in set(chosen.tolist())
+        }
+        for number, source in enumerate(chosen.tolist()):
+            top, left = scale * step * (number // across), scale * step * (number % across)
+            strength = float(smoothstep(4, 2, unlike[number // across, source]))
+            strip[top : top + scale * side, left : left + scale * side] += strength * details[source]
+        strip[:, : scale * side] += strip[:, scale * _STRIP :]
+        strip = strip[scale * (side - step) :][: scale * len(rows), : scale * _STRIP]
+        # Where the rows' own colours are stripes already, the patches must not draw them again.
+        striped = cv2.resize(
+            smoothstep(2, 12, cv2.blur(abs(rows - cv2.blur(rows, (1, side))), (3, side))[:, :1]), (1, len(strip))
+        )
+        return strip - (striped[..., None] * strip.mean(axis=1, keepdims=True)).astype(np.float32)
+
+    def _detail(self, source: int) -> Floats:
+        """Faint, broad detail is folds and shadows, which would repeat as blotches. A bold print is kept whole."""
+        (top, left), side = self.scale * self.corners[source], self.scale * self.side
+        detail = self.colours[top : top + side, left : left + side] - self.means[source]
+        broad, bold = cv2.GaussianBlur(detail, (0, 0), self.scale), float(smoothstep(*_BOLD, self.contrast[source]))
+        most = (1.2 + 1.5 * bold) * float(self.contrast[source])
+        return ((0.75 + 0.25 * bold) * (detail - broad) + (0.2 + 0.8 * bold) * broad).clip(-most, most)
+
+
+@cache
+def _feather(side: int, step: int) -> Floats:
+    inwards = np.minimum(np.arange(side), np.arange(side)[::-1]) + 0.5
+    ramp = smoothstep(0.15, 0.85, inwards / (side - step)).astype(np.float32)
+    return np.outer(ramp, ramp)[..., None]
+
+
+@cache
+def _strands(shape: tuple[int, int]) -> Floats:
+    """Gains that run with the grain, at the widths of locks and of strands."""
+    random, size = np.random.default_rng(0), shape[::-1]
+    return np.ones(shape, np.float32) + sum(
+        depth * cv2.resize(random.standard_normal(cells, np.float32), size, interpolation=cv2.INTER_CUBIC)
+        for cells, depth in (((4, 28), 0.06), ((7, 110), 0.09))
+    )
+
+
+@compiled
+def _choose(
+    cost: Floats, ranked: Ints, picture: Floats, corners: Ints, means: Floats, side: int, step: int, across: int
+) -> Ints:
+    """Each place's source: cheap, and such that stripes and checks run on from the patches above and beside it."""
+    chosen = np.full(len(cost), -1)
+    for place in range(len(cost)):
+        best, first = np.inf, place - place % across
+        before, after = place - 1 if place > first else -1, first if place == first + across - 1 else -1
+        for source in ranked[place]:
+            if cost[place, source] >= best:
+                break
+            missed, size = 0.0, 1e-9
+            for other, down, right in ((place - across, step, 0), (before, 0, step), (after, 0, -step)):
+                for y in range(side - down if other >= 0 else 0):
+                    for x in range(max(-right, 0), side - max(right, 0)):
+                        twin = chosen[other]
+                        ours = picture[corners[source, 0] + y, corners[source, 1] + x, 1] - means[source, 1]
+                        theirs = picture[corners[twin, 0] + y + down, corners[twin, 1] + x + right, 1] - means[twin, 1]
+                        missed, size = missed + (ours - theirs) ** 2, size + ours**2 + theirs**2 + 30
+            total = cost[place, source] + _MISMATCH * missed / size
+            if total < best:
+                best, chosen[place] = total, source
+    return chosen

@@ -1,0 +1,98 @@
+"""The body's own texture: the photos' pixels where they show it, Texformer's skin elsewhere, and grey under clothes."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from ..base.arrays import Bytes, Floats, smoothstep, to_bytes
+from ..body import anatomy
+from ..body.anatomy import Material
+from ..body.model import load_body
+from ..outfit.layers import BODY, depth_under
+from ..outfit.parts import Part
+from ..outfit.texels import all_faces, mean_maps, texels
+from .projection import WEIGHT_SIZE, Projection, project
+from .symmetry import mirror_face
+from .upsampling import close_seams, enlarge
+from .visibility import Sight, blend_views
+
+UNDERCLOTHES = (135, 135, 138)
+_MID_THIGH = 0.68  # metres up the mean body
+_USUAL_SKIN = (190, 150, 128)
+
+
+def texture_body(inferred: Floats, materials: Bytes, sights: Sequence[Sight], size: int) -> tuple[Bytes, Bytes, Floats]:
+    """In the body's own layout: the texture, how much of each texel came from a photo, and its light."""
+    base = enlarge(inferred, materials, size)
+    depth = _depth_under(sights[0].figure.parts)
+    seen, *others = (project(sight, base, materials, depth) for sight in sights)
+    for other in others:
+        seen = _joined(seen, other, base)
+    weight = cv2.resize(seen.trust, (size, size))
+    base = _meeting(_under_clothes(base, _skin_colour(seen, inferred, materials), depth), seen)
+    base = mirror_face(base, seen.colours, weight, materials)
+    return (
+        close_seams(cv2.blendLinear(seen.colours, base, weight, 1 - weight)),
+        to_bytes(weight),
+        seen.shade * seen.trust,
+    )
+
+
+def _depth_under(parts: tuple[Part, ...]) -> Floats:
+    """The metres by which each texel lies within the edge of the clothes."""
+    depth = np.full(all_faces().max() + 1, -1, np.float32)
+    depth[: load_body().vertex_count] = depth_under(BODY, tuple(part for part in parts if part.name != "hair"))
+    return texels(WEIGHT_SIZE).spread(depth[all_faces(), None])[..., 0]
+
+
+def _skin_colour(seen: Projection, inferred: Floats, materials: Bytes) -> Floats:
+    shown = ((seen.trust > 0.8) & (seen.material == Material.SKIN))[::4, ::4]
+    if shown.sum() > 30:
+        return np.quantile(cv2.resize(seen.colours, shown.shape)[shown], 0.55, axis=0)
+    guessed = materials[::2, ::2] == Material.SKIN
+    return 255 * np.median(inferred[guessed], axis=0) if guessed.any() else np.array(_USUAL_SKIN)
+
+
+def _under_clothes(base: Bytes, skin: Floats, depth: Floats) -> Bytes:
+    """Skin on the limbs, for when a sleeve is shortened. On the trunk, never more of it than the photo shows."""
+    y, part = mean_maps(WEIGHT_SIZE)[0][..., 1], texels(WEIGHT_SIZE).part
+    trunk = ~anatomy.IS_ARM[part] * smoothstep(_MID_THIGH - 0.004, _MID_THIGH + 0.004, y) * smoothstep(1.42, 1.41, y)
+    grey = (trunk * smoothstep(0.012, 0.02, depth)).astype(np.float32)
+    colours = [np.full((*depth.shape, 3), colour, np.uint8) for colour in (UNDERCLOTHES, skin)]
+    under = cv2.resize(cv2.blendLinear(*colours, grey, 1 - grey), base.shape[:2])
+    share = cv2.resize(smoothstep(-0.05, -0.015, depth), base.shape[:2])
+    return cv2.blendLinear(under, base, share, 1 - share)
+
+
+def _joined(seen: Projection, other: Projection, base: Bytes) -> Projection:
+    """`other`, brought to the first photo's exposure, where that one saw nothing or saw it less sharply."""
+    size, layout = (WEIGHT_SIZE, WEIGHT_SIZE), texels(WEIGHT_SIZE)
+    ours, theirs, guessed = (
+        cv2.resize(each, size).astype(np.float32) + 10 for each in (seen.colours, other.colours, base)
+    )
+    known = np.where(seen.trust[..., None] > 0.5, ours, guessed)
+    compared = (other.trust > 0.8) & layout.on_island & (other.material != Material.HAIR)
+    gain = np.median(known[compared] / theirs[compared], axis=0).clip(0.7, 1.4) if compared.sum() > 200 else np.ones(3)
+    resolution = other.pixels_per_metre / seen.pixels_per_metre
+    colours = blend_views(seen.colours, seen.trust, other.colours, other.trust, gain, resolution)
+    return Projection(colours, np.maximum(seen.trust, other.trust), seen.material, seen.shade, seen.pixels_per_metre)
+
+
+def _meeting(base: Bytes, seen: Projection) -> Bytes:
+    """The inferred colours, bent to meet the seen ones, so that no border shows between them."""
+    size = (WEIGHT_SIZE // 2,) * 2
+    colours, inferred, trust = (
+        cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in (seen.colours, base, seen.trust)
+    )
+    trust = trust**2 * texels(size[0]).on_island
+    missed = np.dstack([cv2.subtract(colours, inferred, dtype=cv2.CV_32F) * trust[..., None], trust])
+    near, far = (cv2.GaussianBlur(missed, (0, 0), sigma) for sigma in (0.8, 3))
+    # What lies near in the texture may be another island, far away on the body.
+    points = mean_maps(size[0])[0]
+    source = cv2.GaussianBlur(points * trust[..., None], (0, 0), 3) / (far[..., 3:] + 1e-9)
+    same_place = smoothstep(0.13, 0.08, np.linalg.norm(source - points, axis=2, keepdims=True))
+    # A lapel or a strap at the edge must not smear, so only a little of a large difference goes far.
+    change = (far[..., :3] / (far[..., 3:] + 0.06)).clip(-22, 22)
+    change = (near[..., :3] + 0.04 * change) / (near[..., 3:] + 0.04) * same_place
+    return cv2.add(base, cv2.resize(change.astype(np.int16), base.shape[:2]), dtype=cv2.CV_8U)

@@ -1,0 +1,94 @@
+"""Whether a photo shows a point of the surface: turned to it, with nothing in front and no background mixed in."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ..avatar.figure import Figure
+from ..avatar.folds import fold_slopes
+from ..avatar.observation import Observation
+from ..avatar.surface import surface_and_patterns
+from ..base.arrays import Bytes, Floats, smoothstep, unit
+from ..body.anatomy import Garment
+from ..render.crop import GARMENT_CELLS
+from ..render.raster import Raster
+from ..render.relief import integrate
+from ..render.sampling import pad, sample
+from .background import EDGE_CELLS, ONE_PIXEL, foreground_matte
+
+_TEXELS_PER_METRE = 0.375  # times the atlas's size; between the cloth's density and the face's
+_ON_SKIN, _MOST_SHADE = 0.5, 0.8  # the share of the light that is taken out of skin; the log of the most anywhere
+_SMALL_FOLD = 0.015  # metres; broader ones are in the geometry
+_SHARPER = (1.3, 1.8)  # times the first photo's resolution, between which another takes over what both show
+
+
+class Sight:
+    """A photo, and the figure as its camera sees it. Pixels are the crop's, at EDGE_CELLS a token."""
+
+    def __init__(self, figure: Figure, observation: Observation, size: int) -> None:
+        """For an atlas of `size` texels a side."""
+        self.figure, self.observation, crop = figure, observation, observation.dense_pose.crop
+        self.surface, self.patterns = surface_and_patterns(figure)
+        self.camera = crop.camera(observation.camera, EDGE_CELLS)
+        self.pixels_per_metre = observation.camera.focal / float(self.camera.project(self.surface.joints[0])[2])
+        self.raster = Raster(self.camera.size).draw(self.camera.project(self.surface.vertices), self.surface.faces)
+        self.matte = foreground_matte(observation)
+        # A photo with more pixels than the texture has texels is reduced first, or it would alias.
+        cells = max(round(crop.token * min(_TEXELS_PER_METRE * size / self.pixels_per_metre, 1)), 1)
+        self.picture: Bytes = crop.cut(observation.photo, cells)
+        self.zoom = cells / EDGE_CELLS
+        self.shade, self.folds = self._shade_and_folds()
+        gain = cv2.resize(np.exp(-self.shade), self.picture.shape[1::-1])
+        self.picture = cv2.multiply(self.picture, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
+
+    def place(self, vertices: Floats, normals: Floats) -> Floats:
+        """(N, 4): each vertex's pixel, its depth, and the cosine by which it faces the camera."""
+        facing = np.einsum("ni,ni->n", unit(normals), unit(self.camera.position.astype(np.float32) - vertices))
+        return np.column_stack([self.camera.project(vertices), facing])
+
+    def unhidden(self, pixels: Floats, depth: Floats) -> Floats:
+        return smoothstep(0.045, 0.025, depth - sample(self._depths[0], pixels, cv2.INTER_NEAREST))
+
+    def clear(self, pixels: Floats, depth: Floats) -> Floats:
+        """The fit is never exact, so whatever lies close beside a nearer limb may show that limb."""
+        return smoothstep(0.12, 0.07, depth - sample(self._depths[1], pixels, cv2.INTER_NEAREST))
+
+    def at_edge(self, pixels: Floats) -> Floats:
+        return sample(self._depths[2], pixels)
+
+    def _shade_and_folds(self) -> tuple[Floats, Floats]:
+        """Over the garment maps: the log of the light to take out, and the small folds' heights in metres."""
+        dense = self.observation.dense_pose
+        if not dense.garments:
+            return np.zeros(dense.labels.shape, np.float32), np.zeros(dense.labels.shape, np.float32)
+        scale, known = self.pixels_per_metre * GARMENT_CELLS / dense.crop.token, dense.garments.label > 0
+        amount = cv2.blur(
+            np.where(np.isin(dense.labels, (Garment.SKIN, Garment.GLASSES)), _ON_SKIN, 1).astype("f4"), (3, 3)
+        )
+        shade = amount * pad(dense.garments.shading, known) if known.any() else 0 * amount
+        return shade.clip(-_MOST_SHADE, _MOST_SHADE), integrate(
+            fold_slopes(dense, _SMALL_FOLD * scale), _SMALL_FOLD * scale
+        ) / scale
+
+    @cached_property
+    def owners(self) -> Bytes:
+        """Which of the surface's parts each pixel shows, counted from 1."""
+        sizes = [faces.stop - faces.start for faces in self.surface.parts.values()]
+        return np.append(np.repeat(np.arange(1, len(sizes) + 1), sizes), 0).astype(np.uint8).take(self.raster.face)
+
+    @cached_property
+    def _depths(self) -> tuple[Floats, Floats, Floats]:
+        centimetre = self.pixels_per_metre / 100 * EDGE_CELLS / self.observation.dense_pose.crop.token
+        reach, front = np.ones((2 * int(np.clip(round(centimetre), 1, 15)) + 1,) * 2, np.uint8), self.raster.depth
+        beside = cv2.erode(front, reach)
+        return cv2.dilate(front, ONE_PIXEL), beside, (cv2.dilate(front, reach) - beside > 0.03).astype(np.float32)
+
+
+def blend_views(
+    first: Bytes, trust: Floats, other: Bytes, other_trust: Floats, gain: Floats, resolution: float
+) -> Bytes:
+    """`other`, times `gain`, where `first` saw nothing or saw it less sharply. `resolution` is its over the first's."""
+    counts = other_trust**2 * (0.02 + 50 * float(smoothstep(*_SHARPER, resolution))) + other_trust * (1 - trust)
+    share = cv2.resize(counts / (counts + trust**2 + 1e-6), first.shape[1::-1])
+    return cv2.blendLinear(cv2.transform(other, np.diag(gain)), first, share, 1 - share)
