@@ -54,7 +54,7 @@ def test_bvh_rotations_compose_down_the_chain(folder):
     (folder / "a.bvh").write_text(BVH.replace("\n", "\r\n"), "utf-8-sig")
     motion = read_bvh(folder / "a.bvh")
     assert motion.parents == [-1, 0, 1]
-    assert motion.world_rotations()[0, 1] == pytest.approx(np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0]]))
+    assert motion.rotations[0, 1] == pytest.approx(np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0]]))
 
 
 def test_clothes_are_pinned_and_scaled(folder):
@@ -73,7 +73,7 @@ def test_boxes_read_as_editors_save_them(folder, encoding):
 def test_fuzzed_bvh_reads_or_is_refused(folder, content):
     (folder / "a.bvh").write_bytes(content)
     with suppress(UnreadableFileError):
-        assert np.isfinite(read_bvh(folder / "a.bvh").world_rotations()).all()
+        assert np.isfinite(read_bvh(folder / "a.bvh").rotations).all()
 
 
 @given(st.sampled_from(list(CLOTHES)).flatmap(lambda name: st.tuples(st.just(name), garbled(CLOTHES[name]))))

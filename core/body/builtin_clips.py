@@ -20,10 +20,10 @@ from .skeleton import rest_pose
 
 _FRAME_TIME = 1 / 30  # seconds
 _STRIDE = 1.2  # metres in two steps
-_STANCE = 0.6  # the share of a stride for which a foot is down
+_STANCE = 0.57  # the share of a stride for which a foot is down
 _HEEL, _BALL = (0, 0, -0.04), (0, 0.027, 0.146)  # what the foot rolls about, from the floor under the ankle
 # Degrees by which a walker's foot points down, by the share of the stride since its heel struck.
-_FOOT_PITCH = {0: -17, 0.11: 0, 0.3: 0, 0.42: 5, 0.5: 15, 0.6: 48, 0.66: 58, 0.78: 24, 0.88: -3, 0.96: -18, 1: -17}
+_FOOT_PITCH = {0: -17, 0.11: 0, 0.3: 0, 0.42: 5, 0.5: 16, 0.58: 38, 0.66: 52, 0.78: 24, 0.88: -3, 0.96: -18, 1: -17}
 
 
 def _walk() -> Clip:
@@ -34,7 +34,7 @@ def _walk() -> Clip:
         chest=_turns(3 + 0.6 * _cosine(2 * phase - 0.1), 4 * step, -1.0 * _cosine(phase - 0.2)),
         head=_turns(1 + 0.5 * _cosine(2 * phase - 0.3), 0.8 * step, 0),
     )
-    hips = _vectors(0.018 * lean, 0.8835 + 0.0135 * _cosine(2 * phase - 0.54), _STRIDE * phase)
+    hips = _vectors(0.018 * lean, 0.882 + 0.013 * _cosine(2 * phase - 0.54), _STRIDE * phase)
     for (side, sign), own in zip(SIDES, (phase, phase + 0.5), strict=True):
         ankle, pitch = _footstep(own % 1)
         ankle += _vectors(sign * 0.075, 0, _STRIDE * (own // 1 - own[0]) + 0.262)
@@ -52,8 +52,8 @@ def _footstep(phase: Floats) -> tuple[Floats, Floats]:
         return pivot + np.einsum("fij,fj->fi", _turns(pitch(at), 0, 0), (0, _ankle_height(), 0) - pivot)
 
     before, off, strike = rolling(np.array([_STANCE - 0.01, _STANCE, 0]))
-    path = [off, (0, 0.215, 0.36), (0, 0.125, 0.88), strike + np.array([0, 0, _STRIDE])]
-    speeds = [(off - before) / 0.01, (0, -0.1, 3.3), (0, -0.5, 3.9), (0, -0.15, 0.25)]
+    path = [off, (0, 0.225, 0.39), (0, 0.13, 0.89), strike + np.array([0, 0, _STRIDE])]
+    speeds = [(off - before) / 0.01, (0, -0.1, 3.2), (0, -0.5, 3.6), (0, -0.15, 0.25)]
     swing = CubicHermiteSpline([_STANCE, 0.7, 0.84, 1], path, speeds)
     return np.where(phase[:, None] < _STANCE, rolling(phase), swing(phase)), pitch(phase)
 

@@ -17,7 +17,7 @@ OPTIONAL_ARRAYS = {"fingers": (len(FINGER_BONES), 3), "toes": (2,), "clearance":
 @dataclass(frozen=True, eq=False)
 class Clip:
     name: str
-    world: Floats  # (frames, posed bones, 3, 3); the first frame faces +Z
+    world: Floats  # (frames, posed bones, 3, 3); the first frame faces about +Z
     travel: Floats  # (frames, 3) where the hips are, in lengths of the leg, from the ankles' level when standing
     frame_time: float  # seconds
     fingers: Floats | None = None  # (frames, finger bones, 3) rotation vectors; without them the hands are at ease

@@ -19,6 +19,7 @@ _GRAVITY = 11.8  # leg lengths a second squared
 _FALLING = (0.45, 0.75)  # of gravity; hips that drop this fast are in flight, and a walker's stay below it
 _JUMP = (0.07, 0.14)  # leg lengths; a short rise this high is a jump however the hips move
 _PLATFORM = (0.14, 0.24)  # leg lengths; a lasting rise this high is a stair or a ladder, and a lower one is drift
+_GLITCH, _GLITCH_TIME = 0.2, 0.2  # leg lengths and seconds; so far there and back so soon is a tracking error
 _JITTER = 0.04  # seconds over which the hips' height is smoothed
 _MOST_TOE_BEND = np.radians(55)
 _FEET = [PLACE["foot.L"], PLACE["foot.R"]]
@@ -38,10 +39,11 @@ def joints_from_hips(world: Floats) -> Floats:
     return joints - joints[:, [PLACE["upperleg01.L"], PLACE["upperleg01.R"]]].mean(axis=1, keepdims=True)
 
 
-def grounded(clip: Clip) -> Clip:
+def grounded(clip: Clip, performer_lowest: Floats | None = None) -> Clip:
     """The clip with the body on the floor except where it jumps or climbs, and toes that bend as the heel lifts.
 
-    The height in `clip.travel` may be counted from any level.
+    The height in `clip.travel` may be counted from any level. `performer_lowest` is the height of the source
+    skeleton's lowest joint above its hips: where that stays down, a gap is only a difference in proportions.
     """
     leg, upward = leg_length(), clip.world[:, :, 1]
     heights = joints_from_hips(clip.world)[..., 1] / leg
@@ -49,7 +51,9 @@ def grounded(clip: Clip) -> Clip:
     ball, radius, toe_length = _toes()
     balls = heights[:, _FEET] + (upward[:, _FEET] @ ball - radius) / leg
     lowest = np.minimum(lowest, balls.min(axis=1))
-    clearance = _clearance(clip.travel[:, 1].astype(float), lowest, clip.frame_time)
+    clearance = _clearance(clip.travel[:, 1], lowest, clip.frame_time)
+    if performer_lowest is not None:
+        clearance = np.minimum(clearance, _clearance(clip.travel[:, 1], performer_lowest, clip.frame_time))
     hips = clearance - lowest
 
     balls += hips[:, None]
@@ -66,6 +70,8 @@ def grounded(clip: Clip) -> Clip:
 
 def _clearance(hips: Floats, lowest: Floats, frame_time: float) -> Floats:
     """How far the body is off the floor, from the height of its hips and that of its lowest point above them."""
+    usual = ndimage.median_filter(hips, int(min(_GLITCH_TIME / frame_time, len(hips))) | 1, mode="nearest")
+    hips = np.where(abs(hips - usual) > _GLITCH, usual, hips)
     if np.ptp(hips) < 1e-3:  # pose estimators often pin the hips, so that a squat would look like a jump
         return np.zeros(len(hips))
     gap = hips + lowest
