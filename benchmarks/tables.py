@@ -35,7 +35,8 @@ def main(network, data, runs, minutes="10"):
     for name, config in configurations(network, data, float(minutes)):
         run, scores = Path(runs, name), Path(runs, f"{name}-scores")
         core.resume(run) if run.exists() else core.train(config, run)
-        rows = core.evaluate(core.EvaluationConfig(network, data, run, pictures=TESTED), scores)
+        keypoints = {"keypoints": "true"} if network == "dense-pose" else {}
+        rows = core.evaluate(core.EvaluationConfig(network, data, run, pictures=TESTED, **keypoints), scores)
         steps = len(read_events(run / "events.jsonl")[0])
         for row, values in rows.items():
             if row.startswith(("all", "Texformer", "mean")):

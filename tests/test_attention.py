@@ -1,3 +1,6 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -56,6 +59,7 @@ def test_readers_of_a_pixel_are_the_same_matrix_by_columns(avatar, level):
 @pytest.mark.parametrize("side", ["left", "right"])
 @pytest.mark.parametrize("joint", ["shoulder", "hip", "knee"])
 def test_attention_peaks_at_the_texels_own_place(project, side, joint):
+    """This checks the map's placement on the photo. The prior of distance passes it without any training."""
     avatar = core.load_project(project)
     observation = avatar.observations[0]
     pixel = observation.keypoints.points[KEYPOINTS.index(f"{side}_{joint}")]
@@ -63,3 +67,12 @@ def test_attention_peaks_at_the_texels_own_place(project, side, joint):
     over_photo = avatar.trace.over_photo(weights, observation.camera.size)
     peak = np.unravel_index(over_photo.argmax(), over_photo.shape)[::-1]
     assert np.linalg.norm(peak - pixel) < 0.1 * observation.box[3]
+
+
+@pytest.mark.parametrize("untrained_seed", [None, 0, 1, 2])
+def test_only_trained_weights_look_at_the_hair_for_the_back_of_the_head(avatar, untrained_seed):
+    benchmark = runpy.run_path(Path(__file__).parents[1] / "benchmarks" / "attention_peaks.py")
+    observation = avatar.observations[0]
+    trace = benchmark["estimator"](untrained_seed).infer(observation.photo, observation.dense_pose)[0]
+    hair, skin = benchmark["hair_and_skin"](observation, trace)
+    assert (hair > benchmark["HAIR_TO_SKIN"] * skin) == (untrained_seed is None)

@@ -54,8 +54,8 @@ def torchrun(config, run):
 
 
 def test_a_killed_job_fails_with_a_cause_and_resumes_to_the_unbroken_result(queue, config, tmp_path):
-    for name in ("broken", "unbroken"):
-        queue.add(config, tmp_path / name)
+    for name, workers in (("broken", 1), ("unbroken", 0)):
+        queue.add(replace(config, workers=workers), tmp_path / name)
     assert queue.status(tmp_path / "unbroken").state == "waiting"
     wait(queue, lambda: len(steps(tmp_path / "broken")) >= 5)
     os.kill(queue.process.pid, signal.SIGKILL)  # as the system does when memory runs out

@@ -17,7 +17,6 @@ from ..evaluation.config import EvaluationConfig
 from ..formats.job_config import JobConfig, read_config
 from ..formats.run_files import log
 from ..synth.config import GenerationConfig
-from ..synth.manifest import claim_series
 from ..training.config import TrainingConfig
 
 JOBS: dict[str, type[JobConfig]] = {kind.job: kind for kind in (GenerationConfig, TrainingConfig, EvaluationConfig)}
@@ -46,6 +45,8 @@ def start_run(config: JobConfig, run: Path) -> None:
     if run.exists() and any(run.iterdir()):
         _check_may_share(config, run)
     if isinstance(config, GenerationConfig):
+        from ..synth.manifest import claim_series  # with OpenCV, which `manikin --help` need not wait for
+
         claim_series(run, config)
     ProcessGroup.current().barrier()  # or the leader's file would make the folder look taken
     if ProcessGroup.current().is_main:
