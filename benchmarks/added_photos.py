@@ -85,10 +85,8 @@ def report(sets):
         for half, table in enumerate((choosing, testing)):
             for key, distance in distances(people[half::2]):
                 table[key].append(distance)
-    largest = max(max(values) for (same, _), values in choosing.items() if same)
-    print(
-        f"The largest distance of a true pair in the first half is {largest:.2f}; the threshold is {GREATEST_DISTANCE}."
-    )
+    largest = {kind: round(max(values), 1) for (same, kind), values in choosing.items() if same}
+    print(f"The largest distances of true pairs in the first half are {largest}; the threshold is {GREATEST_DISTANCE}.")
     for (same, kind), values in sorted(testing.items()):
         wrong = sum((value > GREATEST_DISTANCE) == same for value in values)
         print(f"{'true pairs refused' if same else 'false pairs accepted'}, {kind}: {wrong} of {len(values)}")

@@ -7,7 +7,7 @@ from ..networks.pose_estimator import PoseEstimator
 from .appearance import Appearance
 from .subject import Subject, other_subject
 
-GREATEST_DISTANCE = 6.0  # between photos of one person; from benchmarks/added_photos.py
+GREATEST_DISTANCE = 4.0  # between photos of one person; from benchmarks/added_photos.py
 _MOST_PEOPLE = 16  # of a group, who are compared
 _CLEARLY_NEARER = 0.5  # of distance, for a less prominent person to be taken
 
