@@ -259,7 +259,7 @@ def bake_upper(points, quads, lowest):
     tube = on_arm * np.where(x > 0, 1, 2)
     ring, angle, beyond = place_on_tubes(points, tube)
     tubular = np.where(
-        on_arm, smoothstep(0.07, 0.16, reach), smoothstep(1.34, 1.26, y) * smoothstep(-0.02, -0.09, reach)
+        on_arm, smoothstep(0.07, 0.16, reach), smoothstep(1.35, 1.2, y) * smoothstep(-0.02, -0.09, reach)
     )
     baked = pattern(
         *(points, quads, anatomy.TORSO + anatomy.ARMS + anatomy.LEGS + anatomy.HEAD),
@@ -278,13 +278,25 @@ def bake_upper(points, quads, lowest):
 def bake_trousers(points, quads):
     x, y, z = points.T
     ring, angle, _ = place_on_tubes(points, np.where(y > 0.8, 0, np.where(x > 0, 3, 4)))
-    tubular = np.maximum(smoothstep(0.77, 0.64, y), 0.8 * smoothstep(0.82, 0.92, y))
+    tubular = np.maximum(smoothstep(0.8, 0.62, y), 0.3 * smoothstep(0.82, 0.98, y))
     baked = pattern(points, quads, anatomy.TORSO + anatomy.LEGS, ring=ring, angle=angle, tubular=tubular)
     axis = np.column_stack(
         [np.interp(y, *JOINTS[[BODY.bone(f"{n}.L") for n in LEG[::-1]]][:, [1, k]].T) for k in (0, 2)]
     )
     panel = 2 * (x[quads].mean(axis=1) < 0) + ((z - axis[:, 1])[quads].mean(axis=1) < 0)
     return with_panels(baked, panel, np.column_stack([1.5 * (x - np.sign(x) * axis[:, 0]), -y]))
+
+
+def spanned_seat(points, quads):
+    """Trousers span the buttocks and the groin, and hang a little below the crotch."""
+    smooth, (x, y, _) = neighbour_mean(triangles(quads), len(points)), points.T
+    amount = (smoothstep(0.13, 0.05, abs(x)) * smoothstep(0.66, 0.76, y) * smoothstep(1.02, 0.94, y))[:, None]
+    for _ in range(70):
+        normals, step = vertex_normals(points, triangles(quads)), smooth @ points - points
+        along = (step * normals).sum(axis=1, keepdims=True)
+        points = points + amount * (0.9 * normals * np.maximum(along, 0) + 0.15 * (step - along * normals))
+        points[:, 0] = np.sign(x.round(4)) * np.maximum(abs(points[:, 0]), 0.3 * abs(x))
+    return points
 
 
 def bake_skirt():
@@ -314,11 +326,11 @@ def bake_shoes(points, quads):
     """A sock, given a shoe's last: a shorter and higher toe, upright sides and a flat sole."""
     x, y, z = points.T
     low, normals = smoothstep(0.1, 0.05, y), vertex_normals(points, triangles(quads))
-    shaped = points + normals * (0.002 + 0.003 * low)[:, None]
-    shaped[:, 2] -= 0.14 * low * np.maximum(z - 0.04, 0)
-    shaped[:, 1] += 0.008 * low * smoothstep(0.08, 0.16, z) * normals[:, 1].clip(0)
+    shaped = points + normals * (0.002 + 0.0005 * low)[:, None]
+    shaped[:, 2] -= 0.17 * low * np.maximum(z - 0.04, 0)
+    shaped[:, 1] += 0.003 * low * smoothstep(0.08, 0.16, z) * normals[:, 1].clip(0)
     welt = smoothstep(0.1, -0.6, normals[:, 1]) * smoothstep(0.04, 0.025, y)
-    shaped += unit(normals * (1, 0, 1)) * (0.02 * welt * (1 - welt) + 0.003 * welt * (normals[:, 1] > -0.9))[:, None]
+    shaped += unit(normals * (1, 0, 1)) * (0.012 * welt * (1 - welt) + 0.002 * welt * (normals[:, 1] > -0.9))[:, None]
     shaped[:, 1] += smoothstep(0.3, 0.9, welt) * (-0.002 - shaped[:, 1])
     baked = pattern(shaped, quads, anatomy.LEGS + anatomy.FEET, 0.03)
     heel, toe = BODY.mean_joint("foot.L"), BODY.mean_joint("toe3-1.L")
@@ -372,6 +384,7 @@ def bake():
     middles = points[fine].mean(axis=1)
     legs = (middles[:, 1] < 1.17) & (abs(middles[:, 0]) < 0.27) & (middles[:, 1] > 0.1)
     legs = keep(points, fine[legs])
+    legs = spanned_seat(*legs), legs[1]
     low = smoothstep(0.2, 0.1, legs[0][:, 1])
     legs[0][:, 1] -= 0.045 * low  # they hang on past the ankle
     patterns = {

@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 
 from ..avatar.figure import Figure
 from ..avatar.observation import Observation
-from ..avatar.surface import Surface, surface_of
+from ..avatar.surface import Surface
 from ..base.arrays import Bools, Bytes, Floats, Ints, farthest_points, smoothstep, unit
 from ..body import anatomy, skeleton
 from ..body.anatomy import IS_ARM, KEYPOINTS, Material
@@ -50,13 +50,13 @@ class _Arm:
 class _Evidence:
     """The photo, its labels and the rest of the figure, in the crop's pixels."""
 
-    def __init__(self, figure: Figure, observation: Observation) -> None:
+    def __init__(self, surface: Surface, observation: Observation) -> None:
         dense = observation.dense_pose
         self.camera = dense.crop.camera(observation.camera, _CELLS)
         arm, skin = IS_ARM[dense.part], dense.visible_material == Material.SKIN
         background = (dense.part == 0) * (1 - dense.visibility) * dense.crop.on_photo(observation.photo, LABEL_CELLS)
         labels = np.dstack([dense.visibility, arm, arm & skin, background])
-        picture, rest = dense.crop.cut(observation.photo, _CELLS), arms_and_rest(surface_of(figure), self.camera)[1]
+        picture, rest = dense.crop.cut(observation.photo, _CELLS), arms_and_rest(surface, self.camera)[1]
         self._maps = np.dstack([picture, cv2.resize(labels.astype(np.float32), self.camera.size), rest])
         self._hands = (np.argwhere(np.isin(dense.part, anatomy.HANDS) & skin)[:, ::-1] + 0.5) * _CELLS / LABEL_CELLS
 
@@ -84,9 +84,9 @@ class _Evidence:
         return covered * smoothstep(0.0005, 0.004, area)
 
 
-def fit_arms(figure: Figure, observation: Observation, colours: Floats, materials: Bytes) -> Figure:
-    """`colours` and `materials` are Texformer's maps."""
-    body, evidence, joints, pose = load_body(), _Evidence(figure, observation), figure.rest[1], figure.pose
+def fit_arms(figure: Figure, surface: Surface, observation: Observation, colours: Floats, materials: Bytes) -> Figure:
+    """`surface` is the figure's; `colours` and `materials` are Texformer's maps."""
+    body, evidence, joints, pose = load_body(), _Evidence(surface, observation), figure.rest[1], figure.pose
     for (side, sign), word in zip(SIDES, ("left", "right"), strict=True):
         if observation.keypoints.corrected[[KEYPOINTS.index(f"{word}_{name}") for name in _HELD_BY]].any():
             pose = with_fingers(pose, side, sign, EASY_CURL)

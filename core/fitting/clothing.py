@@ -17,6 +17,7 @@ from ..outfit.parts import Part
 from ..outfit.tailoring import ease_of
 from .arms import fit_arms
 from .cuts import fit_cuts
+from .folds import with_folds
 from .outline import Gaps, Outline, spread
 
 _EASE_PRIOR = 2.5  # how many vertices of the rim it takes to move an ease half way from what it was
@@ -24,6 +25,7 @@ _EASE_ERROR = 0.012, 0.03  # metres: beyond these, cloth that stands further out
 _RELIEF = -0.018, 0.022  # metres that a part may keep in every pose
 _SWING = -0.03, 0.3  # and that it may have in the photo's
 _HAIR_RELIEF = -0.03, 0.09
+_BROAD, _NARROW = (0.04, 0.08), (0.018, 0.04)  # the reach of the first correction, and of the second
 _SKIN = -0.012, 0.01
 
 
@@ -32,16 +34,18 @@ def fit_clothing(
 ) -> Figure:
     """`colours` and `materials` are Texformer's maps. If the parts are known from another photo, they are `worn`."""
     parts = tuple(Part(part.name, part.cut) for part in worn) or fit_cuts(figure, observation)
-    figure = replace(figure, parts=parts, offsets=_under_clothes(parts), swung_in=figure.pose)
-    _, gaps = _gaps(figure, observation)
-    figure = replace(figure, parts=tuple(_eased(part, gaps[part.name]) for part in parts))
-    figure = fit_arms(figure, observation, colours, materials)  # by now the trunk is wide enough to hide what it should
-    figure = replace(figure, swung_in=figure.pose)
-    for refit_ease in (True, False):
-        _, gaps = _gaps(figure, observation)
-        parts = tuple(_corrected(part, gaps[part.name], refit_ease) for part in figure.parts)
-        figure = replace(figure, parts=parts, offsets=figure.offsets + (0 if refit_ease else _bare_skin(gaps[BODY])))
-    return figure
+    figure = replace(figure, parts=parts, offsets=_under_clothes(parts))
+    surface, patterns = surface_and_patterns(figure)
+    gaps = _gaps(figure, surface, patterns, observation)
+    figure = fit_arms(figure, surface, observation, colours, materials)
+    figure = replace(figure, parts=tuple(_eased(part, gaps[part.name]) for part in parts), swung_in=figure.pose)
+    gaps = _gaps(figure, *surface_and_patterns(figure), observation)
+    figure = replace(figure, parts=tuple(_corrected(part, gaps[part.name], refit_ease=True) for part in figure.parts))
+    surface, patterns = surface_and_patterns(figure)
+    gaps = _gaps(figure, surface, patterns, observation)
+    parts = tuple(_corrected(part, gaps[part.name], refit_ease=False) for part in figure.parts)
+    parts = with_folds(parts, surface, patterns, observation)
+    return replace(figure, parts=parts, offsets=figure.offsets + _bare_skin(gaps[BODY]))
 
 
 def _under_clothes(parts: tuple[Part, ...]) -> Floats:
@@ -50,13 +54,12 @@ def _under_clothes(parts: tuple[Part, ...]) -> Floats:
     if not any(part.name == "shoes" for part in parts):
         return body.draped
     _, y, z = body.mean_vertices.T
-    shorter_toes = np.outer(-0.16 * smoothstep(0.1, 0.06, y) * np.maximum(z - 0.04, 0), (0, 0, 1))
+    shorter_toes = np.outer(-0.2 * smoothstep(0.1, 0.06, y) * np.maximum(z - 0.04, 0), (0, 0, 1))
     return (body.draped + body.shod + shorter_toes).astype(np.float32)
 
 
-def _gaps(figure: Figure, observation: Observation) -> tuple[Surface, dict[str, Gaps]]:
-    body, (surface, patterns) = load_body(), surface_and_patterns(figure)
-    outline = Outline(surface, observation)
+def _gaps(figure: Figure, surface: Surface, patterns: dict[str, Draped], observation: Observation) -> dict[str, Gaps]:
+    body, outline = load_body(), Outline(surface, observation)
 
     def of(draped: Draped, worn: Bools, on_arm: Bools, points: Floats, hair: bool = False) -> Gaps:
         return outline.gaps(draped.vertices, draped.outward, worn, on_arm, points[:, 1] > anatomy.ARMPIT, hair)
@@ -69,7 +72,7 @@ def _gaps(figure: Figure, observation: Observation) -> tuple[Surface, dict[str, 
         gaps[part.name] = of(
             patterns[part.name], shown, part.pattern.reach > 0, part.pattern.points, part.name == "hair"
         )
-    return surface, gaps
+    return gaps
 
 
 def _eased(part: Part, gaps: Gaps) -> Part:
@@ -100,7 +103,7 @@ def _corrected(part: Part, gaps: Gaps, refit_ease: bool) -> Part:
             (part.cut[n] - before[n]) / 100 * each[gaps.rim] for n, each in ease_of(part.name).items()
         )
     metres = np.where(gaps.at_least, np.maximum(metres, 0), metres)
-    whole = spread(pattern.points, pattern.outward, pattern.grain, gaps.rim, metres)
+    whole = spread(pattern.points, pattern.outward, pattern.grain, gaps.rim, metres, _BROAD if refit_ease else _NARROW)
     if part.relief is not None and part.swing is not None:
         whole += part.relief + part.swing
     if part.name == "hair":
@@ -115,7 +118,7 @@ def _bare_skin(gaps: Gaps) -> Floats:
     body, limbs = load_body(), np.flatnonzero(_limbs())
     points, outward, offsets = body.mean_vertices[limbs], body.outward[limbs], np.zeros_like(body.outward)
     down = np.tile(np.array((0, -1, 0), np.float32), (len(limbs), 1))
-    thickness = spread(points, outward, down, np.searchsorted(limbs, gaps.rim), gaps.metres.clip(*_SKIN), 0.5)
+    thickness = spread(points, outward, down, np.searchsorted(limbs, gaps.rim), gaps.metres.clip(*_SKIN), _BROAD)
     ends = smoothstep(0.08, 0.14, points[:, 1]) * smoothstep(0.47, 0.42, abs(points[:, 0]))
     offsets[limbs] = outward * (thickness * ends)[:, None]
     return offsets

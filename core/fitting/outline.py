@@ -18,7 +18,6 @@ _START = int(np.searchsorted(_MARCH, 0.006))
 _INSET = 0.005  # metres; the outline's own pixels are part background
 _GRAZING = 0.3  # the cosine under which a vertex may lie on the outline
 _MOST_RIM = 700
-_ALONG, _ACROSS = 0.016, 0.075  # metres over which a correction spreads: along the grain, and round the body
 _VISIBLE, _HIDDEN, _ON_ARM, _ARMS_DRAWN, _REST_DRAWN, _HAIR = (1 << np.arange(6)).astype(np.uint8)
 
 
@@ -71,31 +70,35 @@ class Outline:
         return Gaps(rim[usable], gap[usable], behind[usable])
 
 
-def spread(points: Floats, outward: Floats, grain: Floats, rim: Ints, metres: Floats, sure: float = 0.25) -> Floats:
+def spread(
+    points: Floats, outward: Floats, grain: Floats, rim: Ints, metres: Floats, reach: tuple[float, float]
+) -> Floats:
     """For every vertex: the mean of nearby `metres` on the rim, fading to 0 where the surface turns away from it.
 
-    `sure` is how many vertices of the rim it takes to get half way.
+    `reach` is the metres over which they spread: along the grain, and round the body.
     """
     points, outward, grain, metres = (
         np.ascontiguousarray(a, np.float32) for a in (points, outward, grain[rim], metres)
     )
-    return _spread(rim.astype(np.int64), points, outward, grain, metres, sure)
+    return _spread(rim.astype(np.int64), points, outward, grain, metres, *reach)
 
 
 @compiled
-def _spread(rim: Ints, points: Floats, outward: Floats, grain: Floats, metres: Floats, sure: float) -> Floats:
+def _spread(
+    rim: Ints, points: Floats, outward: Floats, grain: Floats, metres: Floats, along_reach: float, across_reach: float
+) -> Floats:
     result = np.zeros(len(points), np.float32)
     for v in range(len(points)):
-        total, weight, turned = 0.0, sure, 0.0
+        total, weight, turned = 0.0, 0.25, 0.0
         for n in range(len(rim)):
             r, squared, along, facing = rim[n], 0.0, 0.0, 0.0
-            if abs(points[v, 1] - points[r, 1]) > 0.12:
+            if abs(points[v, 1] - points[r, 1]) > 0.14:
                 continue
             for k in range(3):
                 step = points[v, k] - points[r, k]
                 squared, along = squared + step * step, along + step * grain[n, k]
                 facing += outward[v, k] * outward[r, k]
-            apart = along * along / _ALONG**2 + (squared - along * along) / _ACROSS**2
+            apart = along * along / along_reach**2 + (squared - along * along) / across_reach**2
             if apart < 9 and facing > 0:
                 share = (1 - apart / 9) ** 4 * facing**3
                 total, weight, turned = total + share * metres[n], weight + share, turned + share * facing

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..base.arrays import Floats
+from ..base.arrays import Floats, unit
 from ..body import skeleton
 from ..body.model import load_body
 from .assembly import Assembly
@@ -14,8 +14,8 @@ from .layers import BODY
 from .parts import Part
 from .tailoring import tailor
 
-_THICKNESS = {"outer": 0.009, "hair": 0.012}  # metres
-_USUAL_THICKNESS = 0.005
+_THICKNESS = {"outer": 0.009, "hair": 0.005}  # metres
+_USUAL_THICKNESS, _BEVEL = 0.006, 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ def drape(
     """On a body of `shape`, whose vertices after any further change are `rest`, and `posed` by `transforms`."""
     steps, draped = rest - load_body().mean_vertices, {}
     hangs = any(part.pattern.hanging.any() for part in parts)
-    wraps = (wrap(rest, np.eye(3)), wrap(posed, transforms[0, :, :3])) if hangs else ()
+    wraps = (_rest_wrap(rest.astype(np.float32).tobytes()), wrap(posed, transforms[0, :, :3])) if hangs else ()
     for part in parts:
         pattern = part.pattern
         points = pattern.points + pattern.binding @ steps + _tailored(part, shape.astype(float).tobytes())
@@ -54,11 +54,18 @@ def dress(assembly: Assembly, body: Floats, draped: dict[str, Draped]) -> Floats
     pieces = [layers[BODY]]
     for name, cloth in assembly.cloths.items():
         pieces.append(cloth.at(layers[name]))
-        inwards = draped[name].outward[cloth.ends[cloth.turned_in, 0]]
-        pieces[-1][cloth.turned_in] -= _THICKNESS.get(name, _USUAL_THICKNESS) * inwards
+        first, second = cloth.ends[cloth.turned_in].T
+        # The edge is bevelled, so that it catches the light from straight in front too.
+        onwards = _BEVEL * unit(layers[name][second] - layers[name][first]) - draped[name].outward[first]
+        pieces[-1][cloth.turned_in] += _THICKNESS.get(name, _USUAL_THICKNESS) * onwards
     return np.concatenate(pieces)
 
 
 @lru_cache(maxsize=12)
 def _tailored(part: Part, shape: bytes) -> Floats:
     return tailor(part, np.frombuffer(shape))
+
+
+@lru_cache(maxsize=2)
+def _rest_wrap(vertices: bytes) -> Floats:
+    return wrap(np.frombuffer(vertices, np.float32).reshape(-1, 3), np.eye(3))

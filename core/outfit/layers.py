@@ -16,7 +16,7 @@ BODY = "body"
 _OVERLAP = {"top": 0.035, "outer": 0.08, "trousers": 0.04, "skirt": 0.04, "shoes": 0.015, "hair": 9}
 _UP_A_SKIRT = 0.14  # the same, where it hangs clear of the legs
 _FADE, _INTO_BOOTS = 0.02, 0.16  # metres beyond an edge, over which what goes under it is gathered in
-_CLEARANCE = 0.003  # metres between layers
+_CLEARANCE = 0.005, 0.01  # metres between layers, and more where the outer one hangs in folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +28,12 @@ class Cover:
     vertices: Ints
     over: Ints  # the outer layer's vertex over each
     weights: Floats  # from 1 under it to 0 a little beyond its edge
+    clearance: Floats
 
     def tuck(self, inner: Floats, outer: Floats, outward: Floats) -> None:
         """Move the inner layer's vertices, in place, under the outer one's."""
         normals = outward[self.over]
-        poking = np.einsum("ni,ni->n", inner[self.vertices] - outer[self.over], normals) + _CLEARANCE
+        poking = np.einsum("ni,ni->n", inner[self.vertices] - outer[self.over], normals) + self.clearance
         inner[self.vertices] -= normals * (self.weights * np.maximum(poking, 0))[:, None]
 
 
@@ -57,7 +58,11 @@ def cover(inner: str, part: Part) -> tuple[Cover, Bools]:
     overlap = np.where(clear, 9 if part.cut.get("opening") else _UP_A_SKIRT, _OVERLAP[part.name])
     fade = _INTO_BOOTS if part.name == "shoes" and inner != BODY else _FADE
     near = np.flatnonzero((depth > -fade) & (depth < overlap + 0.04) & ~clear)
-    return Cover(inner, part.name, near, over[near], smoothstep(-fade, 0, depth[near]).astype("f4")), depth > overlap
+    weights = smoothstep(-fade, 0, depth[near]).astype(np.float32)
+    clearance = (part.name != "hair") * (
+        _CLEARANCE[0] + _CLEARANCE[1] * part.pattern.hanging[over[near]] * (not swings)
+    )
+    return Cover(inner, part.name, near, over[near], weights, clearance.astype(np.float32)), depth > overlap
 
 
 @cache

@@ -117,13 +117,15 @@ def _hair_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
     x, y, z = abs(points[:, 0]), points[:, 1], points[:, 2]
     side, back, front = (CROWN - cut[name] / 100 for name in ("side", "back", "front"))
     # Behind the ears it reaches the nape; over the shoulders it stops.
-    behind, ahead = smoothstep(0.035, -0.015, z), smoothstep(0.075, 0.095, z)
+    behind, ahead = smoothstep(0.035, -0.015, z), smoothstep(0.075, 0.105, z)
     over_shoulder = np.maximum(side, 1.465)
     end = over_shoulder + behind * (back - over_shoulder) + ahead * (front - over_shoulder)
-    slit = np.maximum(y - 1.465, abs(np.where(z > 0.05, z - 0.09, 0.02 - z) + 1) - 1)
+    ragged = np.sin(190 * points[:, 0] + 1) * np.sin(70 * points[:, 0]) + 160 * x**2
+    end = end + 0.02 * smoothstep(1.52, 1.35, end) * ragged
+    slit = np.maximum(y - 1.465, np.where(z > 0.05, z - 0.085, 0.02 - z))
     hairline = y + 3 * x**2 - _BROWS - cut["hairline"] / 100
-    face = np.maximum(np.maximum(hairline, x - 0.06 + 0.012 * smoothstep(1.55, 1.45, y)), 0.07 - z)
-    return _least(0.7 * (y - end), face, slit)
+    face = np.maximum(np.maximum(hairline, x - 0.064 + 0.016 * smoothstep(1.55, 1.45, y)), 0.07 - z)
+    return _least(0.8 * (y - end), face, slit)
 
 
 def _around(pattern: Pattern) -> Floats:
@@ -142,7 +144,7 @@ def _upper_ease(pattern: Pattern) -> dict[str, Floats]:
 
 def _trouser_ease(pattern: Pattern) -> dict[str, Floats]:
     y = pattern.points[:, 1]
-    low, free = smoothstep(0.65, 0.1, y), smoothstep(1.05, 0.8, y) * (0.5 + 0.5 * pattern.tubular)
+    low, free = smoothstep(0.65, 0.1, y), smoothstep(1.05, 0.8, y) * (0.75 + 0.25 * pattern.tubular)
     return {"ease": free * (1 - low), "hem_ease": low}
 
 

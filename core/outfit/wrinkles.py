@@ -7,21 +7,42 @@ import numpy as np
 
 from ..base.arrays import Bytes, Floats, smoothstep
 from ..render.relief import normal_map
+from ..render.sampling import sample
 from .panels import COARSE, Panel, panels_of
 from .parts import Part
 from .patterns import load_pattern, texels_per_metre
 
 FINE = 2  # texels of the normal map to each of a panel's own
 _DEPTH = {"top": 0.0028, "outer": 0.0034, "trousers": 0.003, "skirt": 0.0022, "shoes": 0.0006, "hair": 0.0016}  # metres
+_IN_GEOMETRY = 1.7  # smoothing them for the mesh leaves little of their depth
 _SNUG = 0.35  # of that, in cloth with no ease
 
 
 def wrinkles(part: Part, number: int) -> Floats:
-    """Metres outwards over one of the part's panels. Looser cloth has deeper ones."""
-    ease = part.cut.get("sleeve_ease" if panels_of(part.name)[number].sleeve else "ease", 9)
-    return _wrinkles(part.name, number) * np.float32(
-        _DEPTH[part.name] * (_SNUG + (1 - _SNUG) * smoothstep(-2.5, 1, ease))
-    )
+    """Metres outwards over one of the part's panels."""
+    return _wrinkles(part.name, number) * _depth(part, panels_of(part.name)[number].sleeve)
+
+
+def large_folds(part: Part) -> Floats:
+    """Metres outwards at each vertex: as much of the wrinkles as the mesh can hold."""
+    return _at_vertices(part.name) * np.where(part.pattern.reach > 0, _depth(part, True), _depth(part, False))
+
+
+def _depth(part: Part, sleeve: bool) -> np.float32:
+    """Looser cloth has deeper folds."""
+    ease = part.cut.get("sleeve_ease" if sleeve else "ease", 9)
+    return np.float32(_DEPTH[part.name] * (_SNUG + (1 - _SNUG) * smoothstep(-2.5, 1, ease)))
+
+
+@cache
+def _at_vertices(name: str) -> Floats:
+    pattern = load_pattern(name)
+    heights = np.zeros(len(pattern.points), np.float32)
+    for number, panel in enumerate(panels_of(name)):
+        own = pattern.panel == number
+        places = (pattern.uv[own].reshape(-1, 2) * COARSE - panel.corner[::-1]) * FINE
+        heights[pattern.faces[own].ravel()] = sample(cv2.GaussianBlur(_wrinkles(name, number), (0, 0), 2.2), places)
+    return _IN_GEOMETRY * heights
 
 
 def fold_normals(metres: Floats) -> Bytes:

@@ -8,9 +8,9 @@ from ..base.arrays import Array, Bools, Floats, Ints
 
 def sample(picture: Array, points: Floats, flags: int = cv2.INTER_LINEAR) -> Array:
     """The picture at `points` (H, W, 2) or (N, 2), in pixels; beyond its edge, the edge's value."""
-    grid = (points - 0.5).astype(np.float32)
-    if grid.ndim == 3:
-        return cv2.remap(picture, grid[..., 0], grid[..., 1], flags, borderMode=cv2.BORDER_REPLICATE)
+    if points.ndim == 3:
+        grid = np.subtract(points, 0.5, dtype=np.float32, order="C")
+        return cv2.remap(picture, grid, None, flags, borderMode=cv2.BORDER_REPLICATE)
     rows = np.resize(points, (len(points) // 1024 + 1, 1024, 2))  # remap takes no side over 32,767
     return sample(picture, rows, flags).reshape(-1, *picture.shape[2:])[: len(points)]
 

@@ -12,19 +12,21 @@ from functools import cache, cached_property
 import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter
+from scipy.spatial.distance import cdist
 
 from ..base.arrays import Bools, Bytes, Floats, Ints, compiled, smoothstep
 from ..outfit.panels import Panel
 from ..outfit.parts import Part
 
 _PATCHES = (20, 12, 8)  # coarse texels a side, of 7 mm each: the largest that the photo has enough of
-_ENOUGH_SOURCES, _MOST_SOURCES = 60, 1500
+_ENOUGH_SOURCES, _MOST_SOURCES = 60, 1000
 _STRIP = 60  # coarse texels across; whole patches of any size fit it
 _SAME_COLOUR = 24.0  # levels of 255
 _SAME_HEIGHT = 25.0  # coarse texels
 _BOLD = (14, 32)  # the contrasts between which broad detail is a print, and not folds
 _BAND = (0.3, 0.55)  # of the darker colour; a row that differs from the fabric by less is in another light
 _TEXFORMER_RANGE = 8.0  # levels by which Texformer's colour for the unseen side may shade the fabric
+_TRIED = 2.5  # the cost, over the least, of the dearest patch that is tried
 _MISMATCH = 4.0  # the cost of an overlap that has nothing in common
 
 
@@ -42,6 +44,15 @@ class Swatch:
     @cached_property
     def coarse(self) -> Floats:
         return cv2.resize(self.colours, self.trust.shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
+
+    @cached_property
+    def local_colours(self) -> Floats:
+        """(N, 3): round each clean texel, the mean of the clean ones within a few centimetres."""
+        if not self.clean.any():
+            return np.zeros((0, 3), np.float32)
+        known = self.clean.astype(np.float32)
+        total, count = (cv2.blur(each, (9, 9))[self.clean] for each in (self.coarse * known[..., None], known))
+        return total / count[:, None]
 
 
 def weave(part: Part, swatches: Sequence[Swatch], fallback: Floats, guess: Floats, scale: int) -> dict[bool, Bytes]:
@@ -76,16 +87,11 @@ def lay_fabric(name: str, strip: Bytes, panel: Panel, size: int) -> Bytes:
 
 def _main_colour(swatches: Sequence[Swatch], fallback: Floats) -> Floats:
     """The mean of the commonest colours; for a check or a print, that of all of it."""
-    seen = []
-    for swatch in swatches:
-        known = swatch.clean.astype(np.float32)
-        local = cv2.blur(swatch.coarse * known[..., None], (9, 9)) / (cv2.blur(known, (9, 9))[..., None] + 1e-6)
-        seen.append(local[swatch.clean])
-    colours = np.concatenate(seen)
+    colours = np.concatenate([swatch.local_colours for swatch in swatches])
     if len(colours) < _ENOUGH_SOURCES:
         return fallback
-    colours = colours[:: len(colours) // 300 + 1]
-    alike = np.exp(-np.square((colours[:, None] - colours) / _SAME_COLOUR).sum(axis=2) / 3)
+    colours = colours[:: len(colours) // 200 + 1]
+    alike = np.exp(-cdist(colours, colours, "sqeuclidean") / (3 * _SAME_COLOUR**2))
     return np.average(colours, axis=0, weights=alike[alike.sum(axis=1).argmax()])
 
 
@@ -172,7 +178,7 @@ class _Sources:
         side, scale, step = self.side, self.scale, self.side * 3 // 4
         tops = np.arange(step - side, len(rows), step)
         wanted = cv2.blur(rows[:, None], (1, side))[(tops + side // 2).clip(0, len(rows) - 1)]
-        unlike = np.linalg.norm(wanted - self.means, axis=2) / _SAME_COLOUR
+        unlike = cdist(wanted[:, 0], self.means) / _SAME_COLOUR
         order = self.contrast.argsort()
         votes = np.exp((unlike.min(axis=1, keepdims=True) ** 2 - unlike[:, order] ** 2) / 4).cumsum(axis=1)
         ordinary = self.contrast[order][(votes < 0.35 * votes[:, -1:]).sum(axis=1)]
@@ -182,14 +188,14 @@ class _Sources:
         cost = np.repeat(cost, across, axis=0) + np.random.default_rng(0).uniform(
             0, 0.5, (across * len(tops), len(order))
         )
-        chosen = _choose(cost, cost.argsort(axis=1)[:, :120], self.coarse, self.corners, self.means, side, step, across)
+        chosen = _choose(cost, self.coarse, self.corners, self.means, side, step, across)
         strip = np.zeros((scale * (len(tops) * step + side), scale * (_STRIP + side), 3), np.float32)
         details = {
             source: self._detail(source) * _feather(scale * side, scale * step) for source in set(chosen.tolist())
         }
-        for number, source in enumerate(chosen.tolist()):
+        strengths = smoothstep(4, 2, unlike[np.arange(len(chosen)) // across, chosen]).tolist()
+        for number, (source, strength) in enumerate(zip(chosen.tolist(), strengths, strict=True)):
             top, left = scale * step * (number // across), scale * step * (number % across)
-            strength = float(smoothstep(4, 2, unlike[number // across, source]))
             strip[top : top + scale * side, left : left + scale * side] += strength * details[source]
         strip[:, : scale * side] += strip[:, scale * _STRIP :]
         strip = strip[scale * (side - step) :][: scale * len(rows), : scale * _STRIP]
@@ -203,9 +209,9 @@ class _Sources:
         """Faint, broad detail is folds and shadows, which would repeat as blotches. A bold print is kept whole."""
         (top, left), side = self.scale * self.corners[source], self.scale * self.side
         detail = self.colours[top : top + side, left : left + side] - self.means[source]
-        broad, bold = cv2.GaussianBlur(detail, (0, 0), self.scale), float(smoothstep(*_BOLD, self.contrast[source]))
-        most = (1.2 + 1.5 * bold) * float(self.contrast[source])
-        return ((0.75 + 0.25 * bold) * (detail - broad) + (0.2 + 0.8 * bold) * broad).clip(-most, most)
+        bold = min(max((float(self.contrast[source]) - _BOLD[0]) / (_BOLD[1] - _BOLD[0]), 0), 1)
+        broad, most = cv2.blur(detail, (3 * self.scale | 1,) * 2), (1.2 + 1.5 * bold) * float(self.contrast[source])
+        return cv2.addWeighted(detail, 0.75 + 0.25 * bold, broad, -0.55 * (1 - bold), 0).clip(-most, most)
 
 
 @cache
@@ -226,15 +232,14 @@ def _strands(shape: tuple[int, int]) -> Floats:
 
 
 @compiled
-def _choose(
-    cost: Floats, ranked: Ints, picture: Floats, corners: Ints, means: Floats, side: int, step: int, across: int
-) -> Ints:
+def _choose(cost: Floats, picture: Floats, corners: Ints, means: Floats, side: int, step: int, across: int) -> Ints:
     """Each place's source: cheap, and such that stripes and checks run on from the patches above and beside it."""
     chosen = np.full(len(cost), -1)
     for place in range(len(cost)):
         best, first = np.inf, place - place % across
         before, after = place - 1 if place > first else -1, first if place == first + across - 1 else -1
-        for source in ranked[place]:
+        hopeful = np.flatnonzero(cost[place] < cost[place].min() + _TRIED)
+        for source in hopeful[cost[place][hopeful].argsort()][:150]:
             if cost[place, source] >= best:
                 break
             missed, size = 0.0, 1e-9

@@ -24,7 +24,7 @@ _USUAL_SKIN = (190, 150, 128)
 
 def texture_body(inferred: Floats, materials: Bytes, sights: Sequence[Sight], size: int) -> tuple[Bytes, Bytes, Floats]:
     """In the body's own layout: the texture, how much of each texel came from a photo, and its light."""
-    base = enlarge(inferred, materials, size)
+    base = enlarge(inferred, size)
     depth = _depth_under(sights[0].figure.parts)
     seen, *others = (project(sight, base, materials, depth) for sight in sights)
     for other in others:
