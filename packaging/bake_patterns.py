@@ -22,6 +22,7 @@ from manikin.core.body.mesh import adjacency, edges, neighbour_mean, vertex_norm
 from manikin.core.body.model import EYE_VERTICES, load_body
 from manikin.core.body.skeleton import strongest_bones
 from manikin.core.outfit import skirt
+from manikin.core.outfit.parts import HAT_BAND, HAT_CENTRE
 from manikin.core.outfit.patterns import Tubes
 from manikin.core.outfit.texels import mean_maps, texels
 from manikin.core.outfit.tubes import RING_SPACING, Sections
@@ -287,10 +288,9 @@ def bake_trousers(points, quads):
     return with_panels(baked, panel, np.column_stack([1.5 * (x - np.sign(x) * axis[:, 0]), -y]))
 
 
-def spanned_seat(points, quads):
-    """Trousers span the buttocks and the groin, and hang a little below the crotch."""
-    smooth, (x, y, _) = neighbour_mean(triangles(quads), len(points)), points.T
-    amount = (smoothstep(0.13, 0.05, abs(x)) * smoothstep(0.66, 0.76, y) * smoothstep(1.02, 0.94, y))[:, None]
+def spanned(points, quads, amount):
+    """With its hollows filled, as far as `amount` (N,) says, and no vertex carried across the middle."""
+    smooth, x, amount = neighbour_mean(triangles(quads), len(points)), points[:, 0], amount[:, None]
     for _ in range(70):
         normals, step = vertex_normals(points, triangles(quads)), smooth @ points - points
         along = (step * normals).sum(axis=1, keepdims=True)
@@ -341,6 +341,33 @@ def bake_shoes(points, quads):
     return with_panels(baked, panel, np.column_stack([-z, -y]))
 
 
+def round_the_head(rows, reskin):
+    """Rows of points (R, n, 3) from the crown downwards, with one panel in which they run level."""
+    count, angles = rows.shape[1], np.arange(rows.shape[1]) * 2 * np.pi / rows.shape[1]
+    quads = strips(np.arange(rows.size // 3).reshape(rows.shape[:2]))
+    down = np.r_[0, np.linalg.norm(np.diff(rows, axis=0), axis=2).mean(axis=1).cumsum()]
+    given = {"angle": np.tile(angles, len(rows)), "grain": unit(np.gradient(rows, axis=0)).reshape(-1, 3)}
+    baked = pattern(rows.reshape(-1, 3), quads, anatomy.HEAD + anatomy.TORSO, 0.04, reskin=reskin, **given)
+    row, column = np.divmod(baked["faces"], count)
+    column = np.where((column == 0) & (column.max(axis=1, keepdims=True) > 1), count, column)
+    return baked | {"panel": np.zeros(len(row), np.uint8), "uv": np.dstack([column * 0.68 / count, down[row]])}
+
+
+def on_bones(share):
+    """Skin weights that pass from the chest to the head."""
+    return share * np.eye(len(JOINTS))[BODY.bone("head")] + (1 - share) * np.eye(len(JOINTS))[BODY.bone("spine01")]
+
+
+def bake_hat():
+    """A crown on a band that is a little lower behind, and a brim that slopes down from it."""
+    angles, polar = np.arange(48) * np.pi / 24, np.linspace(0.01, np.pi / 2, 10)
+    band = np.column_stack([HAT_BAND[0] * np.sin(angles), 0.012 * np.cos(angles), HAT_BAND[1] * np.cos(angles)])
+    crown = np.sin(polar)[:, None, None] ** 0.85 * band + np.cos(polar)[:, None, None] ** 0.9 * (0, 0.085, 0)
+    beyond = np.array([0.004, 0.012, *np.arange(0.025, 0.15, 0.017)])[:, None, None]
+    brim = band * (1 + beyond / np.mean(HAT_BAND) * np.array([1, 0, 1])) - (0.003 + 0.2 * beyond) * (0, 1, 0)
+    return round_the_head(HAT_CENTRE + np.concatenate([crown, brim]), lambda skin: on_bones(np.ones((len(skin), 1))))
+
+
 def bake_hair():
     """A dome over the skull that falls as a curtain, which the shoulders part into a back and two locks."""
     angles, polar = np.arange(64) * np.pi / 32, np.linspace(0.01, np.pi / 2, 14)
@@ -361,19 +388,7 @@ def bake_hair():
         own = own[np.argsort((angles[own] + np.pi * (sign > 0)) % (2 * np.pi))]
         curtain[:, own, 2] += sign * gaussian_filter(push[:, own], (1.8, 1), mode="nearest")
     rows = np.concatenate([dome, curtain])
-    points, quads = rows.reshape(-1, 3), strips(np.arange(rows.size // 3).reshape(rows.shape[:2]))
-    down = np.r_[0, np.linalg.norm(np.diff(rows, axis=0), axis=2).mean(axis=1).cumsum()]
-
-    def reskin(skin):
-        share = smoothstep(1.38, 1.55, points[:, 1:2])
-        return share * np.eye(len(JOINTS))[BODY.bone("head")] + (1 - share) * np.eye(len(JOINTS))[BODY.bone("spine01")]
-
-    grain = unit(np.gradient(rows, axis=0)).reshape(-1, 3)
-    baked = pattern(points, quads, anatomy.HEAD + anatomy.TORSO, 0.04, angle=np.tile(angles, len(rows)), reskin=reskin)
-    row, column = np.divmod(baked["faces"], len(angles))
-    column = np.where((column == 0) & (column.max(axis=1, keepdims=True) > 1), len(angles), column)
-    uv = np.dstack([column * 0.68 / len(angles), down[row]])
-    return baked | {"panel": np.zeros(len(uv), np.uint8), "uv": uv, "grain": grain}
+    return round_the_head(rows, lambda _: on_bones(smoothstep(1.38, 1.55, rows[..., 1].reshape(-1, 1))))
 
 
 def bake():
@@ -384,15 +399,22 @@ def bake():
     middles = points[fine].mean(axis=1)
     legs = (middles[:, 1] < 1.17) & (abs(middles[:, 0]) < 0.27) & (middles[:, 1] > 0.1)
     legs = keep(points, fine[legs])
-    legs = spanned_seat(*legs), legs[1]
+    x, y, _ = abs(legs[0]).T
+    seat = smoothstep(0.13, 0.05, x) * smoothstep(0.66, 0.76, y) * smoothstep(1.02, 0.94, y)
+    legs = spanned(*legs, seat), legs[1]
+    trunk = keep(points, fine[upper])
+    x, y, z = abs(trunk[0] - (0, 0, 0.02)).T
+    yoke = smoothstep(1.2, 1.33, y) * smoothstep(0.06, 0.11, np.hypot(x, z)) * smoothstep(0.29, 0.23, x)
+    trunk = spanned(*trunk, 0.5 * yoke), trunk[1]
     low = smoothstep(0.2, 0.1, legs[0][:, 1])
     legs[0][:, 1] -= 0.045 * low  # they hang on past the ankle
     patterns = {
-        **{name: bake_upper(*keep(points, fine[upper]), LOWEST[name]) for name in ("top", "outer")},
+        **{name: bake_upper(*trunk, LOWEST[name]) for name in ("top", "outer")},
         "trousers": bake_trousers(*legs),
         "skirt": bake_skirt(),
         "shoes": bake_shoes(*keep(points, quads[coarse[quads, 1].mean(axis=1) < 0.62])),
         "hair": bake_hair(),
+        "hat": bake_hat(),
     }
     panels = [(each, each["panel"] == n) for each in patterns.values() for n in range(each["panel"].max() + 1)]
     density, cells = pack(np.array([np.ptp(each["uv"][own], axis=(0, 1)) for each, own in panels]))

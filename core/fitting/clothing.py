@@ -13,7 +13,7 @@ from ..body import anatomy, skeleton
 from ..body.model import load_body
 from ..outfit.dressing import Draped
 from ..outfit.layers import BODY, depth_under
-from ..outfit.parts import Part
+from ..outfit.parts import ON_HEAD, Part, beyond_hat_band
 from ..outfit.tailoring import ease_of
 from .arms import fit_arms
 from .cuts import fit_cuts
@@ -61,17 +61,15 @@ def _under_clothes(parts: tuple[Part, ...]) -> Floats:
 def _gaps(figure: Figure, surface: Surface, patterns: dict[str, Draped], observation: Observation) -> dict[str, Gaps]:
     body, outline = load_body(), Outline(surface, observation)
 
-    def of(draped: Draped, worn: Bools, on_arm: Bools, points: Floats, hair: bool = False) -> Gaps:
-        return outline.gaps(draped.vertices, draped.outward, worn, on_arm, points[:, 1] > anatomy.ARMPIT, hair)
+    def of(draped: Draped, worn: Bools, on_arm: Bools, points: Floats, name: str = BODY) -> Gaps:
+        return outline.gaps(draped.vertices, draped.outward, worn, on_arm, points[:, 1] > anatomy.ARMPIT, name)
 
     outward = skeleton.skin(body.outward, *skeleton.four_bone_skin(), surface.transforms * (1, 1, 1, 0))
     skin, bare = Draped(surface.vertices[: body.vertex_count], outward), depth_under(BODY, figure.parts) < 0
     gaps = {BODY: of(skin, bare & _limbs(), anatomy.IS_ARM[body.vertex_part], body.mean_vertices)}
     for number, part in enumerate(figure.parts):
         shown = (part.inside() > 0.005) & (depth_under(part.name, figure.parts[number + 1 :]) < 0)
-        gaps[part.name] = of(
-            patterns[part.name], shown, part.pattern.reach > 0, part.pattern.points, part.name == "hair"
-        )
+        gaps[part.name] = of(patterns[part.name], shown, part.pattern.reach > 0, part.pattern.points, part.name)
     return gaps
 
 
@@ -106,7 +104,9 @@ def _corrected(part: Part, gaps: Gaps, refit_ease: bool) -> Part:
     whole = spread(pattern.points, pattern.outward, pattern.grain, gaps.rim, metres, _BROAD if refit_ease else _NARROW)
     if part.relief is not None and part.swing is not None:
         whole += part.relief + part.swing
-    if part.name == "hair":
+    if part.name == "hat":
+        whole *= beyond_hat_band(pattern.points) < -0.002
+    if part.name in ON_HEAD:
         return replace(part, relief=whole.clip(*_HAIR_RELIEF), swing=0 * whole)
     twin, snug = whole[pattern.mirror], 0.4 if part.name == "shoes" else 1
     relief = snug * np.where(whole * twin > 0, np.sign(whole) * np.minimum(abs(whole), abs(twin)), 0).clip(*_RELIEF)

@@ -10,13 +10,13 @@ import cv2
 import numpy as np
 
 from ..avatar.figure import Figure
-from ..avatar.observation import Observation
+from ..avatar.observation import DensePose, Observation
 from ..base.arrays import Bools, Floats, unit
 from ..body import anatomy, skeleton
 from ..body.anatomy import IS_ARM, Garment
 from ..body.model import load_body
 from ..outfit.dressing import Draped, drape
-from ..outfit.parts import CROTCH, KINDS, LABELS, SHOULDERS, WAIST, Part, layered
+from ..outfit.parts import CROTCH, KINDS, LABELS, ON_HEAD, SHOULDERS, WAIST, Part, layered
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.raster import Raster
 from ..render.sampling import sample
@@ -29,6 +29,7 @@ _UNDER = {  # what shows where a part ends
     "skirt": (_G.SKIN, _G.TOP, _G.TROUSERS, _G.SHOES),
     "shoes": (_G.SKIN, _G.TROUSERS),
     "hair": (_G.SKIN, _G.TOP, _G.OUTER, _G.GLASSES),
+    "hat": (_G.SKIN, _G.HAIR, _G.TOP, _G.OUTER, _G.GLASSES),
 }
 _EDGES = {
     "top": ("length", "sleeve", "neckline", "collar"),
@@ -37,9 +38,11 @@ _EDGES = {
     "skirt": ("length", "waist"),
     "shoes": ("shaft",),
     "hair": ("hairline", "side", "front", "back"),
+    "hat": ("brim", "peak"),
 }
 _LEAST_SHARE = {"top": 0.015, "outer": 0.09, "trousers": 0.03, "skirt": 0.045}  # of the person's pixels
-_LEAST_HAIR = 0.07  # of the head's
+_LEAST_HAIR, _LEAST_HAT = 0.07, 0.15  # of the head's
+_ENOUGH_THIGH = 0.24  # of the person's pixels, in a photo that stops above the knees
 _VOTES, _TRIES = 900, 28  # vertices that vote, and values tried of each parameter
 _SOFTNESS = 0.012  # metres to each side of an edge, within which a vote counts less
 _PRIOR = 0.004  # the share of all votes that it takes to move a parameter across its range
@@ -67,28 +70,35 @@ def fit_cuts(figure: Figure, observation: Observation) -> tuple[Part, ...]:
     draped = drape(tried, figure.shape, rest, posed, transforms)
     votes = {part.name: _votes(part, draped[part.name], observation, body_depth) for part in tried}
     parts = {part.name: _best_cut(part, votes[part.name]) for part in tried}
+    if not _shows_legs(dense):  # they are not guessed to be bare
+        parts["trousers"] = Part.usual("trousers", waist=parts["trousers"].cut["waist"])
     return layered(_overlapping(parts, votes))
+
+
+def _shows_legs(dense: DensePose) -> bool:
+    return dense.shows(anatomy.LEGS[4:] + anatomy.FEET, 0.01) or dense.shows(anatomy.LEGS, _ENOUGH_THIGH)
 
 
 def _worn(observation: Observation) -> list[str]:
     dense = observation.dense_pose
     labels = dense.labels[::2, ::2]
 
-    def share(wanted: tuple[Garment, ...], among: Bools, unseen: float) -> float:
+    def share(wanted: Garment, among: Bools, unseen: float) -> float:
         among = among & (labels > 0)
-        return float(np.isin(labels[among], wanted).mean()) if among.sum() > 25 else unseen
+        return float((labels[among] == wanted).mean()) if among.sum() > 25 else unseen
 
     worn = {name: share(LABELS[name], labels > 0, 0) > least for name, least in _LEAST_SHARE.items()}
-    bare_chest = share((_G.SKIN,), np.isin(dense.part, anatomy.TORSO), 0) > 0.6
+    bare_chest = share(_G.SKIN, np.isin(dense.part, anatomy.TORSO), 0) > 0.6
     worn["top"] |= worn["outer"] or not bare_chest
-    worn["trousers"] |= not worn["skirt"]
-    worn["shoes"] = share((_G.SKIN,), np.isin(dense.part, anatomy.FEET), 0) < 0.8
-    worn["hair"] = share(LABELS["hair"], np.isin(dense.part, anatomy.HEAD), 1) > _LEAST_HAIR
+    worn["trousers"] |= not (worn["skirt"] and _shows_legs(dense))
+    worn["shoes"] = share(_G.SKIN, np.isin(dense.part, anatomy.FEET), 0) < 0.8
+    worn["hat"] = share(_G.HAT, np.isin(dense.part, anatomy.HEAD), 0) > _LEAST_HAT
+    worn["hair"] = worn["hat"] or share(_G.HAIR, np.isin(dense.part, anatomy.HEAD), 1) > _LEAST_HAIR
     return [name for name in worn if worn[name]]
 
 
 def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Floats) -> _Votes:
-    dense, pattern, hair = observation.dense_pose, part.pattern, part.name == "hair"
+    dense, pattern, hair = observation.dense_pose, part.pattern, part.name in ON_HEAD
     camera = dense.crop.camera(observation.camera, GARMENT_CELLS)
     seen = camera.project(draped.vertices)
     pixels, at_labels = seen[:, :2], seen[:, :2] * (LABEL_CELLS / GARMENT_CELLS)
@@ -100,9 +110,11 @@ def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Flo
         (seen[:, 2] < sample(body_depth, pixels, cv2.INTER_NEAREST) + 0.02) & ((facing > 0.2) | hair) & (in_photo > 0)
     )
     shown &= (IS_ARM[body_part] == (pattern.reach > 0)) | (abs(pattern.reach) < 0.08) | (body_part == 0) | hair
-    weights: Floats = np.isin(label, LABELS[part.name]) - np.isin(label, _UNDER[part.name]).astype(np.float32)
-    free = pattern.points[:, 1] < (1.6 if hair else CROTCH * bool(pattern.hanging.any()))
+    weights: Floats = (label == LABELS[part.name]) - np.isin(label, _UNDER[part.name]).astype(np.float32)
+    free = pattern.points[:, 1] < ({"hair": 1.6, "hat": 9}[part.name] if hair else CROTCH * bool(pattern.hanging.any()))
     weights -= 0.5 * (free & (label == 0) & (body_part == 0) & (hair | (facing > 0.7)))
+    if part.name == "hat":  # in front of its own crown, a brim cannot be told from it
+        weights *= (weights < 0) | (sample(cv2.erode(body_depth, np.ones((5, 5))), pixels, cv2.INTER_NEAREST) > 1e8)
     weights *= shown * pattern.areas
     chosen = np.flatnonzero(weights)
     chosen = np.random.default_rng(0).permutation(chosen)[:_VOTES]

@@ -10,7 +10,7 @@ from ..avatar.observation import Observation
 from ..avatar.surface import Surface
 from ..base.arrays import smoothstep, unit
 from ..outfit.dressing import Draped
-from ..outfit.parts import LABELS, Part
+from ..outfit.parts import LABELS, ON_HEAD, Part
 from ..render.crop import GARMENT_CELLS
 from ..render.raster import Raster
 from ..render.relief import integrate
@@ -36,12 +36,12 @@ def with_folds(
     heights = cv2.GaussianBlur(integrate(slopes, _BROADEST * scale), (0, 0), min(_FINEST * scale, 8)) / scale
 
     def folded(part: Part) -> Part:
-        if part.name in ("shoes", "hair") or part.relief is None:
+        if part.name in ("shoes", *ON_HEAD) or part.relief is None:
             return part
         draped = patterns[part.name]
         seen = camera.project(draped.vertices)
         facing = np.einsum("ni,ni->n", draped.outward, unit(camera.position.astype(np.float32) - draped.vertices))
-        own = cv2.blur(np.isin(dense.labels, LABELS[part.name]).astype(np.float32), (5, 5))
+        own = cv2.blur((dense.labels == LABELS[part.name]).astype(np.float32), (5, 5))
         height, labelled, front = sample(np.dstack([heights, own, raster.depth]), seen[:, :2]).T
         weight = smoothstep(0.25, 0.6, facing) * facing * labelled * smoothstep(0.04, 0.02, seen[:, 2] - front)
         return replace(part, relief=(part.relief + weight * (_GAIN * height).clip(-_DEEPEST, _DEEPEST)).astype("f4"))

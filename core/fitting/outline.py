@@ -18,7 +18,7 @@ _START = int(np.searchsorted(_MARCH, 0.006))
 _INSET = 0.005  # metres; the outline's own pixels are part background
 _GRAZING = 0.3  # the cosine under which a vertex may lie on the outline
 _MOST_RIM = 700
-_VISIBLE, _HIDDEN, _ON_ARM, _ARMS_DRAWN, _REST_DRAWN, _HAIR = (1 << np.arange(6)).astype(np.uint8)
+_VISIBLE, _HIDDEN, _ON_ARM, _ARMS_DRAWN, _REST_DRAWN, _HAIR, _HAT = (1 << np.arange(7)).astype(np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,23 +40,26 @@ class Outline:
 
         hidden = ((dense.part > 0) & (dense.visibility < 0.5)) | ~dense.crop.on_photo(observation.photo, LABEL_CELLS)
         arms, rest = (depth < 1e8 for depth in arms_and_rest(surface, self._camera))
-        maps = (enlarged(dense.visibility), enlarged(hidden), enlarged(anatomy.IS_ARM[dense.part]), arms, rest)
-        hair = np.isin(dense.labels, (Garment.HAIR, Garment.HAT))
-        self._flags = np.packbits(np.dstack([*maps, hair]), axis=2, bitorder="little")[..., 0]
+        maps = [enlarged(dense.visibility), enlarged(hidden), enlarged(anatomy.IS_ARM[dense.part]), arms, rest]
+        maps += [dense.labels == Garment.HAIR, dense.labels == Garment.HAT]
+        self._flags = np.zeros(arms.shape, np.uint8)
+        for bit, each in enumerate(maps):
+            self._flags |= each.view(np.uint8) << bit
 
-    def gaps(self, vertices: Floats, outward: Floats, worn: Bools, on_arm: Bools, high: Bools, hair: bool) -> Gaps:
+    def gaps(self, vertices: Floats, outward: Floats, worn: Bools, on_arm: Bools, high: Bools, name: str) -> Gaps:
         """Of a layer's `worn` vertices. `high` ones are above the armpit, where arm and trunk are one outline."""
         rim = np.flatnonzero(worn & (abs(outward @ self._camera.rotation[2]) < _GRAZING))
         rim = rim[:: len(rim) // _MOST_RIM + 1]
         pixels = self._camera.project(vertices[rim, None] + outward[rim, None] * _MARCH[:, None])
         x, y = (pixels[..., k].clip(0, self._camera.size[k] - 1).astype(np.intp) for k in (0, 1))
         flags, of_arm = self._flags[y, x], on_arm[rim, None]
-        visible, hidden, arm_seen, arms, rest, on_hair = (
-            flags & flag > 0 for flag in (_VISIBLE, _HIDDEN, _ON_ARM, _ARMS_DRAWN, _REST_DRAWN, _HAIR)
+        visible, hidden, arm_seen, arms, rest = (
+            flags & flag > 0 for flag in (_VISIBLE, _HIDDEN, _ON_ARM, _ARMS_DRAWN, _REST_DRAWN)
         )
+        on_head = {"hair": _HAIR, "hat": _HAT}.get(name, 0)
         covered = np.where(of_arm, arms, rest)
-        other = visible & ((on_hair != hair) | ((arm_seen != of_arm) & np.where(of_arm, rest, arms)))
-        other[:, : _START - 3] &= not hair  # from within, hair's rim is reached across the face
+        other = visible & ((flags & (_HAIR | _HAT) != on_head) | ((arm_seen != of_arm) & np.where(of_arm, rest, arms)))
+        other[:, : _START - 3] &= not on_head  # from within, hair's rim is reached across the face
         inside = (visible | hidden) & ~other
         leaves = np.where(inside.all(axis=1), len(_MARCH) - 1, inside.argmin(axis=1))
         ahead = covered[:, _START + 1 :]

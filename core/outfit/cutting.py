@@ -7,7 +7,8 @@ import numpy as np
 from ..base.arrays import Bools, Floats, Ints
 from .patterns import Pattern
 
-_CLEAR_OF_EDGE = 0.001  # metres; a vertex nearer than this to the edge would leave a sliver
+_BEVEL = 0.003  # metres; a sloping edge catches the light from straight in front too
+_CLEAR_OF_EDGE = 0.0004  # metres; a vertex nearer than this to the edge would leave a sliver
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class Cloth:
 
 def cut_out(pattern: Pattern, inside: Floats, hidden: Bools) -> Cloth:
     """What has `inside` (N,) above 0, less the faces whose corners are all `hidden` (N,)."""
-    inside = np.where(abs(inside) < _CLEAR_OF_EDGE, _CLEAR_OF_EDGE, inside)
+    inside = np.where(abs(inside) < _CLEAR_OF_EDGE, np.copysign(_CLEAR_OF_EDGE, inside), inside)
     count, shown = (inside[pattern.faces] > 0).sum(axis=1), ~hidden[pattern.faces].all(axis=1)
     whole, crossed = shown & (count == 3), np.flatnonzero(shown & (count % 3 > 0))
     # Each crossed triangle is turned so that its first corner is the one alone on its side.
@@ -53,9 +54,8 @@ def cut_out(pattern: Pattern, inside: Floats, hidden: Bools) -> Cloth:
 
     used = np.bincount(np.concatenate(faces).ravel(), minlength=size + 3 * len(pairs)) > 0
     ends = np.vstack([np.repeat(np.arange(size)[:, None], 2, axis=1), pairs, pairs, pairs])[used]
-    along = inside[ends[:, :1]] / np.where(
-        ends[:, :1] == ends[:, 1:], np.inf, inside[ends[:, :1]] - inside[ends[:, 1:]]
-    )
-    renumbered = (used.cumsum() - 1).astype(np.int32)[np.concatenate(faces)]
     turned_in = np.flatnonzero(used) >= size + 2 * len(pairs)
+    fall = np.where(ends[:, 0] == ends[:, 1], np.inf, inside[ends[:, 0]] - inside[ends[:, 1]])
+    along = (inside[ends[:, 0]] / fall + turned_in * np.minimum(_BEVEL / fall, 0.6))[:, None]
+    renumbered = (used.cumsum() - 1).astype(np.int32)[np.concatenate(faces)]
     return Cloth(ends, along.astype(np.float32), turned_in, renumbered, np.concatenate(uvs, dtype=np.float32))

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..base.arrays import Floats, unit
+from ..base.arrays import Floats
 from ..body import skeleton
 from ..body.model import load_body
 from .assembly import Assembly
@@ -15,7 +15,7 @@ from .parts import Part
 from .tailoring import tailor
 
 _THICKNESS = {"outer": 0.009, "hair": 0.005}  # metres
-_USUAL_THICKNESS, _BEVEL = 0.006, 0.6
+_USUAL_THICKNESS = 0.006
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +54,8 @@ def dress(assembly: Assembly, body: Floats, draped: dict[str, Draped]) -> Floats
     pieces = [layers[BODY]]
     for name, cloth in assembly.cloths.items():
         pieces.append(cloth.at(layers[name]))
-        first, second = cloth.ends[cloth.turned_in].T
-        # The edge is bevelled, so that it catches the light from straight in front too.
-        onwards = _BEVEL * unit(layers[name][second] - layers[name][first]) - draped[name].outward[first]
-        pieces[-1][cloth.turned_in] += _THICKNESS.get(name, _USUAL_THICKNESS) * onwards
+        inwards = -draped[name].outward[cloth.ends[cloth.turned_in, 0]]
+        pieces[-1][cloth.turned_in] += _THICKNESS.get(name, _USUAL_THICKNESS) * inwards
     return np.concatenate(pieces)
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from ..base.arrays import Bools, Floats, Ints, smoothstep
 from ..body import anatomy
 from ..body.model import load_body
-from .parts import CROTCH, Part
+from .parts import CROTCH, ON_HEAD, Part
 from .patterns import load_pattern
 
 BODY = "body"
-# Metres within a part's edge, beyond which nothing under it can be seen. Hair is too thin to hide anything.
-_OVERLAP = {"top": 0.035, "outer": 0.08, "trousers": 0.04, "skirt": 0.04, "shoes": 0.015, "hair": 9}
+# Metres within a part's edge, beyond which nothing under it can be seen. Hair and hats hide nothing.
+_OVERLAP = {"top": 0.035, "outer": 0.08, "trousers": 0.04, "skirt": 0.04, "shoes": 0.015, "hair": 9, "hat": 9}
 _UP_A_SKIRT = 0.14  # the same, where it hangs clear of the legs
 _FADE, _INTO_BOOTS = 0.02, 0.16  # metres beyond an edge, over which what goes under it is gathered in
 _CLEARANCE = 0.005, 0.01  # metres between layers, and more where the outer one hangs in folds
@@ -73,9 +73,11 @@ def _vertices_over(inner: str, outer: str) -> tuple[Ints, Bools]:
     reached = np.ones(len(points), bool) if (pattern.reach > 0).any() else ~on_arm
     if inner == BODY:
         head = np.isin(body.vertex_part, anatomy.HEAD) & (points[:, 1] > 1.52)
-        reached &= head if outer == "hair" else ~head & ~np.isin(body.vertex_part, anatomy.HANDS)
+        reached &= head if outer in ON_HEAD else ~head & ~np.isin(body.vertex_part, anatomy.HANDS)
     low, high = pattern.points[:, 1].min() - 0.02, pattern.points[:, 1].max() + 0.02
-    reached &= (points[:, 1] > low) & (points[:, 1] < high) & (inner == BODY or outer != "hair")
+    reached &= (
+        (points[:, 1] > low) & (points[:, 1] < high) & (inner == BODY or (outer in ON_HEAD) == (inner in ON_HEAD))
+    )
     over = np.zeros(len(points), np.intp)
     over[reached] = pattern.tree.query(points[reached])[1]
     return over, reached

@@ -13,10 +13,12 @@ from .patterns import PART_NAMES, Pattern, load_pattern
 
 SHOULDERS, WAIST, HIPS, CROTCH, CROWN = 1.45, 1.06, 0.9, 0.79, 1.71  # metres up the mean body
 _NECK_BASE, _NECK_AXIS = np.array([0, 1.447, 0.02], np.float32), np.array([0, 0.94, 0.34], np.float32)
+HAT_CENTRE, HAT_BAND = np.array([0, 1.632, 0.052]), (0.084, 0.104)  # and its half width and half depth
 _BROWS = 1.625
 _BOOT = 17.0  # centimetres of shaft, from which shoes are worn over trousers
-_EASES = ("ease", "sleeve_ease", "hem_ease", "flare", "volume")
-LABELS = {name: (Garment[name.upper()],) for name in PART_NAMES} | {"hair": (Garment.HAIR, Garment.HAT)}
+_EASES = ("ease", "sleeve_ease", "hem_ease", "flare", "volume", "crown")
+LABELS = {name: Garment[name.upper()] for name in PART_NAMES}
+ON_HEAD = ("hair", "hat")
 
 Cut = Mapping[str, Any]  # each value is a number, or a column (K, 1) of numbers to try
 
@@ -79,7 +81,9 @@ def layered(parts: Iterable[Part]) -> tuple[Part, ...]:
 
     def depth(part: Part) -> float:
         moved = {"top": 3.5 * part.cut.get("tucked", 0), "shoes": -2.5 * (part.cut.get("shaft", 0) >= _BOOT)}
-        return ("shoes", "", "trousers", "skirt", "top", "outer", "hair").index(part.name) - moved.get(part.name, 0)
+        return ("shoes", "", "trousers", "skirt", "top", "outer", "hair", "hat").index(part.name) - moved.get(
+            part.name, 0
+        )
 
     return tuple(sorted(parts, key=depth))
 
@@ -122,10 +126,28 @@ def _hair_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
     end = over_shoulder + behind * (back - over_shoulder) + ahead * (front - over_shoulder)
     ragged = np.sin(190 * points[:, 0] + 1) * np.sin(70 * points[:, 0]) + 160 * x**2
     end = end + 0.02 * smoothstep(1.52, 1.35, end) * ragged
-    slit = np.maximum(y - 1.465, np.where(z > 0.05, z - 0.085, 0.02 - z))
+    slit = np.maximum(y - 1.452, np.where(z > 0.05, z - 0.085, 0.02 - z))
     hairline = y + 3 * x**2 - _BROWS - cut["hairline"] / 100
     face = np.maximum(np.maximum(hairline, x - 0.064 + 0.016 * smoothstep(1.55, 1.45, y)), 0.07 - z)
     return _least(0.8 * (y - end), face, slit)
+
+
+def beyond_hat_band(points: Floats) -> Floats:
+    across, ahead = ((points[:, ::2] - HAT_CENTRE[::2]) / HAT_BAND).T
+    return (np.hypot(across, ahead) - 1) * np.mean(HAT_BAND)
+
+
+def _hat_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
+    ahead = np.cos(np.arctan2(points[:, 0], points[:, 2] - HAT_CENTRE[2]))
+    return (
+        np.maximum(cut["brim"], cut["peak"] * smoothstep(0.35, 0.95, ahead) ** 0.7) / 100
+        + 0.003
+        - beyond_hat_band(points)
+    )
+
+
+def _hat_ease(pattern: Pattern) -> dict[str, Floats]:
+    return {"crown": (beyond_hat_band(pattern.points) < 0.002) * (0.25 + 0.75 * pattern.outward[:, 1].clip(0) ** 2)}
 
 
 def _around(pattern: Pattern) -> Floats:
@@ -134,7 +156,10 @@ def _around(pattern: Pattern) -> Floats:
 
 
 def _upper_ease(pattern: Pattern) -> dict[str, Floats]:
-    on_arm, y, amount = smoothstep(-0.05, 0.08, pattern.reach), pattern.points[:, 1], 0.5 + 0.5 * pattern.tubular
+    on_arm, y = smoothstep(-0.08, 0.1, pattern.reach), pattern.points[:, 1]
+    amount = 1 - 0.65 * smoothstep(1.26, 1.44, y) * (
+        0.4 + 0.6 * pattern.outward[:, 1].clip(0)
+    )  # it rests on the shoulders
     return {
         "ease": (1 - on_arm) * amount * (1 + pattern.tubular * (_around(pattern) - 1)),
         "sleeve_ease": on_arm * amount * (1 - 0.45 * smoothstep(0.36, 0.48, pattern.reach)),
@@ -144,13 +169,16 @@ def _upper_ease(pattern: Pattern) -> dict[str, Floats]:
 
 def _trouser_ease(pattern: Pattern) -> dict[str, Floats]:
     y = pattern.points[:, 1]
-    low, free = smoothstep(0.65, 0.1, y), smoothstep(1.05, 0.8, y) * (0.75 + 0.25 * pattern.tubular)
+    low, free = smoothstep(0.65, 0.1, y), (0.6 + 0.4 * smoothstep(1.05, 0.8, y)) * (0.75 + 0.25 * pattern.tubular)
     return {"ease": free * (1 - low), "hem_ease": low}
 
 
 def _skirt_ease(pattern: Pattern) -> dict[str, Floats]:
     y, around = pattern.points[:, 1], 0.4 + 0.6 * _around(pattern)
-    return {"ease": _around(pattern) * smoothstep(1.1, HIPS, y), "flare": around * np.maximum(WAIST - y, 0) / 0.5}
+    return {
+        "ease": _around(pattern) * (0.6 + 0.4 * smoothstep(1.1, HIPS, y)),
+        "flare": around * np.maximum(WAIST - y, 0) / 0.5,
+    }
 
 
 def _hair_ease(pattern: Pattern) -> dict[str, Floats]:
@@ -202,5 +230,9 @@ KINDS = {
             **{"hairline": Parameter(4.5, 0, 7.5), "volume": Parameter(1, 0, 9)},
         },
         *(_hair_inside, _hair_ease, 0.004, 0),
+    ),
+    "hat": Kind(
+        {"brim": Parameter(0, 0, 13), "peak": Parameter(0, 0, 9), "crown": Parameter(0.5, 0, 8)},
+        *(_hat_inside, _hat_ease, 0.002, 0),
     ),
 }

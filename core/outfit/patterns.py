@@ -14,7 +14,7 @@ from ..base.arrays import Floats, Ints
 from ..body.mesh import weight_matrix
 from ..body.model import load_body
 
-PART_NAMES = ("top", "outer", "trousers", "skirt", "shoes", "hair")
+PART_NAMES = ("top", "outer", "trousers", "skirt", "shoes", "hair", "hat")
 TUBES = ("trunk", "left arm", "right arm", "left leg", "right leg")
 TUBE_ANGLES = np.arange(48) * 2 * np.pi / 48  # from the front, towards a tube's second axis
 

@@ -16,7 +16,7 @@ from .wrinkles import large_folds
 
 _TAUT = 0.6  # the taper of cloth that clings
 _FLUTES = ((7, 0.5, 1.3), (11, 0.7, 4.1), (15, 0.45, 0.4))  # round a skirt: how many, how deep, and their phase
-_FLUTE_DEPTH = 0.004, 0.11  # metres in straight cloth, and more for each metre of flare
+_FLUTE_DEPTH = 0.005, 0.14  # metres in straight cloth, and more for each metre of flare
 _TAKEN_IN = 0.2  # of a negative ease, that acts in front and behind
 _LOCK_DEPTH = 0.003  # metres
 _LAPEL = 0.007  # metres that an outer layer's collar and front edges stand proud

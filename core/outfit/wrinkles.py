@@ -13,7 +13,15 @@ from .parts import Part
 from .patterns import load_pattern, texels_per_metre
 
 FINE = 2  # texels of the normal map to each of a panel's own
-_DEPTH = {"top": 0.0028, "outer": 0.0034, "trousers": 0.003, "skirt": 0.0022, "shoes": 0.0006, "hair": 0.0016}  # metres
+_DEPTH = {
+    "top": 0.0028,
+    "outer": 0.0034,
+    "trousers": 0.003,
+    "skirt": 0.0022,
+    "shoes": 0.0006,
+    "hair": 0.0016,
+    "hat": 0.0008,
+}  # metres
 _IN_GEOMETRY = 1.7  # smoothing them for the mesh leaves little of their depth
 _SNUG = 0.35  # of that, in cloth with no ease
 
@@ -77,6 +85,6 @@ def _bunching(name: str, panel: Panel) -> Floats:
     """From 0 to 1: cloth gathers across the grain at the joints and the cuffs."""
     pattern, y = load_pattern(name), panel.points[..., 1]
     along = panel.texels.spread(pattern.reach[pattern.faces, None])[..., 0] if panel.sleeve else y
-    places = {"trousers": (0.12, 0.5, 0.8), "skirt": (), "shoes": (0.12,)}.get(name, (1.02,))
+    places = {"trousers": (0.12, 0.5, 0.8), "skirt": (), "hat": (), "shoes": (0.12,)}.get(name, (1.02,))
     peaks = (np.exp(-(((along - place) / 0.075) ** 2)) for place in ((0.24, 0.44) if panel.sleeve else places))
     return np.minimum(sum(peaks, 0.3 * panel.sleeve + 0 * y), 1)

@@ -8,7 +8,7 @@ import numpy as np
 from ..base.arrays import Bytes, Floats, smoothstep
 from ..body.anatomy import IS_ARM, Garment
 from ..outfit.panels import COARSE, Panel, panels_of
-from ..outfit.parts import LABELS, Part
+from ..outfit.parts import LABELS, ON_HEAD, Part
 from ..outfit.wrinkles import FINE, fold_normals, wrinkles
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.sampling import sample
@@ -50,7 +50,7 @@ def texture_part(part: Part, sights: Sequence[Sight], inferred: Floats, maps: Ma
 def _colour_of(part: Part, sight: Sight, guess: Floats) -> Floats:
     """For a part of which too little is seen squarely: its pixels' colour, or else Texformer's."""
     dense = sight.observation.dense_pose
-    own = cv2.erode(np.isin(dense.labels, LABELS[part.name][0]).view(np.uint8), ONE_PIXEL) > 0
+    own = cv2.erode((dense.labels == LABELS[part.name]).view(np.uint8), ONE_PIXEL) > 0
     if own.sum() > _ENOUGH:
         return np.median(cv2.resize(sight.picture, own.shape[::-1])[own], axis=0)
     return np.array(_UNSEEN.get(part.name) or np.median(guess[part.inside() > 0], axis=0), float)
@@ -70,9 +70,11 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
         on_maps = pixels * np.float32(GARMENT_CELLS / EDGE_CELLS)
         label = sample(dense.labels, on_maps, cv2.INTER_NEAREST)
         on_arm = IS_ARM[sample(dense.part, pixels * (LABEL_CELLS / EDGE_CELLS), cv2.INTER_NEAREST)]
-        own = np.isin(label, LABELS[part.name])
+        own = label == LABELS[part.name]
         # A hand or a sleeve must not be printed on what it lies against, nor a face on hair.
-        foreign = ((on_arm != (reach > 0)) & (abs(reach) > 0.1)) | ((label == Garment.SKIN) & (part.name == "hair"))
+        foreign = ((on_arm != (reach > 0)) & (abs(reach) > 0.1)) | (
+            np.isin(label, (Garment.SKIN, Garment.GLASSES)) & (part.name in ON_HEAD)
+        )
         agrees = sample(shown_here, pixels, cv2.INTER_NEAREST) * ~foreign * sight.unhidden(pixels, depth)
         agrees = cv2.erode((agrees * sight.clear(pixels, depth)).astype(np.float32), np.ones((1, 3), np.uint8))
         trust = agrees * smoothstep(0.1, 0.42, facing) * sample(sight.matte, pixels)[..., 0]

@@ -10,7 +10,7 @@ from ..body import anatomy
 from ..body.anatomy import Material
 from ..body.model import load_body
 from ..outfit.layers import BODY, depth_under
-from ..outfit.parts import Part
+from ..outfit.parts import ON_HEAD, Part
 from ..outfit.texels import all_faces, mean_maps, texels
 from .projection import WEIGHT_SIZE, Projection, project
 from .symmetry import mirror_face
@@ -42,7 +42,7 @@ def texture_body(inferred: Floats, materials: Bytes, sights: Sequence[Sight], si
 def _depth_under(parts: tuple[Part, ...]) -> Floats:
     """The metres by which each texel lies within the edge of the clothes."""
     depth = np.full(all_faces().max() + 1, -1, np.float32)
-    depth[: load_body().vertex_count] = depth_under(BODY, tuple(part for part in parts if part.name != "hair"))
+    depth[: load_body().vertex_count] = depth_under(BODY, tuple(part for part in parts if part.name not in ON_HEAD))
     return texels(WEIGHT_SIZE).spread(depth[all_faces(), None])[..., 0]
 
 
