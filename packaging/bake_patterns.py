@@ -326,7 +326,7 @@ def bake_shoes(points, quads):
     """A sock, given a shoe's last: a shorter and higher toe, upright sides and a flat sole."""
     x, y, z = points.T
     low, normals = smoothstep(0.1, 0.05, y), vertex_normals(points, triangles(quads))
-    shaped = points + normals * (0.002 + 0.0005 * low)[:, None]
+    shaped = points + normals * (0.0025 + 0.007 * smoothstep(0.07, 0.16, y))[:, None]
     shaped[:, 2] -= 0.17 * low * np.maximum(z - 0.04, 0)
     shaped[:, 1] += 0.003 * low * smoothstep(0.08, 0.16, z) * normals[:, 1].clip(0)
     welt = smoothstep(0.1, -0.6, normals[:, 1]) * smoothstep(0.04, 0.025, y)

@@ -5,17 +5,18 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..base.arrays import Floats
+from ..base.arrays import Floats, smoothstep
 from ..body import skeleton
 from ..body.model import load_body
 from .assembly import Assembly
 from .hanging import rehang, wrap
 from .layers import BODY
-from .parts import Part
+from .parts import CROTCH, Part
 from .tailoring import tailor
 
 _THICKNESS = {"outer": 0.009, "hair": 0.005}  # metres
 _USUAL_THICKNESS = 0.006
+_OVER_TROUSERS = 0.012  # metres more by which a coat's tails stand off, since they hang from the bare legs
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,9 @@ def drape(
     for part in parts:
         pattern = part.pattern
         points = pattern.points + pattern.binding @ steps + _tailored(part, shape.astype(float).tobytes())
+        if part.name == "outer" and (trousers := next((each for each in parts if each.name == "trousers"), None)):
+            room = _OVER_TROUSERS + max(trousers.cut["ease"], 0) / 100
+            points += pattern.outward * (room * smoothstep(CROTCH + 0.1, CROTCH - 0.1, pattern.points[:, 1:2]))
         if swing and part.swing is not None:
             points += pattern.outward * (swing * part.swing[:, None])
         skin = pattern.skin_bones, pattern.skin_weights

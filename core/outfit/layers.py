@@ -57,7 +57,7 @@ def cover(inner: str, part: Part) -> tuple[Cover, Bools]:
     clear = swings & (part.pattern.hanging[over] > 0.5) & (part.pattern.points[over, 1] < CROTCH - 0.03)
     overlap = np.where(clear, 9 if part.cut.get("opening") else _UP_A_SKIRT, _OVERLAP[part.name])
     fade = _INTO_BOOTS if part.name == "shoes" and inner != BODY else _FADE
-    near = np.flatnonzero((depth > -fade) & (depth < overlap + 0.04) & ~clear)
+    near = np.flatnonzero((depth > -fade) & (depth < overlap + 2 * fade + 0.02) & ~clear)
     weights = smoothstep(-fade, 0, depth[near]).astype(np.float32)
     clearance = (part.name != "hair") * (
         _CLEARANCE[0] + _CLEARANCE[1] * part.pattern.hanging[over[near]] * (not swings)
