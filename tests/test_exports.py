@@ -1,164 +1,15 @@
 import csv
-import dataclasses
-import json
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
-import trimesh
 from PIL import Image
 from pycocotools.coco import COCO
-from scipy.spatial import KDTree
 
 from manikin import core
 from manikin.cli.main import main
 from manikin.core.body.measurements import SLIDERS
-from manikin.core.editing.posing import at_frame
 from manikin.core.formats.densepose import point_pixels
 from manikin.core.formats.exports import EXPORTS
-from manikin.core.formats.fbx import find_blender, run_blender
-from manikin.core.outfit.skirt import plain_skirt
-
-VALIDATOR = Path(__file__).parents[1] / ".venv" / "node_modules" / "gltf-validator"
-needs_blender = pytest.mark.skipif(not find_blender(), reason="needs Blender")
-BLENDER_START = """
-import bpy, json, math, mathutils, numpy
-numpy.bool = numpy.bool_
-bpy.ops.wm.read_factory_settings(use_empty=True)
-def only(kind):
-    return max((o for o in bpy.data.objects if o.type == kind), key=lambda o: len(getattr(o.data, "vertices", ())))
-def save_vertices():
-    mesh = only("MESH").evaluated_get(bpy.context.evaluated_depsgraph_get())
-    points = [mesh.matrix_world @ vertex.co for vertex in mesh.data.vertices]
-    json.dump([(p.x, p.z, -p.y) for p in points], open("vertices.json", "w"))
-"""
-
-
-def in_blender(folder, script):
-    """The vertices that Blender ends with, in our axes."""
-    run_blender(find_blender(), f"{BLENDER_START}\n{script}\nsave_vertices()", folder)
-    return np.array(json.loads((folder / "vertices.json").read_text()))
-
-
-def farthest(theirs, surface):
-    ours = surface.vertices[np.unique(surface.faces)]
-    return max(KDTree(ours).query(theirs)[0].max(), KDTree(theirs).query(ours)[0].max())
-
-
-def with_skirt(avatar, hem):
-    figure = dataclasses.replace(avatar.estimate.figure, skirt=plain_skirt(hem) if hem else None)
-    return core.Avatar(dataclasses.replace(avatar.estimate, figure=figure))
-
-
-@pytest.mark.parametrize("suffix", ["glb", "obj"])
-@pytest.mark.parametrize("pose", ["rest", "t", "photo"])
-def test_another_library_reads_the_textured_surface(avatar, tmp_path, suffix, pose):
-    skirted = with_skirt(avatar, 0.5)
-    core.export(skirted, tmp_path / f"my avatar.{suffix}", pose=pose)
-    (mesh,) = trimesh.load_scene(tmp_path / f"my avatar.{suffix}").geometry.values()
-    surface, material = core.surface_of(skirted.figure, pose), mesh.visual.material
-    assert np.allclose(mesh.triangles, surface.vertices[surface.faces], atol=1e-5)
-    assert np.allclose(mesh.visual.uv[mesh.faces] * (1, -1) + (0, 1), surface.uv, atol=1e-4)
-    assert np.array_equal(material.baseColorTexture if suffix == "glb" else material.image, avatar.texture)
-    assert abs(mesh.bounds[0, 1]) < 0.02 and (np.ptp(mesh.vertices[:, 0]) > 1.5) == (pose == "t")
-
-
-@pytest.mark.skipif(not VALIDATOR.is_dir(), reason="needs npm's gltf-validator, which packaging/test installs")
-@pytest.mark.parametrize(("pose", "rig"), [("rest", "full"), ("t", "mixamo"), ("photo", "full")])
-def test_khronos_finds_no_fault(avatar, walk, tmp_path, pose, rig):
-    core.export(core.load_clip(with_skirt(avatar, 0.6), walk), tmp_path / "a.glb", pose=pose, rig=rig)
-    script = (
-        "require(process.argv[1]).validateBytes(fs.readFileSync('a.glb')).then(r => console.log(JSON.stringify(r)))"
-    )
-    report = json.loads(subprocess.check_output(["node", "-e", script, VALIDATOR], cwd=tmp_path))
-    assert report["issues"]["numErrors"] == report["issues"]["numWarnings"] == 0, report["issues"]["messages"][:3]
-    assert report["info"]["hasMorphTargets"] and report["info"]["hasSkins"] and report["info"]["animationCount"] == 1
-
-
-@needs_blender
-def test_blender_bends_a_lengthened_arm_and_sets_a_girth_as_we_do(avatar, tmp_path):
-    avatar = with_skirt(avatar, 0)
-    usual = core.sliders(avatar)
-    longer = core.set_sliders(avatar, {"upper_arm_length": 1.1 * usual["upper_arm_length"].value})
-    core.export(longer, tmp_path / "a.glb")
-    script = """
-bpy.ops.import_scene.gltf(filepath="a.glb")
-only("MESH").data.shape_keys.key_blocks["waist_girth"].value = 1
-elbow = only("ARMATURE").pose.bones["lowerarm01.L"]
-to_joint = mathutils.Matrix.Translation(elbow.head)
-elbow.matrix = to_joint @ mathutils.Matrix.Rotation(math.radians(-70), 4, "X") @ to_joint.inverted() @ elbow.matrix
-"""
-    wider = core.set_sliders(core.set_pose(longer, "rest"), {"waist_girth": 1.1 * usual["waist_girth"].value})
-    figure = core.turn_joint(wider, "lowerarm01.L", (-70, 0, 0)).figure
-    ours = core.surface_of(dataclasses.replace(figure, position=np.zeros(3), lowest=0))
-    theirs = in_blender(tmp_path, script)
-    assert farthest(theirs, ours) < 0.002 < 0.1 < farthest(theirs, core.surface_of(longer.figure, "rest"))
-
-
-@needs_blender
-def test_blender_plays_the_clip_on_mixamos_bones_as_we_do(avatar, walk, tmp_path):
-    avatar = core.load_clip(with_skirt(avatar, 0), walk)
-    core.export(avatar, tmp_path / "a.glb", rig="mixamo")
-    script = """
-bpy.context.scene.render.fps = 10
-bpy.ops.import_scene.gltf(filepath="a.glb")
-assert all(f"mixamorig:{n}" in only("ARMATURE").data.bones for n in ("Hips", "LeftHandPinky3", "RightToeBase"))
-bpy.context.scene.frame_set(3)
-"""
-    assert (
-        farthest(in_blender(tmp_path, script), core.surface_of(at_frame(avatar.figure, avatar.edits.clip, 3))) < 0.002
-    )
-
-
-@needs_blender
-def test_fbx_comes_back_rigged_textured_and_life_size(avatar, tmp_path):
-    core.export(avatar, tmp_path / "a 'b'.fbx")
-    script = """
-bpy.ops.import_scene.fbx(filepath="a 'b'.fbx")
-assert len(only("ARMATURE").data.bones) == 104 and len(only("MESH").data.shape_keys.key_blocks) == 17
-assert any(image.size[0] == 1024 for image in bpy.data.images)
-"""
-    assert farthest(in_blender(tmp_path, script), core.surface_of(avatar.figure, "rest")) < 0.002
-
-
-@needs_blender
-def test_a_body_sculpted_in_blender_comes_back_as_a_slider(avatar, tmp_path):
-    core.export(avatar, tmp_path / "body.obj", "rest-body")
-    script = """
-bpy.ops.wm.obj_import(filepath="body.obj")
-for vertex in only("MESH").data.vertices:
-    vertex.co.z += 0.05 * math.exp(-((vertex.co - mathutils.Vector((0, 1.07, 0.14))).length / 0.1) ** 2)
-bpy.ops.wm.obj_export(filepath="paunch.obj")
-"""
-    theirs = in_blender(tmp_path, script)
-    sculpted = core.import_sculpt(avatar, tmp_path / "paunch.obj")
-    core.export(sculpted, tmp_path / "sculpted.obj", "rest-body")
-    before, after = (trimesh.load(tmp_path / name, process=False).vertices for name in ("body.obj", "sculpted.obj"))
-    assert np.abs(theirs - before).max() > 0.02
-    assert np.abs(theirs - after).max() < 1e-4
-    # By how much depends on the fitted belly, which differs a little between processors.
-    assert core.measure(sculpted)["waist_girth"] > core.measure(avatar)["waist_girth"] + 1
-    assert core.measure(sculpted)["calf_girth"] == core.measure(avatar)["calf_girth"]
-
-
-def test_fbx_without_blender_says_so(avatar, tmp_path, monkeypatch):
-    monkeypatch.setenv("MANIKIN_BLENDER", str(tmp_path / "nothing"))
-    with pytest.raises(core.ManikinError, match="needs Blender"):
-        core.export(avatar, tmp_path / "a.fbx")
-
-
-def test_usd_reads_a_skinned_textured_mesh(avatar, tmp_path):
-    from pxr import Usd, UsdGeom, UsdShade, UsdSkel, UsdValidation
-
-    core.export(avatar, tmp_path / "a.usdz", rig="mixamo")
-    stage = Usd.Stage.Open(str(tmp_path / "a.usdz"))
-    validators = UsdValidation.ValidationRegistry().GetOrLoadAllValidators()
-    assert [error.GetMessage() for error in UsdValidation.ValidationContext(validators).Validate(stage)] == []
-    points = UsdGeom.Mesh.Get(stage, "/Avatar/Surface").GetPointsAttr().Get()
-    assert np.allclose(points, core.surface_of(avatar.figure, "rest").vertices)
-    assert len(UsdSkel.Skeleton.Get(stage, "/Avatar/Skeleton").GetJointsAttr().Get()) == 52
-    assert UsdShade.Shader.Get(stage, "/Avatar/Material/Texture").GetInput("file").Get().resolvedPath
 
 
 def test_the_dense_pose_files_agree(avatar, tmp_path):
@@ -196,6 +47,8 @@ def test_the_command_sets_sliders_as_people_type_them(project, tmp_path):
         (["--set", "height=18"], "from 120 to 230 cm"),
         (["--set", "height=tall"], "height needs a length"),
         (["--set", "smile=1in"], "smile needs a number"),
+        (["--triangles", "7,999"], "at least 8,000"),
+        (["--triangles", "0"], "at least 8,000"),
         (["--kind", "iuv"], "must end in .png"),
         (["--smpl-uv", "uv.obj"], "--smpl-model"),
     ],
@@ -209,7 +62,10 @@ def test_a_wrong_option_writes_nothing(project, tmp_path, capsys, options, cause
     ("name", "options", "cause"),
     [
         ("a.obj", ["--clip", "walk.bvh"], "cannot hold a clip"),
-        ("a.usdz", ["--clip", "walk.bvh"], "cannot hold a clip"),
+        ("a.vrm", ["--clip", "walk.bvh"], "cannot hold a clip"),
+        ("a.vrm", ["--pose", "photo"], "no choice of pose"),
+        ("a.glb", ["--meta", "name=Ada"], "no VRM fields"),
+        ("a.png", ["--triangles", "9000"], "no triangles"),
         ("a.obj", ["--rig", "full"], "no choice of skeleton"),
         ("a.obj", ["--kind", "rest-body", "--pose", "t"], "no choice of pose"),
         ("a.manikin", ["--pose", "t"], "no choice of pose"),

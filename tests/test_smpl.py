@@ -17,7 +17,6 @@ from manikin.core.avatar.surface import surface_of
 from manikin.core.base.processes import in_own_process
 from manikin.core.body import skeleton
 from manikin.core.body.model import load_body
-from manikin.core.formats.obj import write_obj
 from manikin.core.outfit.texels import texels
 from manikin.core.runtime.requests import ExportSmpl
 from manikin.core.smpl.model import BONES
@@ -56,11 +55,11 @@ def stand_in(avatar, tmp_path_factory):
             (folder / name).write_bytes(pickle.dumps(arrays | {"J_regressor": sparse.csc_matrix(regressor)}, 2))
         else:
             np.savez(folder / name, **arrays)
-    write_obj(replace(surface, faces=order[body.faces]), np.zeros((2, 2, 3), np.uint8), folder / "uv.obj")
-    lines = (folder / "uv.obj").read_text().splitlines()
-    (folder / "uv.obj").write_text(
-        "\n".join(f"vt {x.split()[1]} {1 - float(x.split()[2])}" if x[:2] == "vt" else x for x in lines)
-    )
+    corners = np.stack([order[body.faces], np.arange(body.faces.size).reshape(-1, 3)], axis=-1) + 1
+    with (folder / "uv.obj").open("w") as file:
+        np.savetxt(file, surface.vertices[order], "v %f %f %f")
+        np.savetxt(file, body.uv.reshape(-1, 2), "vt %f %f")
+        np.savetxt(file, corners.reshape(-1, 6), "f %d/%d %d/%d %d/%d")
     return folder
 
 

@@ -99,7 +99,7 @@ class FileDialogs(QObject):
             return
         if dialog.kind != SMPL:
             self.export_as(dialog.kind, **dialog.options)
-        elif path := self._ask_where("SMPL parameters", (".npz",), "-smpl", lambda path: obj.companions(path)[1:]):
+        elif path := self._ask_where("SMPL parameters", (".npz",), "-smpl", lambda path: obj.companions(path)[1:2]):
             request = ExportSmpl(avatar, dialog.model.text(), dialog.template.text() or None, dialog.pose)
             self._write(path, partial(in_own_process, request.run))
 

@@ -16,30 +16,62 @@ BLENDER_VARIABLE = "MANIKIN_BLENDER"
 _PATIENCE = 600  # seconds
 # Run in a folder of its own, so that it holds no path. Debian 12's Blender still uses NumPy's removed `bool`.
 _SCRIPT = """
-import bpy, numpy, os
+import bpy, math, mathutils, numpy, os
 numpy.bool = numpy.bool_
 bpy.ops.wm.read_factory_settings(use_empty=True)
-bpy.ops.import_scene.gltf(filepath="avatar.glb", merge_vertices=True)
+scene = bpy.context.scene
+scene.unit_settings.scale_length, scene.render.fps = UNIT, RATE
+bpy.ops.import_scene.gltf(filepath="avatar.glb", merge_vertices=True, bone_heuristic=BONES)
+(armature,) = (each for each in scene.objects if each.type == "ARMATURE")
+# From 4.0 the importer draws bones as a hidden sphere.
+for shape in {bone.custom_shape for bone in armature.pose.bones} - {None}:
+    bpy.data.objects.remove(shape)
+
+# Keep the data Y up, as FBX is, so that no node above the hips is left with a quarter turn.
+upright = mathutils.Matrix.Rotation(math.pi / 2, 4, "X")
+armature.data.transform(upright.inverted())
+for part in armature.children:
+    part.data.transform(upright.inverted(), shape_keys=True)
+armature.matrix_world = upright
+
 for image in bpy.data.images:
-    image.filepath_raw = os.path.abspath("texture.png")
+    image.filepath_raw = os.path.abspath(image.name + ".png")
     image.save()
+# The exporter finds a map only if it is linked straight to the shader.
+for material in bpy.data.materials:
+    nodes = material.node_tree.nodes
+    (shader,) = (node for node in nodes if node.type == "BSDF_PRINCIPLED")
+    maps = {node.image.name: node for node in nodes if node.type == "TEX_IMAGE"}
+    material.node_tree.links.new(maps["roughness"].outputs["Color"], shader.inputs["Roughness"])
+    if material.name == "Hair":
+        material.node_tree.links.new(maps["texture"].outputs["Alpha"], shader.inputs["Alpha"])
+
+for action in bpy.data.actions:
+    scene.name, (scene.frame_start, scene.frame_end) = action.name, map(round, action.frame_range)
 bpy.ops.export_scene.fbx(
     filepath="avatar.fbx", path_mode="COPY", embed_textures=True, add_leaf_bones=False, use_mesh_modifiers=False,
-    apply_scale_options="FBX_SCALE_ALL", bake_anim=bool(bpy.data.actions), bake_anim_use_nla_strips=False,
+    use_tspace=True, apply_scale_options="FBX_SCALE_ALL", bake_anim=bool(bpy.data.actions),
+    bake_anim_use_nla_strips=False, bake_anim_use_all_actions=False, bake_anim_simplify_factor=0,
 )
 """
+# Metres in the file's unit, and how Blender lays bones out. Mixamo works in centimetres, and its frames must stay.
+_SETTINGS = {"full": (1, "TEMPERANCE"), "mixamo": (0.01, "BLENDER")}
+_STILL_RATE = 30  # frames a second, without a clip
 
 
 def find_blender() -> str | None:
     return shutil.which(os.environ.get(BLENDER_VARIABLE) or "blender")
 
 
-def write_fbx(avatar: Avatar, path: Path, pose: PoseName = "rest", rig: str = "full") -> None:
+def write_fbx(
+    avatar: Avatar, path: Path, pose: PoseName = "rest", rig: str = "full", triangles: int | None = None
+) -> None:
     if not (blender := find_blender()):
         raise ManikinError(f"FBX needs Blender. Put it on the PATH or name it in {BLENDER_VARIABLE}, or export GLB.")
     with tempfile.TemporaryDirectory() as folder:
-        write_glb(avatar, Path(folder, "avatar.glb"), pose, rig)
-        run_blender(blender, _SCRIPT, Path(folder))
+        write_glb(avatar, Path(folder, "avatar.glb"), pose, rig, triangles)
+        rate = max(round(1 / avatar.edits.clip.frame_time), 1) if avatar.edits.clip else _STILL_RATE
+        run_blender(blender, f"UNIT, BONES, RATE = {(*_SETTINGS[rig], rate)}{_SCRIPT}", Path(folder))
         with replacing(path) as temporary:
             shutil.copyfile(Path(folder, "avatar.fbx"), temporary)
 

@@ -1,156 +1,161 @@
-"""Binary glTF: the textured surface, skinned to its skeleton, in metres with Y up."""
+"""Binary glTF: a mesh for each part, skinned to one skeleton, in metres with Y up."""
 
-import json
-import struct
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 from ..avatar.document import Avatar
-from ..avatar.figure import Figure
-from ..avatar.surface import PoseName, Surface, surface_of
-from ..base.arrays import Array
+from ..avatar.surface import PoseName, Surface
+from ..base.arrays import Floats
 from ..base.files import write_bytes
-from ..body.clip import Clip
-from ..body.measurements import SLIDERS
-from ..body.skeleton import bone_transforms
-from ..editing.posing import at_frame
+from ..body.expressions import Morph, Steps
+from ..render.camera import Camera
+from .character import CLIPPING, Character
+from .gltf_buffer import INDICES, VERTEX_DATA, Buffer, as_indices
+from .materials import CUTOFF, Maps
+from .meshes import Mesh, tangents
 from .photo import encode_png
-from .rigs import Rig
+from .rigs import Keyframes, Rig
 
-MORPH_STEP = 0.1  # a morph at weight 1 adds this share to its measure
-_COMPONENT_TYPES = {"uint8": 5121, "uint32": 5125, "float32": 5126}
-_TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
-_VERTEX_DATA, _INDICES = 34962, 34963
-_LINEAR, _CLAMP = 9729, 33071
+Json = dict[str, Any]
+_LINEAR, _TRILINEAR, _CLAMP = 9729, 9987, 33071
 
 
-class _Buffer:
-    def __init__(self) -> None:
-        self.content = bytearray()
-        self.views: list[dict[str, int]] = []
-        self.accessors: list[dict[str, Any]] = []
-
-    def view(self, content: bytes, **target: int) -> int:
-        self.views.append({"buffer": 0, "byteOffset": len(self.content), "byteLength": len(content), **target})
-        self.content += content + bytes(-len(content) % 4)
-        return len(self.views) - 1
-
-    def accessor(self, values: Array, **target: int) -> int:
-        """`values` is (count, components)."""
-        values = values.astype(np.float32) if values.dtype.kind == "f" else values
-        columns = np.ascontiguousarray(values.T)  # ten times faster to search
-        self.accessors.append(
-            {
-                "bufferView": self.view(values.tobytes(), **target),
-                "componentType": _COMPONENT_TYPES[values.dtype.name],
-                "type": _TYPES[values.shape[1]],
-                "count": len(values),
-                "min": columns.min(axis=1).tolist(),
-                "max": columns.max(axis=1).tolist(),
-            }
-        )
-        return len(self.accessors) - 1
+def write_glb(
+    avatar: Avatar, path: Path, pose: PoseName = "rest", rig: str = "full", triangles: int | None = None
+) -> None:
+    character, buffer = Character(avatar, avatar.figure, pose, rig, triangles), Buffer()
+    document = skinned_scene(character, character.rig, character.measures | character.expressions, buffer)
+    if keyframes := character.keyframes:
+        document["animations"] = [_animation(keyframes, character.rig, buffer)]
+    if character.camera:
+        node, lens = _camera(character.camera, character.surface.joints)
+        document["scenes"][0]["nodes"].append(len(document["nodes"]))
+        document |= {"nodes": [*document["nodes"], node], "cameras": [lens]}
+    write_bytes(path, buffer.glb(document))
 
 
-def write_glb(avatar: Avatar, path: Path, pose: PoseName = "rest", rig: str = "full") -> None:
-    _write_glb(avatar, path, pose, rig)
-
-
-def _write_glb(avatar: Avatar, path: Path, pose: PoseName, rig_name: str) -> None:
-    """The pose and the sliders are baked in: they are the bind pose, and every node's rotation is zero."""
-    surface, buffer = surface_of(avatar.figure, pose), _Buffer()
-    rig, (original, uv, faces) = Rig.of(rig_name, surface), surface.split_at_seams
-    per_vertex = {
-        "POSITION": surface.vertices,
-        "NORMAL": np.where(surface.normals.any(axis=1, keepdims=True), surface.normals, (0, 1, 0)),
-        "JOINTS_0": rig.skin_bones,
-        "WEIGHTS_0": rig.skin_weights,
-    }
-    attributes = {name: values[original] for name, values in per_vertex.items()} | {"TEXCOORD_0": uv}
-    morphs = (_morphed(avatar.figure, place, pose) - surface.vertices for place in range(len(SLIDERS)))
-    primitive = {
-        "attributes": {name: buffer.accessor(values, target=_VERTEX_DATA) for name, values in attributes.items()},
-        "indices": buffer.accessor(faces.reshape(-1, 1), target=_INDICES),
-        "targets": [{"POSITION": buffer.accessor(steps[original], target=_VERTEX_DATA)} for steps in morphs],
-        "material": 0,
-    }
-    mesh = {
-        "name": "Avatar",
-        "primitives": [primitive],
-        "weights": [0] * len(SLIDERS),
-        "extras": {"targetNames": SLIDERS},
-    }
-
-    joints = surface.joints[rig.bones]
-    nodes: list[dict[str, Any]] = []
-    for bone, (name, parent) in enumerate(zip(rig.names, rig.parents, strict=True)):
-        nodes.append({"name": name, "translation": (joints[bone] - (joints[parent] if parent >= 0 else 0)).tolist()})
+def skinned_scene(character: Character, rig: Rig, morphs: dict[str, Morph], buffer: Buffer) -> Json:
+    """The nodes are the rig's bones, then the meshes."""
+    nodes: list[Json] = []
+    for name, parent, translation, rotation in zip(
+        rig.names, rig.parents, rig.translations, rig.rotations, strict=True
+    ):
         if parent >= 0:
-            nodes[parent].setdefault("children", []).append(bone)
-    inverse_binds = np.tile(np.eye(4), (len(nodes), 1, 1))
-    inverse_binds[:, 3, :3] = -joints  # glTF's matrices are column-major
+            nodes[parent].setdefault("children", []).append(len(nodes))
+        nodes.append({"name": name, "translation": translation.tolist(), "rotation": rotation.tolist()})
     skin = {
         "name": "Armature",
         "joints": list(range(len(nodes))),
-        "inverseBindMatrices": buffer.accessor(inverse_binds.reshape(-1, 16)),
+        "inverseBindMatrices": buffer.accessor(_affine_inverses(rig.bind_matrices).reshape(-1, 16)),
     }
-    material = {"baseColorTexture": {"index": 0}, "metallicFactor": 0, "roughnessFactor": 0.9}
-    document = {
+    meshes, maps = character.meshes, character.maps
+    materials = list(dict.fromkeys(maps.cuts_out(mesh.name) for mesh in meshes))
+    return {
         "asset": {"version": "2.0", "generator": "Manikin"},
         "scene": 0,
-        "scenes": [{"nodes": [0, len(nodes)]}],
-        "nodes": [*nodes, {"name": "Avatar", "mesh": 0, "skin": 0}],
-        "meshes": [mesh],
+        "scenes": [{"nodes": [0, *range(len(nodes), len(nodes) + len(meshes))]}],
+        "nodes": nodes + [{"name": mesh.name, "mesh": number, "skin": 0} for number, mesh in enumerate(meshes)],
+        "meshes": [
+            _mesh(mesh, character.surface, rig, morphs, materials.index(maps.cuts_out(mesh.name)), buffer)
+            for mesh in meshes
+        ],
         "skins": [skin],
-        **(
-            {"animations": [_animation(avatar.figure, clip, surface, rig, buffer)]}
-            if (clip := avatar.edits.clip)
-            else {}
-        ),
-        "materials": [{"name": "Avatar", "pbrMetallicRoughness": material, "doubleSided": True}],
-        "textures": [{"source": 0, "sampler": 0}],
-        "samplers": [{"magFilter": _LINEAR, "wrapS": _CLAMP, "wrapT": _CLAMP}],
-        "images": [{"mimeType": "image/png", "bufferView": buffer.view(encode_png(avatar.texture))}],
-        "accessors": buffer.accessors,
-        "bufferViews": buffer.views,
-        "buffers": [{"byteLength": len(buffer.content)}],
+        "materials": [_material(maps, cut_out) for cut_out in materials],
+        "textures": [{"source": number, "sampler": 0} for number in range(len(maps.pictures))],
+        "samplers": [{"magFilter": _LINEAR, "minFilter": _TRILINEAR, "wrapS": _CLAMP, "wrapT": _CLAMP}],
+        "images": [
+            {"name": name, "mimeType": "image/png", "bufferView": buffer.view(encode_png(picture))}
+            for name, picture in maps.pictures.items()
+        ],
     }
-    text = json.dumps(document).encode()
-    text += b" " * (-len(text) % 4)
-    chunks = (
-        struct.pack("<I4s", len(text), b"JSON")
-        + text
-        + struct.pack("<I4s", len(buffer.content), b"BIN")
-        + buffer.content
+
+
+def _affine_inverses(matrices: Floats) -> Floats:
+    inverses = np.linalg.inv(matrices)
+    inverses[..., 3] = (0, 0, 0, 1)  # exactly, as glTF demands
+    return inverses
+
+
+def _mesh(mesh: Mesh, surface: Surface, rig: Rig, morphs: dict[str, Morph], material: int, buffer: Buffer) -> Json:
+    vertices, normals, bones, weights = (
+        values.take(mesh.source, axis=0)
+        for values in (surface.vertices, surface.normals, rig.skin_bones, rig.skin_weights)
     )
-    write_bytes(path, struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks)
+    attributes = {
+        "POSITION": vertices,
+        "NORMAL": normals,
+        "TANGENT": tangents(vertices, normals, mesh.uv, mesh.faces),
+        "TEXCOORD_0": mesh.uv,
+        "JOINTS_0": (bones * (weights > 0)).astype(np.uint8),
+        "WEIGHTS_0": weights,
+    }
+    primitive: Json = {
+        "attributes": {
+            name: buffer.accessor(values, name == "POSITION", target=VERTEX_DATA) for name, values in attributes.items()
+        },
+        "indices": buffer.accessor(as_indices(mesh.faces, len(vertices)).reshape(-1, 1), target=INDICES),
+        "material": material,
+    }
+    if not (own := mesh.morphs(morphs, mesh.source, len(surface.vertices))):
+        return {"name": mesh.name, "primitives": [primitive]}
+    unturned = Steps.of(np.zeros((0, 3))) if any(morph.normals for morph in own.values()) else None
+    primitive["targets"] = [
+        {"POSITION": buffer.sparse(morph.positions, len(vertices), bounded=True)}
+        | ({"NORMAL": buffer.sparse(morph.normals or unturned, len(vertices))} if unturned else {})
+        for morph in own.values()
+    ]
+    return {"name": mesh.name, "primitives": [primitive], "weights": [0] * len(own), "extras": {"targetNames": [*own]}}
 
 
-def _morphed(figure: Figure, place: int, pose: PoseName) -> Array:
-    amounts = figure.amounts.copy()
-    amounts[place] += MORPH_STEP * (1 + amounts[place])
-    return surface_of(replace(figure, amounts=amounts), pose).vertices
-
-
-def _animation(figure: Figure, clip: Clip, bind: Surface, rig: Rig, buffer: _Buffer) -> dict[str, Any]:
-    joints, bound = figure.rest[1], bind.transforms[rig.bones, :, :3]
-    frames = [at_frame(figure, clip, number) for number in range(len(clip.world))]
-    world = np.array([bone_transforms(joints, frame.pose)[rig.bones, :, :3] for frame in frames]) @ bound.mT
-    local = np.concatenate([world[:, :1], world[:, rig.parents[1:]].mT @ world[:, 1:]], axis=1)
-    turns = Rotation.from_matrix(local.reshape(-1, 3, 3)).as_quat().reshape(len(frames), -1, 4)
-    # A quaternion and its negative are one rotation, but interpolating between them goes the long way round.
-    turns[1:] *= np.cumprod(np.where((turns[1:] * turns[:-1]).sum(axis=2, keepdims=True) < 0, -1, 1), axis=0)
-    tracks = [(0, "translation", np.array([joints[0] + frame.position for frame in frames]))]
-    tracks += [(bone, "rotation", turns[:, bone]) for bone in range(len(bound)) if abs(turns[:, bone, :3]).max() > 1e-5]
-    times = buffer.accessor(np.arange(len(frames))[:, None] * clip.frame_time)
+def _material(maps: Maps, cut_out: bool) -> Json:
+    texture = {name: {"index": number} for number, name in enumerate(maps.pictures)}
+    shading = {"baseColorTexture": texture["texture"], "metallicRoughnessTexture": texture["roughness"]}
     return {
-        "name": clip.name,
+        "name": "Hair" if cut_out else "Avatar",
+        "pbrMetallicRoughness": shading | {"metallicFactor": 0},
+        "doubleSided": True,
+        **({"normalTexture": texture["normal"]} if "normal" in texture else {}),
+        **({"alphaMode": "MASK", "alphaCutoff": CUTOFF} if cut_out else {}),
+    }
+
+
+def _animation(keyframes: Keyframes, rig: Rig, buffer: Buffer) -> Json:
+    turns = keyframes.rotations
+    away = np.minimum(*(abs(turns - sign * rig.rotations).max(axis=2) for sign in (1, -1))).max(axis=0)
+    tracks = [(0, "translation", keyframes.travel)]
+    tracks += [(bone, "rotation", turns[:, bone]) for bone in np.flatnonzero(away > 1e-5).tolist()]
+    times = buffer.accessor(np.arange(len(turns))[:, None] * keyframes.frame_time, bounded=True)
+    return {
+        "name": keyframes.name,
         "samplers": [{"input": times, "output": buffer.accessor(values)} for _, _, values in tracks],
         "channels": [
             {"sampler": n, "target": {"node": bone, "path": kind}} for n, (bone, kind, _) in enumerate(tracks)
         ],
     }
+
+
+def _camera(camera: Camera, points: Floats) -> tuple[Json, Json]:
+    """Its node and its lens. glTF cannot shift a lens, so this is the centred camera that best fits `points`."""
+    wanted, middle = camera.project(points)[:, :2], np.divide(camera.size, 2)
+
+    def centred(change: Floats) -> Camera:
+        turn = Rotation.from_rotvec(change[:3]).as_matrix()
+        focal = camera.focal * np.exp(change[6])
+        return Camera(turn @ camera.rotation, turn @ camera.translation + change[3:6], focal, middle, camera.size)
+
+    def missed(change: Floats) -> Floats:
+        trial = centred(change)
+        view = trial.to_view(points)  # `project` is in single precision, too coarse for slopes
+        return np.append(middle + trial.focal * view[:, :2] / view[:, 2:] * (-1, 1) - wanted, 10 * change[3:])
+
+    found = centred(least_squares(missed, np.zeros(7)).x)
+    rotation = Rotation.from_matrix(found.rotation.T).as_quat().tolist()
+    lens = {"yfov": 2 * np.arctan(middle[1] / found.focal), "aspectRatio": middle[0] / middle[1]}
+    return (
+        {"name": "Camera", "camera": 0, "translation": found.position.tolist(), "rotation": rotation},
+        {"name": "Camera", "type": "perspective", "perspective": lens | {"znear": CLIPPING[0], "zfar": CLIPPING[1]}},
+    )

@@ -6,35 +6,56 @@ from pathlib import Path
 
 import numpy as np
 
-from ..avatar.surface import Surface
-from ..base.arrays import Array, Bytes, Floats, Ints
+from ..avatar.document import Avatar
+from ..avatar.surface import PoseName
+from ..base.arrays import Array, Floats, Ints
 from ..base.errors import UnreadableFileError
 from ..base.files import read_text, write_bytes
+from .character import Character
+from .meshes import polygons
 from .photo import write_png
 
 MAX_BYTES = 30_000_000
 _HEADING = "# Made by Manikin. Metres, Y up.\n"
+# Blender reads a normal map from map_Bump, and three.js from norm.
+_MAP_STATEMENTS = {"texture": ("map_Kd",), "roughness": ("map_Pr",), "normal": ("map_Bump", "norm")}
 
 
 def companions(path: Path) -> list[Path]:
-    """The material and texture files that go with an OBJ. Their names have no spaces, which readers split at."""
+    """The material and the maps that go with an OBJ. Their names have no spaces, which readers split at."""
     stem = "_".join(path.stem.replace("#", " ").split())
-    return [path.with_name(f"{stem}.mtl"), path.with_name(f"{stem}-texture.png")]
+    return [path.with_name(f"{stem}.mtl"), *(path.with_name(f"{stem}-{name}.png") for name in _MAP_STATEMENTS)]
 
 
-def write_obj(surface: Surface, texture: Bytes, path: Path) -> None:
-    (material, picture), (_, uv, faces) = companions(path), surface.split_at_seams
-    corners = np.stack([surface.faces, faces, surface.faces], axis=-1).reshape(-1, 9) + 1
-    write_png(picture, texture)
-    write_bytes(material, f"newmtl Avatar\nKd 1 1 1\nKs 0 0 0\nd 1\nillum 1\nmap_Kd {picture.name}\n".encode())
-    text = f"{_HEADING}mtllib {material.name}\no Avatar\n" + _lines("v %.6f %.6f %.6f", surface.vertices)
-    text += _lines("vt %.6f %.6f", uv * (1, -1) + (0, 1)) + _lines("vn %.4f %.4f %.4f", surface.normals)
-    write_bytes(path, (text + "usemtl Avatar\ns 1\n" + _lines("f" + " %d/%d/%d" * 3, corners)).encode())
+def write_obj(avatar: Avatar, path: Path, pose: PoseName = "rest", triangles: int | None = None) -> None:
+    character, (material, *pictures) = Character(avatar, avatar.figure, pose, triangles=triangles), companions(path)
+    surface, maps, files = character.surface, character.maps, dict(zip(_MAP_STATEMENTS, pictures, strict=True))
+    text, vertex_count, uv_count = f"{_HEADING}mtllib {material.name}\n", 0, 0
+    for mesh in character.meshes:
+        used, welded = mesh.welded()
+        numbers = enumerate((welded + vertex_count + 1).tolist(), start=uv_count + 1)
+        corners = [f"{vertex}/{place}/{vertex}" for place, vertex in numbers]
+        faces = mesh.faces.tolist() if character.decimated else polygons(surface.vertices[mesh.source], mesh.faces)
+        text += f"o {mesh.name}\n" + _lines("v %.6f %.6f %.6f", surface.vertices[used])
+        text += _lines("vt %.6f %.6f", mesh.uv * (1, -1) + (0, 1)) + _lines("vn %.4f %.4f %.4f", surface.normals[used])
+        text += f"usemtl {'Hair' if maps.cuts_out(mesh.name) else 'Avatar'}\ns 1\n{_faces(faces, corners)}"
+        vertex_count, uv_count = vertex_count + len(used), uv_count + len(mesh.uv)
+    shading = "Kd 1 1 1\nKs 0 0 0\nd 1\nillum 1\n"
+    for name, picture in maps.pictures.items():
+        write_png(files[name], picture)
+        shading += "".join(f"{statement} {files[name].name}\n" for statement in _MAP_STATEMENTS[name])
+    hair = f"newmtl Hair\n{shading}map_d {files['texture'].name}\n" if maps.cuts_out("hair") else ""
+    write_bytes(material, f"newmtl Avatar\n{shading}{hair}".encode())
+    write_bytes(path, text.encode())
 
 
 def write_bare_obj(name: str, vertices: Floats, faces: Ints, path: Path) -> None:
-    text = f"{_HEADING}o {name}\n{_lines('v %.6f %.6f %.6f', vertices)}s 1\n{_lines('f %d %d %d', faces + 1)}"
-    write_bytes(path, text.encode())
+    quads = _faces(polygons(vertices, faces), [str(number + 1) for number in range(len(vertices))])
+    write_bytes(path, f"{_HEADING}o {name}\n{_lines('v %.6f %.6f %.6f', vertices)}s 1\n{quads}".encode())
+
+
+def _faces(faces: list[list[int]], corners: list[str]) -> str:
+    return "".join(f"f {' '.join([corners[corner] for corner in face])}\n" for face in faces)
 
 
 @dataclass(frozen=True, eq=False)

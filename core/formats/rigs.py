@@ -1,56 +1,127 @@
-"""The skeletons that an avatar can be exported on."""
+"""The skeletons that an avatar can be exported on, and a clip as their keyframes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
+from ..avatar.figure import Figure
 from ..avatar.surface import Surface
 from ..base.arrays import Floats, Ints
+from ..body.clip import Clip
 from ..body.model import load_body
-from ..body.skeleton import strongest_bones
+from ..body.skeleton import bone_transforms, four_bone_skin, posed_joints, strongest_bones
+from ..editing.posing import at_frame
+from ..outfit import skirt
+from .humanoid import MIXAMO_NAMES, mixamo_rest
 
 RIGS = ("full", "mixamo")
-_MIXAMO_LIMBS = {
-    **{"clavicle": "Shoulder", "upperarm01": "Arm", "lowerarm01": "ForeArm", "wrist": "Hand"},
-    **{"upperleg01": "UpLeg", "lowerleg01": "Leg", "foot": "Foot", "toe3-1": "ToeBase"},
-    **{
-        f"finger{number}-{joint}": f"Hand{finger}{joint}"
-        for number, finger in enumerate(("Thumb", "Index", "Middle", "Ring", "Pinky"), start=1)
-        for joint in (1, 2, 3)
-    },
-}
-_MIXAMO = {
-    **{"root": "Hips", "spine04": "Spine", "spine02": "Spine1", "spine01": "Spine2", "neck01": "Neck", "head": "Head"},
-    **{f"{ours}.{side[0]}": side + theirs for ours, theirs in _MIXAMO_LIMBS.items() for side in ("Left", "Right")},
-}
+
+
+def parts_of(surface: Surface) -> dict[str, slice]:
+    count = len(load_body().faces)
+    return {"body": slice(0, count)} | ({"skirt": slice(count, len(surface.faces))} if surface.hem else {})
+
+
+def skin_of(surface: Surface) -> tuple[Ints, Floats]:
+    bones, weights = four_bone_skin()
+    if not surface.hem:
+        return bones, weights
+    points = skirt.plain_skirt(surface.hem).vertices(load_body().mean_vertices, np.eye(3))
+    cloth = strongest_bones(skirt.skin_weights(points))
+    return np.vstack([bones, cloth[0]]), np.vstack([weights, cloth[1]])
 
 
 @dataclass(frozen=True, eq=False)
 class Rig:
-    bones: Ints  # (J,) which of the body's, parents first
+    """J bones, parents first, bound to a surface as it stands."""
+
+    bones: Ints  # (J,) which of the body's each is; -1 for a spring bone
     names: list[str]
     parents: Ints  # (J,) places in this rig; -1 for the root
-    skin_bones: Ints  # (V, 4) for a surface's vertices
+    joints: Floats  # (J, 3)
+    frames: Floats  # (J, 3, 3) each bone's axes, as columns
+    skin_bones: Ints  # (V, 4) for the surface's vertices
     skin_weights: Floats
 
     @classmethod
-    def of(cls, name: str, surface: Surface) -> "Rig":
-        """A bone that is left out gives its vertices to its parent."""
-        body = load_body()
-        names = {str(bone): str(bone) if name == "full" else _MIXAMO.get(bone) for bone in body.bone_names}
-        bones = np.flatnonzero([theirs is not None for theirs in names.values()])
-        place = np.full(len(names), -1)
+    def of(cls, name: str, figure: Figure, surface: Surface) -> "Rig":
+        body, (skin_bones, skin_weights) = load_body(), skin_of(surface)
+        if name == "full":
+            count = len(body.parents)
+            frames = np.tile(np.eye(3), (count, 1, 1))
+            names = body.bone_names.tolist()
+            return cls(np.arange(count), names, body.parents, surface.joints, frames, skin_bones, skin_weights)
+        bones = np.flatnonzero(np.isin(body.bone_names, list(MIXAMO_NAMES)))
+        place = np.full(len(body.parents), -1)
         place[bones] = np.arange(len(bones))
-        for bone in np.flatnonzero(place < 0):
+        for bone in np.flatnonzero(place < 0):  # a bone that is left out gives its vertices to its parent
             toes = body.bone(f"toe3-1.{body.bone_names[bone][-1]}") if body.bone_names[bone].startswith("toe") else 0
             place[bone] = place[toes or body.parents[bone]]
-        skin_bones, skin_weights = surface.skin_bones, surface.skin_weights
-        if len(bones) < len(names):
-            dense = np.zeros((len(skin_bones), len(bones)), np.float32)
-            np.add.at(dense, (np.arange(len(dense))[:, None], place[skin_bones]), skin_weights)
-            skin_bones, skin_weights = strongest_bones(dense)
-        prefix = "mixamorig:" * (name == "mixamo")
-        parents = np.array([-1, *place[body.parents[bones[1:]]]])
+        joints, frames = mixamo_rest(figure)
         return cls(
-            bones, [prefix + n for n in names.values() if n], parents, skin_bones * (skin_weights > 0), skin_weights
+            bones,
+            [MIXAMO_NAMES[bone] for bone in body.bone_names[bones]],
+            np.array([-1, *place[body.parents[bones[1:]]]]),
+            posed_joints(joints, surface.transforms)[bones],
+            (surface.transforms[..., :3] @ frames)[bones],
+            *strongest_bones(dense_weights(place[skin_bones], skin_weights, len(bones))),
         )
+
+    def unturned(self) -> "Rig":
+        """With the world's axes for every bone."""
+        return replace(self, frames=np.tile(np.eye(3), (len(self.names), 1, 1)))
+
+    def place(self, bone: str) -> int:
+        """Of one of the body's bones."""
+        return self.bones.tolist().index(load_body().bone(bone))
+
+    @property
+    def bind_matrices(self) -> Floats:
+        """(J, 4, 4) from each bone's frame to the world, for row vectors, as glTF and USD lay matrices out."""
+        matrices = np.tile(np.eye(4), (len(self.names), 1, 1))
+        matrices[:, :3, :3], matrices[:, 3, :3] = self.frames.mT, self.joints
+        return matrices
+
+    @property
+    def translations(self) -> Floats:
+        """(J, 3) of each joint in its parent's frame."""
+        parents = self.parents[1:]
+        steps = np.einsum("jik,ji->jk", self.frames[parents], self.joints[1:] - self.joints[parents])
+        return np.vstack([self.joints[:1], steps])
+
+    @property
+    def rotations(self) -> Floats:
+        """(J, 4) quaternions x, y, z, w of each bone in its parent's frame."""
+        return self.local(self.frames[None])[0]
+
+    def local(self, frames: Floats) -> Floats:
+        """The bones' axes at several times (T, J, 3, 3) as quaternions (T, J, 4) in their parents' frames."""
+        local = np.concatenate([frames[:, :1], frames[:, self.parents[1:]].mT @ frames[:, 1:]], axis=1)
+        turns = Rotation.from_matrix(local.reshape(-1, 3, 3), assume_valid=True).as_quat().reshape(len(frames), -1, 4)
+        # A quaternion and its negative are one rotation, but interpolating between them goes the long way round.
+        turns[1:] *= np.cumprod(np.where((turns[1:] * turns[:-1]).sum(axis=2, keepdims=True) < 0, -1, 1), axis=0)
+        return turns
+
+
+@dataclass(frozen=True, eq=False)
+class Keyframes:
+    name: str
+    frame_time: float  # seconds
+    travel: Floats  # (T, 3) the root's joint
+    rotations: Floats  # (T, J, 4) as `Rig.rotations`
+
+    @classmethod
+    def of(cls, clip: Clip, figure: Figure, bind: Surface, rig: Rig) -> "Keyframes":
+        joints, at_rest = figure.rest[1], bind.transforms[rig.bones, :, :3].mT @ rig.frames
+        frames = [at_frame(figure, clip, number) for number in range(len(clip.world))]
+        turned = np.array([bone_transforms(joints, frame.pose)[rig.bones, :, :3] for frame in frames])
+        travel = np.array([joints[0] + frame.position for frame in frames])
+        return cls(clip.name, clip.frame_time, travel, rig.local(turned @ at_rest))
+
+
+def dense_weights(bones: Ints, weights: Floats, count: int) -> Floats:
+    """Skin weights (V, k) as (V, count); those of one bone add up."""
+    dense = np.zeros((len(bones), count), np.float32)
+    np.add.at(dense, (np.arange(len(dense))[:, None], bones), weights)
+    return dense

@@ -1,0 +1,53 @@
+"""The maps of an exported avatar. One atlas serves all its parts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..avatar.document import Avatar
+from ..avatar.surface import Surface
+from ..base.arrays import Bytes, to_bytes
+from ..body.model import EYE_VERTICES, load_body
+from ..render.raster import Raster
+from ..render.sampling import pad
+from .rigs import parts_of
+
+CUTOFF = 0.5  # the alpha below which hair is cut out
+_ROUGHNESS = {"skin": 0.6, "eyes": 0.2, "cloth": 0.9, "shoes": 0.55, "hair": 0.7, "glasses": 0.3}
+_ROUGHNESS_SIZE = 256  # texels
+_COVERED = 0.003  # metres; where the body's own surface stands off by more, it is hair or cloth
+
+
+@dataclass(frozen=True, eq=False)
+class Maps:
+    colour: Bytes  # RGB, or RGBA if the hair is cut out
+    roughness: Bytes  # grey
+    normal: Bytes | None  # in tangent space: +X along u, +Y up the picture
+
+    @classmethod
+    def of(cls, avatar: Avatar, surface: Surface) -> "Maps":
+        return cls(avatar.texture, _roughness(avatar, surface), None)
+
+    @property
+    def pictures(self) -> dict[str, Bytes]:
+        """By the name that each has in a file."""
+        return {"texture": self.colour, "roughness": self.roughness} | (
+            {} if self.normal is None else {"normal": self.normal}
+        )
+
+    def cuts_out(self, part: str) -> bool:
+        return part == "hair" and self.colour.shape[2] == 4
+
+
+def _roughness(avatar: Avatar, surface: Surface) -> Bytes:
+    count, parts = load_body().vertex_count, parts_of(surface)
+    on_body = np.where(
+        np.linalg.norm(avatar.figure.offsets, axis=1) > _COVERED, _ROUGHNESS["cloth"], _ROUGHNESS["skin"]
+    )
+    on_body[count - EYE_VERTICES : count] = _ROUGHNESS["eyes"]
+    of_faces = np.zeros(len(surface.faces))
+    for name, part in parts.items():
+        of_faces[part] = _ROUGHNESS.get(name, _ROUGHNESS["cloth"])
+    of_faces[parts["body"]] = on_body.take(surface.faces[parts["body"], 0], mode="clip")
+    face = Raster.of_layout(surface.uv, _ROUGHNESS_SIZE).face
+    return pad(to_bytes(of_faces).take(face), face >= 0)
