@@ -29,10 +29,23 @@ for shape in {bone.custom_shape for bone in armature.pose.bones} - {None}:
 
 # Keep the data Y up, as FBX is, so that no node above the hips is left with a quarter turn.
 upright = mathutils.Matrix.Rotation(math.pi / 2, 4, "X")
-armature.data.transform(upright.inverted())
-for part in armature.children:
-    part.data.transform(upright.inverted(), shape_keys=True)
+bpy.context.view_layer.objects.active = armature
+bpy.ops.object.mode_set(mode="EDIT")
+for bone, matrix in [(bone, bone.matrix.copy()) for bone in armature.data.edit_bones]:
+    bone.use_connect, bone.matrix = False, upright.inverted() @ matrix
+bpy.ops.object.mode_set(mode="OBJECT")
+for child in armature.children:
+    if child.type == "MESH":
+        child.data.transform(upright.inverted(), shape_keys=True)
+    else:
+        child.parent = None
 armature.matrix_world = upright
+
+# Readers fit the film to the picture's longer side, and three.js takes it to be 35 mm.
+scene.render.resolution_x, scene.render.resolution_y = SIZE
+for camera in bpy.data.cameras:
+    camera.lens *= 35 / camera.sensor_height * SIZE[1] / max(SIZE)
+    camera.sensor_width = camera.sensor_height = 35
 
 for image in bpy.data.images:
     image.filepath_raw = os.path.abspath(image.name + ".png")
@@ -71,7 +84,8 @@ def write_fbx(
     with tempfile.TemporaryDirectory() as folder:
         write_glb(avatar, Path(folder, "avatar.glb"), pose, rig, triangles)
         rate = max(round(1 / avatar.edits.clip.frame_time), 1) if avatar.edits.clip else _STILL_RATE
-        run_blender(blender, f"UNIT, BONES, RATE = {(*_SETTINGS[rig], rate)}{_SCRIPT}", Path(folder))
+        settings = (*_SETTINGS[rig], rate, tuple(map(int, avatar.observations[0].camera.size)))
+        run_blender(blender, f"UNIT, BONES, RATE, SIZE = {settings}{_SCRIPT}", Path(folder))
         with replacing(path) as temporary:
             shutil.copyfile(Path(folder, "avatar.fbx"), temporary)
 

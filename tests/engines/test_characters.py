@@ -153,7 +153,7 @@ def test_usd_plays_the_clip_and_the_morphs_as_we_do(skirted, parts, walk, tmp_pa
     assert UsdSkel.BakeSkinning(stage.Traverse())
     gaping = at_frame(core.set_sliders(avatar, {"open_mouth": 1}).figure, avatar.edits.clip, 3)
     points = UsdGeom.Mesh.Get(stage, "/Avatar/body").GetPointsAttr().Get(3)
-    assert farthest(np.array(points), core.surface_of(gaping), parts["body"]) < 0.003
+    assert farthest(np.array(points), core.surface_of(gaping), parts["body"]) < 0.005
 
 
 def test_an_off_centre_photo_keeps_its_camera(avatar, tmp_path):

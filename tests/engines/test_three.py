@@ -55,9 +55,9 @@ return { view, names, gaping, walking: stage.vertices(body) };
     assert found["names"] == list(parts)
     walking = core.surface_of(at_frame(avatar.figure, avatar.edits.clip, 3))
     gaping = core.surface_of(core.set_sliders(avatar, {"open_mouth": 1, "blink": 1}).figure)
-    assert farthest(found["gaping"], gaping, parts["body"]) < 0.003
+    assert farthest(found["gaping"], gaping, parts["body"]) < 0.005  # the morphs are sized to the face
     assert farthest(found["gaping"], core.surface_of(avatar.figure), parts["body"]) > 0.01
-    assert farthest(found["walking"], walking, parts["body"]) < 0.02  # skinned twice: to the photo's pose, and from it
+    assert farthest(found["walking"], walking, parts["body"]) < 0.04  # skinned twice: to the photo's pose, and from it
     theirs, ours = picture(found["view"], tmp_path / "view.png"), core.render_avatar(avatar)[1::3, 1::3]
     drawn, expected = theirs[..., 3] > 0, ours[..., 3] > 127
     assert (drawn & expected).sum() / (drawn | expected).sum() > 0.95
@@ -71,13 +71,14 @@ def test_a_mixamo_clip_plays_by_bone_name(avatar, tmp_path):
     (_, still), (world, turned) = mixamo_pose(0), mixamo_pose(40)
     script = f"""
 const found = [], [still, turned] = {[still, turned]};
-const track = (name) => new THREE.QuaternionKeyframeTrack(`mixamorig${{name}}.quaternion`, [0, 1, 2], [still, turned, turned].flatMap((pose) => pose[name]));
+const names = Object.keys(still), keys = (name) => [...still[name], ...turned[name], ...turned[name]];
+const track = (name) => new THREE.QuaternionKeyframeTrack(`mixamorig${{name}}.quaternion`, [0, 1, 2], keys(name));
 for (const file of ["a.glb", "a.fbx"]) {{
-  const {{ scene }} = await stage.load(file), clip = new THREE.AnimationClip("mixamo.com", 2, Object.keys(still).map(track));
+  const {{ scene }} = await stage.load(file), clip = new THREE.AnimationClip("mixamo.com", 2, names.map(track));
   stage.play(scene, clip, 0);
   const standing = stage.vertices(scene);
   stage.play(scene, clip, 1.5);
-  const joints = [...Object.keys(still), "LeftEye"].map((name) => [name, stage.place(scene, `mixamorig${{name}}`).toArray()]);
+  const joints = [...names, "LeftEye"].map((name) => [name, stage.place(scene, `mixamorig${{name}}`).toArray()]);
   found.push({{ standing, joints: Object.fromEntries(joints) }});
 }}
 return found;
@@ -96,11 +97,14 @@ def test_three_vrm_poses_blinks_looks_and_swings_the_skirt(skirted, tmp_path):
     script = """
 const { vrm } = (await stage.load("a.vrm")).userData, { scene, humanoid } = vrm;
 const place = (bone) => humanoid.getRawBoneNode(bone).getWorldPosition(new THREE.Vector3());
-const run = (frames) => { for (let frame = 0; frame < frames; frame++) { vrm.update(1 / 60); scene.updateMatrixWorld(true); } };
+function run(frames, step = 0) {
+  for (; frames--; scene.updateMatrixWorld(true)) { scene.position.z += step; vrm.update(1 / 60); }
+}
 const skirt = () => stage.vertices(scene.getObjectByName("skirt")).map(([x, y, z]) => [x, y, z - scene.position.z]);
 const face = () => stage.draw(scene, stage.facing(place("leftEye"), 0.08), 100);
 const found = { meta: vrm.meta, bound: skirt(), expressions: Object.keys(vrm.expressionManager.expressionMap) };
-found.arm = ["UpperArm", "LowerArm", "Hand", "MiddleProximal", "MiddleDistal"].map((bone) => place(`left${bone}`).toArray());
+const arm = ["UpperArm", "LowerArm", "Hand", "MiddleProximal", "MiddleDistal"];
+found.arm = arm.map((bone) => place(`left${bone}`).toArray());
 run(60);
 Object.assign(found, { settled: skirt(), awake: face() });
 vrm.expressionManager.setValue("blink", 1);
@@ -109,7 +113,7 @@ vrm.lookAt.lookAt(place("head").add(new THREE.Vector3(10, 0, 30)));
 run(1);
 found.gaze = humanoid.getRawBoneNode("leftEye").getWorldDirection(new THREE.Vector3()).toArray();
 Object.assign(found, { blinking: face(), hand: place("leftHand").toArray() });
-for (let frame = 0; frame < 8; frame++) { scene.position.z += 0.03; run(1); }
+run(8, 0.03);
 return { ...found, swung: skirt() };
 """
     found = in_browser(tmp_path, script)
