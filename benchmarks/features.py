@@ -27,6 +27,7 @@ def main(project, folder, clip):
     }
     for kind, each in EXPORTS.items():
         works[f"export: {kind}"] = partial(core.export, avatar, folder / f"a{each.suffix}", kind, overwrite=True)
+    works["export: glb of 8,000"] = partial(core.export_glb, avatar, folder / "c.glb", triangles=8000)
     if clip:
         works["load a clip"] = partial(core.load_clip, avatar, clip)
         works["export: glb with the clip"] = partial(core.export_glb, core.load_clip(avatar, clip), folder / "b.glb")

@@ -44,7 +44,8 @@ class Character:
     @cached_property
     def surface(self) -> Surface:
         surface = surface_of(self.figure, self.pose)
-        return replace(surface, normals=np.where(surface.normals.any(axis=1)[:, None], surface.normals, (0, 1, 0)))
+        known = surface.normals.any(axis=1, keepdims=True)  # a collapsed face gives none, and formats demand one
+        return replace(surface, normals=np.where(known, surface.normals, np.array([0, 1, 0], np.float32)))
 
     @cached_property
     def meshes(self) -> list[Mesh]:
@@ -78,7 +79,7 @@ class Character:
     @property
     def keyframes(self) -> Keyframes | None:
         clip = self.avatar.edits.clip
-        return clip and Keyframes.of(clip, self.figure, self.surface, self.rig)
+        return Keyframes.of(clip, self.figure, self.surface, self.rig) if clip else None
 
     @property
     def camera(self) -> Camera | None:

@@ -81,10 +81,8 @@ def _affine_inverses(matrices: Floats) -> Floats:
 
 
 def _mesh(mesh: Mesh, surface: Surface, rig: Rig, morphs: dict[str, Morph], material: int, buffer: Buffer) -> Json:
-    vertices, normals, bones, weights = (
-        values.take(mesh.source, axis=0)
-        for values in (surface.vertices, surface.normals, rig.skin_bones, rig.skin_weights)
-    )
+    vertices, normals = (values.take(mesh.source, axis=0) for values in (surface.vertices, surface.normals))
+    bones, weights = rig.skin_bones.take(mesh.source, axis=0), rig.skin_weights.take(mesh.source, axis=0)
     attributes = {
         "POSITION": vertices,
         "NORMAL": normals,

@@ -54,7 +54,7 @@ _POINTS_AT = {
     **{f"finger{number}-{joint}": f"finger{number}-{joint + 1}" for number in range(1, 6) for joint in (1, 2)},
 }
 # Degrees. Mixamo's characters stand with their spine's frames leaning back, and their feet's pointing down.
-_SPINE_LEAN, _FOOT_SLOPE = 6, 36
+_SPINE_LEAN, _FOOT_SLOPE = 3, 36
 _TOE_SLOPE = 30  # degrees down from the ankle to the sole under the ball of the foot
 _DOWN, _FORWARD = (0, -1, 0), (0, 0, 1)
 

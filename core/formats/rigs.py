@@ -49,9 +49,8 @@ class Rig:
         body, (skin_bones, skin_weights) = load_body(), skin_of(surface)
         if name == "full":
             count = len(body.parents)
-            frames = np.tile(np.eye(3), (count, 1, 1))
-            names = body.bone_names.tolist()
-            return cls(np.arange(count), names, body.parents, surface.joints, frames, skin_bones, skin_weights)
+            axes, names = np.tile(np.eye(3), (count, 1, 1)), body.bone_names.tolist()
+            return cls(np.arange(count), names, body.parents, surface.joints, axes, skin_bones, skin_weights)
         bones = np.flatnonzero(np.isin(body.bone_names, list(MIXAMO_NAMES)))
         place = np.full(len(body.parents), -1)
         place[bones] = np.arange(len(bones))

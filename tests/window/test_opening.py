@@ -8,6 +8,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication, QImage
 
 from manikin import core, resources
+from manikin.core.formats.exports import EXPORTS
 from manikin.core.networks.download import backbone_file
 
 CTRL = Qt.KeyboardModifier.ControlModifier
@@ -98,6 +99,16 @@ def test_saved_files_are_whole_and_a_failed_save_says_why(user, bench, avatar, t
     user.answer_dialogs_with(tmp_path / "gone" / "a.glb")
     user.window.commands["export"].trigger()
     user.qtbot.waitUntil(lambda: "a.glb: No such file" in user.message)
+
+
+def test_the_export_dialog_offers_only_what_a_format_takes(user, bench, tmp_path):
+    dialog = user.window.files.export_dialog
+    dialog.triangles_choice.setCurrentText("At most 10,000")
+    dialog.kind_choice.setCurrentText(EXPORTS["vrm"].title)
+    assert not dialog.pose_choice.isVisibleTo(dialog) and "no clip" in dialog.lacks.text()
+    assert b"VRMC_vrm" in user.save("export", tmp_path / "a.vrm").read_bytes()
+    dialog.kind_choice.setCurrentText(EXPORTS["obj"].title)
+    assert 9990 < user.save("export", tmp_path / "a.obj").read_text().count("\nf ") <= 10_000
 
 
 def test_recent_files_layout_and_theme_are_remembered(user, project, tmp_path):
