@@ -21,7 +21,7 @@ from ..render.camera import Camera
 from .materials import Maps
 from .meshes import Mesh, meshes_of
 from .morphs import face_morphs, measure_morphs
-from .rigs import Keyframes, Rig, skin_of
+from .rigs import Keyframes, Rig
 
 FEWEST_TRIANGLES = 8000
 CLIPPING = (0.05, 1000.0)  # the nearest and farthest metres that an exported camera draws
@@ -105,4 +105,10 @@ class Character:
         transforms = np.dstack([turns, joints - np.einsum("bij,bj->bi", turns, surface.joints)])
         steps = [[self.expressions[name].positions for name in names] for names in _KEPT_EXPRESSIONS]
         faces = [np.sum([each.dense(len(surface.vertices)) for each in group], axis=0) for group in steps]
-        return np.array([surface.vertices, skeleton.skin(surface.vertices, *skin_of(surface), transforms), *faces])
+        return np.array(
+            [
+                surface.vertices,
+                skeleton.skin(surface.vertices, surface.skin_bones, surface.skin_weights, transforms),
+                *faces,
+            ]
+        )

@@ -10,7 +10,6 @@ from ..base.arrays import Bytes, to_bytes
 from ..body.model import EYE_VERTICES, load_body
 from ..render.raster import Raster
 from ..render.sampling import pad
-from .rigs import parts_of
 
 CUTOFF = 0.5  # the alpha below which hair is cut out
 _ROUGHNESS = {"skin": 0.6, "eyes": 0.2, "cloth": 0.9, "shoes": 0.55, "hair": 0.7, "glasses": 0.3}
@@ -26,7 +25,7 @@ class Maps:
 
     @classmethod
     def of(cls, avatar: Avatar, surface: Surface) -> "Maps":
-        return cls(avatar.texture, _roughness(avatar, surface), None)
+        return cls(avatar.texture, _roughness(avatar, surface), avatar.normal_map)
 
     @property
     def pictures(self) -> dict[str, Bytes]:
@@ -40,7 +39,7 @@ class Maps:
 
 
 def _roughness(avatar: Avatar, surface: Surface) -> Bytes:
-    count, parts = load_body().vertex_count, parts_of(surface)
+    count, parts = load_body().vertex_count, surface.parts
     on_body = np.where(
         np.linalg.norm(avatar.figure.offsets, axis=1) > _COVERED, _ROUGHNESS["cloth"], _ROUGHNESS["skin"]
     )

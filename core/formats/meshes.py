@@ -7,7 +7,6 @@ import numpy as np
 from ..avatar.surface import Surface
 from ..base.arrays import Floats, Ints, unit
 from ..body.expressions import Morph
-from .rigs import parts_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +37,7 @@ def meshes_of(surface: Surface, kept: tuple[Ints, Ints] | None = None) -> list[M
     source, uv, faces = surface.split_at_seams
     numbers, faces = kept or (np.arange(len(faces)), faces)
     meshes = []
-    for name, part in parts_of(surface).items():
+    for name, part in surface.parts.items():
         start, stop = np.searchsorted(numbers, part.indices(len(surface.faces))[:2])
         if start < stop:
             used, corners = compacted(faces[start:stop])

@@ -10,26 +10,11 @@ from ..avatar.surface import Surface
 from ..base.arrays import Floats, Ints
 from ..body.clip import Clip
 from ..body.model import load_body
-from ..body.skeleton import bone_transforms, four_bone_skin, posed_joints, strongest_bones
+from ..body.skeleton import bone_transforms, posed_joints, strongest_bones
 from ..editing.posing import at_frame
-from ..outfit import skirt
 from .humanoid import MIXAMO_NAMES, mixamo_rest
 
 RIGS = ("full", "mixamo")
-
-
-def parts_of(surface: Surface) -> dict[str, slice]:
-    count = len(load_body().faces)
-    return {"body": slice(0, count)} | ({"skirt": slice(count, len(surface.faces))} if surface.hem else {})
-
-
-def skin_of(surface: Surface) -> tuple[Ints, Floats]:
-    bones, weights = four_bone_skin()
-    if not surface.hem:
-        return bones, weights
-    points = skirt.plain_skirt(surface.hem).vertices(load_body().mean_vertices, np.eye(3))
-    cloth = strongest_bones(skirt.skin_weights(points))
-    return np.vstack([bones, cloth[0]]), np.vstack([weights, cloth[1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +31,7 @@ class Rig:
 
     @classmethod
     def of(cls, name: str, figure: Figure, surface: Surface) -> "Rig":
-        body, (skin_bones, skin_weights) = load_body(), skin_of(surface)
+        body, skin_bones, skin_weights = load_body(), surface.skin_bones, surface.skin_weights
         if name == "full":
             count = len(body.parents)
             axes, names = np.tile(np.eye(3), (count, 1, 1)), body.bone_names.tolist()

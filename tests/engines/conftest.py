@@ -1,18 +1,15 @@
-import dataclasses
-
 import pytest
 
 from manikin import core
-from manikin.core.formats.rigs import parts_of
-from manikin.core.outfit.skirt import plain_skirt
 
 
 @pytest.fixture(scope="session")
 def skirted(avatar):
-    figure = dataclasses.replace(avatar.estimate.figure, skirt=plain_skirt(0.75))
-    return core.Avatar(dataclasses.replace(avatar.estimate, figure=figure))
+    """With what swings: a long skirt and long hair."""
+    skirted = core.set_cut(core.change_kind(avatar, "trousers"), "skirt", {"length": 80})
+    return core.set_cut(skirted, "hair", {"back": 45, "side": 22})
 
 
 @pytest.fixture(scope="session")
 def parts(skirted):
-    return parts_of(core.surface_of(skirted.figure))
+    return core.surface_of(skirted.figure).parts

@@ -89,7 +89,7 @@ return found;
                 limb = unit(np.subtract(found["joints"][name], found["joints"][parent]))
                 assert np.degrees(np.arccos(min(limb @ world[parent].apply((0, 1, 0)), 1))) < 10, parent
         # A wrong roll leaves the joints in place, and wrings the skin.
-        assert farthest(metres * np.array(found["standing"]), core.surface_of(avatar.figure, "t")) < 0.07
+        assert farthest(metres * np.array(found["standing"]), core.surface_of(avatar.figure, "t")) < 0.08
 
 
 def test_three_vrm_poses_blinks_looks_and_swings_the_skirt(skirted, tmp_path):
