@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from atlas import texel_near
 
 from manikin import core
 from manikin.core.body.anatomy import KEYPOINTS
@@ -47,13 +48,14 @@ def test_softmax_weights_are_probabilities_and_low_rank_ones_are_signed(avatar):
 
 
 @pytest.mark.parametrize("level", range(3))
-def test_readers_of_a_pixel_are_the_same_matrix_by_columns(avatar, level):
+@pytest.mark.parametrize("owner", ["body", "top"])
+def test_readers_of_a_pixel_are_the_same_matrix_by_columns(avatar, level, owner):
     trace = avatar.trace
-    weights = trace.attention(TEXELS[0], level, 1)
+    weights = trace.attention(texel := texel_near((0.02, 1.25, 0.15), owner), level, 1)
     place = np.unravel_index(abs(weights).argmax(), weights.shape)
     pixel = trace.crop.to_photo((np.array(place[::-1]) + 0.5) / weights.shape[::-1] * trace.crop.grid[::-1])
     readers = trace.readers(pixel, level, 1)
-    assert readers[trace.levels[level].cell(TEXELS[0])] == pytest.approx(weights[place], rel=1e-3)
+    assert readers[tuple((texel[::-1] * len(readers)).astype(int))] == pytest.approx(weights[place], rel=1e-3)
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
@@ -76,3 +78,15 @@ def test_only_trained_weights_look_at_the_hair_for_the_back_of_the_head(avatar, 
     trace = benchmark["estimator"](untrained_seed).infer(observation.photo, observation.dense_pose)[0]
     hair, skin = benchmark["hair_and_skin"](observation, trace)
     assert (hair > benchmark["HAIR_TO_SKIN"] * skin) == (untrained_seed is None)
+
+
+@pytest.mark.parametrize(
+    ("part", "place"), [("outer", (0.1, 1.3, 0.15)), ("outer", (-0.3, 1.25, 0.1)), ("skirt", (0.1, 0.9, 0.15))]
+)
+def test_a_part_that_was_put_on_looks_where_the_body_under_it_does(avatar, part, place):
+    trace, observation = core.put_on(avatar, part).trace, avatar.observations[0]
+    maps = [
+        trace.over_photo(trace.attention(texel_near(place, name)), observation.camera.size) for name in (part, "body")
+    ]
+    first, second = (np.array(np.unravel_index(each.argmax(), each.shape)) for each in maps)
+    assert np.linalg.norm(first - second) < 0.1 * observation.box[3]

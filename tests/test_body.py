@@ -13,7 +13,7 @@ from manikin.core.body.measurements import SLIDERS, measures
 from manikin.core.body.mesh import vertex_normals
 from manikin.core.body.model import load_body
 from manikin.core.outfit import skirt
-from manikin.core.outfit.texels import full_layout
+from manikin.core.outfit.texels import Atlas, full_layout
 from manikin.core.render.raster import Raster
 from manikin.core.synth.poses import draw_pose
 from manikin.core.synth.rng import Rng
@@ -65,8 +65,9 @@ def test_each_chart_lies_where_its_name_says_and_inverts(part):
     assert np.median(np.linalg.norm(found - centres, axis=1)) < 0.006
 
 
-def test_uv_islands_do_not_overlap():
-    uv = full_layout()
+@pytest.mark.parametrize("atlas", Atlas)
+def test_uv_islands_do_not_overlap(atlas):
+    uv = full_layout(atlas)
     first, last = Raster.of_layout(uv, 512).face, Raster.of_layout(uv[::-1], 512).face
     assert uv.min() >= 0 and uv.max() <= 1
     assert ((first != len(uv) - 1 - last) & (first >= 0)).mean() < 0.001

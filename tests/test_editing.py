@@ -1,7 +1,10 @@
+import zlib
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 import pytest
+from atlas import texel_near
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -14,17 +17,42 @@ from manikin.core.editing.history import PARTS
 from manikin.core.editing.posing import at_frame
 from manikin.core.editing.sliders import BUILT_IN
 from manikin.core.formats.clips import read_clip
-from manikin.core.outfit.texels import mean_maps, texels
+from manikin.core.outfit.parts import KINDS
+from manikin.core.outfit.patterns import PART_NAMES
 
 body = load_body()
 shares = st.floats(0, 1)
 strokes = st.lists(st.tuples(shares, shares), min_size=1, max_size=3)
+parts, colours = st.sampled_from(PART_NAMES), st.tuples(*[st.integers(0, 255)] * 3)
 brushes = {"stroke": strokes, "radius": st.floats(1, 8), "strength": shares}
 
 
 def slide(avatar, name, share):
     slider = core.sliders(avatar)[name]
     return core.set_sliders(avatar, {name: slider.least + (0.02 + 0.96 * share) * (slider.most - slider.least)})
+
+
+def recut(avatar, part, which, share):
+    name, limits = list(KINDS[part].parameters.items())[which % len(KINDS[part].parameters)]
+    return core.set_cut(core.put_on(avatar, part), part, {name: limits.least + share * (limits.most - limits.least)})
+
+
+def dye(avatar, part, colour):
+    return core.recolour(core.put_on(avatar, part), part, colour)
+
+
+def borrow(avatar, part):
+    return core.put_on(avatar, part, dye(recut(core.reset(avatar), part, 0, 0.5), part, (200, 30, 30)))
+
+
+def take_off(avatar, part):
+    with suppress(core.ManikinError):
+        return core.take_off(avatar, part)
+    return avatar.edited()
+
+
+def change_kind(avatar):
+    return core.change_kind(avatar, "skirt" if "skirt" in core.parts_of(avatar) else "trousers")
 
 
 def edit(function, **arguments):
@@ -36,21 +64,21 @@ EDITS = st.one_of(
     edit(core.set_pose, preset=st.sampled_from(PRESETS)),
     edit(core.turn_joint, bone=st.sampled_from(body.bone_names.tolist()), degrees=st.tuples(*[st.floats(-90, 90)] * 3)),
     edit(core.brush, kind=st.sampled_from(BRUSHES), symmetric=st.booleans(), **brushes),
-    edit(core.paint, colour=st.tuples(*[st.integers(0, 255)] * 3), **brushes),
+    edit(core.paint, colour=colours, **brushes),
     edit(core.clone, source=st.tuples(shares, shares), **brushes),
+    edit(recut, part=parts, which=st.integers(0, 9), share=shares),
+    edit(dye, part=parts, colour=colours),
+    edit(borrow, part=parts),
+    edit(take_off, part=parts),
+    edit(change_kind),
     edit(core.reset, part=st.sampled_from([None, *PARTS])),
 )
 
 
 def looks(avatar):
     surface = core.surface_of(avatar.figure)
-    return surface.vertices.tobytes(), surface.joints.tobytes(), avatar.texture.tobytes(), core.sliders(avatar)
-
-
-def texel_near(point):
-    layout, points = texels(256), mean_maps(256)[0]
-    distance = np.where(layout.on_island & ~layout.on_skirt, np.linalg.norm(points - point, axis=-1), 9)
-    return (np.array(np.unravel_index(distance.argmin(), distance.shape))[::-1] + 0.5) / 256
+    arrays = surface.vertices, surface.joints, surface.uv, avatar.texture, avatar.normal_map
+    return [zlib.crc32(each.tobytes()) for each in arrays], core.sliders(avatar), core.parts_of(avatar)
 
 
 @settings(max_examples=25)
@@ -104,43 +132,43 @@ def test_public_clips_stand_upright(shared):
 
 
 @pytest.mark.parametrize("symmetric", [True, False])
-def test_the_brush_moves_the_surface_and_not_the_measures(avatar, symmetric):
-    stroke = [texel_near((0.12, 0.65, 0.12))]
+@pytest.mark.parametrize(("owner", "place"), [("trousers", (0.12, 0.65, 0.12)), ("body", (0.42, 1.1, 0.15))])
+def test_the_brush_moves_the_surface_and_not_the_measures(avatar, symmetric, owner, place):
+    stroke, surface = [texel_near(place, owner)], core.surface_of(avatar.figure, "rest")
+
+    def outward(edited):
+        return ((core.surface_of(edited.figure, "rest").vertices - surface.vertices) * surface.normals).sum(axis=1)
+
     pulled = core.brush(avatar, "pull", stroke, symmetric=symmetric)
-    outward = ((pulled.figure.offsets - avatar.figure.offsets) * body.outward).sum(axis=1)
-    assert outward.max() > 0.002 and (outward[body.mean_vertices[:, 0] < 0].max() > 0.002) == symmetric
+    assert outward(pulled).max() > 0.002 and (outward(pulled)[surface.vertices[:, 0] < 0].max() > 0.002) == symmetric
     assert core.measure(pulled) == core.measure(avatar)
-    assert np.allclose(
-        core.brush(pulled, "push", stroke, symmetric=symmetric).figure.offsets, avatar.figure.offsets, atol=1e-6
-    )
+    assert abs(outward(core.brush(pulled, "push", stroke, symmetric=symmetric))).max() < 1e-5
     spike = core.brush(avatar, "pull", stroke * 2, 2.5, 1)
-    tip = np.linalg.norm(spike.edits.brushwork.offsets, axis=1).argmax()
-    assert (
-        core.brush(spike, "smooth", stroke, strength=1).edits.brushwork.offsets[tip] @ body.outward[tip]
-        < 0.6 * spike.edits.brushwork.offsets[tip] @ body.outward[tip]
-    )
+    tip = outward(spike).argmax()
+    assert outward(core.brush(spike, "smooth", stroke, strength=1))[tip] < 0.6 * outward(spike)[tip]
 
 
-def test_paint_crosses_a_seam_and_shares_untouched_tiles(avatar):
-    spine = np.array([0, 1.2, -0.075])
-    painted = core.paint(avatar, [texel_near(spine)], (255, 0, 255), radius=5)
-    sides = [texel_near(spine + np.array([x, 0, 0])) for x in (-0.02, 0.02)]
-    assert abs(sides[0] - sides[1]).max() > 0.2 and all(
-        core.pick_colour(painted, side) == (255, 0, 255) for side in sides
-    )
-    assert (painted.texture != avatar.texture).any(axis=2).mean() < 0.02
-    more = core.paint(painted, [texel_near((0.15, 0.4, 0.08))], (0, 0, 0))
+@pytest.mark.parametrize(
+    ("owner", "seam", "across"), [("body", (0, 1.2, -0.075), (0.02, 0, 0)), ("top", (0.16, 1.1, 0.03), (0, 0, 0.03))]
+)
+def test_paint_crosses_a_seam_and_shares_untouched_tiles(avatar, owner, seam, across):
+    painted = core.paint(avatar, [texel_near(seam, owner)], (255, 0, 255), radius=8)
+    sides = [texel_near(np.add(seam, np.multiply(across, sign)), owner) for sign in (-1, 1)]
+    assert abs(sides[0] - sides[1]).max() > 0.08
+    assert all(core.pick_colour(painted, side) == (255, 0, 255) for side in sides)
+    assert (painted.texture != avatar.texture).any(axis=2).mean() < 0.01
+    more = core.paint(painted, [texel_near((0.15, 0.4, 0.08), "trousers")], (0, 0, 0))
     assert all(more.edits.paint.tiles[place] is tile for place, tile in painted.edits.paint.tiles.items())
 
 
-def test_clone_copies_a_pattern_the_right_way_up(avatar):
-    source, target = np.array([0, 1.1, 0.14]), np.array([0, 1.15, -0.06])
-    up = np.array([0, 0.03, 0])
-    marked = core.paint(
-        core.paint(avatar, [texel_near(source + up)], (0, 255, 0)), [texel_near(source - up)], (0, 0, 255)
-    )
-    cloned = core.clone(marked, [texel_near(target)], texel_near(source), radius=9)
-    assert [core.pick_colour(cloned, texel_near(target + step)) for step in (up, -up)] == [(0, 255, 0), (0, 0, 255)]
+@pytest.mark.parametrize(("owner", "target"), [("top", (0, 1.15, -0.06)), ("trousers", (0.11, 0.65, 0.12))])
+def test_clone_copies_a_pattern_the_right_way_up(avatar, owner, target):
+    source, up = np.array([0, 1.1, 0.14]), np.array([0, 0.03, 0])
+    for step, colour in ((up, (0, 255, 0)), (-up, (0, 0, 255))):
+        avatar = core.paint(avatar, [texel_near(source + step, "top")], colour)
+    cloned = core.clone(avatar, [texel_near(target, owner)], texel_near(source, "top"), radius=9)
+    copied = [core.pick_colour(cloned, texel_near(target + step, owner)) for step in (up, -up)]
+    assert copied == [(0, 255, 0), (0, 0, 255)]
 
 
 def test_a_texture_edited_elsewhere_comes_back_exactly(avatar, tmp_path):
@@ -149,7 +177,7 @@ def test_a_texture_edited_elsewhere_comes_back_exactly(avatar, tmp_path):
     Image.fromarray(changed).save(tmp_path / "a.png")
     loaded = core.load_texture(avatar, tmp_path / "a.png")
     assert np.array_equal(loaded.texture, changed) and len(loaded.edits.paint.tiles) == 1
-    Image.fromarray(changed).resize((2048, 2048)).save(tmp_path / "large.png")
+    Image.fromarray(changed).resize((4096, 4096)).save(tmp_path / "large.png", compress_level=1)
     assert np.array_equal(
         core.load_texture(avatar, tmp_path / "large.png").texture, core.read_photo(tmp_path / "large.png")
     )

@@ -36,7 +36,7 @@ def test_hands_in_a_real_coats_pockets_do_not_show(networks, shared):
     avatar = core.make_avatar(sorted((shared / "photos" / "street").rglob("*.jpg"))[3], networks=networks)
     surface, camera = avatar.estimate.surface, avatar.observations[0].camera
     face = Raster(camera.size).draw(camera.project(surface.vertices), surface.faces).face
-    on_hands = np.isin(face, np.flatnonzero(np.isin(load_body().part, anatomy.HANDS)))
+    on_hands = np.isin(face, np.flatnonzero(np.isin(load_body().part[surface.assembly.body_faces], anatomy.HANDS)))
     assert on_hands.sum() < 0.003 * (face >= 0).sum()
 
 

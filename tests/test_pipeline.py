@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
+from atlas import NORMALS, X, Y, Z, mapped, owned_by, shown
 
 from manikin import core
 from manikin.core.body.anatomy import KEYPOINTS, LEGS, TORSO
 from manikin.core.body.model import load_body
 from manikin.core.networks.batching import Batcher
-from manikin.core.outfit.texels import mean_maps, texels
 from manikin.core.render.crop import LABEL_CELLS, PATCH
 from manikin.core.training.datasets import entries
 from manikin.core.training.examples import example_of
@@ -37,7 +37,7 @@ def test_shipped_networks_find_generated_people(networks, pictures):
 
 
 def test_the_avatar_matches_its_photo(avatar, sample):
-    drawn = core.render_avatar(avatar)
+    drawn = core.render_avatar(core.set_sliders(avatar, {"even_light": 0}))
     covered = drawn[..., 3] > 0
     assert overlap(covered, avatar.observations[0].mask() > 0) > 0.88
     assert np.median(abs(drawn[covered, :3].astype(int) - sample[covered])) <= 3
@@ -51,20 +51,19 @@ def test_a_walking_person_stands_upright_on_the_floor(avatar):
 
 
 def test_the_unseen_back_continues_the_clothes_and_hair(avatar):
-    positions, normals = mean_maps(len(avatar.texture))
-    x, y, _ = np.moveaxis(positions, -1, 0)
-    used = texels(len(avatar.texture)).on_island
-    behind, in_front = used & (normals[..., 2] < -0.6), used & (normals[..., 2] > 0.6)
-    shirt, hair = (abs(y - 1.25) < 0.07) & (abs(x) < 0.12), y > 1.69
-    assert avatar.observed[shirt & behind].max() == 0 and avatar.observed[shirt & in_front].mean() > 240
-    for back, front in ((shirt & behind, shirt & in_front), ((y > 1.6) & behind, hair & (avatar.observed > 128))):
-        assert abs(np.median(avatar.texture[back], axis=0) - np.median(avatar.texture[front], axis=0)).max() < 30
+    used, texture, observed = shown(avatar), mapped(avatar.texture), mapped(avatar.observed)
+    behind, in_front = used & (NORMALS[..., 2] < -0.6), used & (NORMALS[..., 2] > 0.6)
+    shirt, hair = owned_by("top") & (abs(Y - 1.25) < 0.07) & (abs(X) < 0.12), owned_by("hair") & used
+    assert observed[shirt & behind].max() == 0 and observed[shirt & in_front].mean() > 240
+    for back, front in ((shirt & behind, shirt & in_front), (hair & behind, hair & (observed > 128))):
+        assert abs(np.median(texture[back], axis=0) - np.median(texture[front], axis=0)).max() < 30
 
 
 def test_no_background_reaches_the_texture(networks, sample):
     wall = abs(sample.astype(int) - sample[:, :1]).max(axis=2) < 12
     on_magenta = np.where(wall[..., None] & (np.arange(len(sample)) < 480)[:, None, None], (255, 0, 255), sample)
-    red, green, blue = np.moveaxis(core.make_avatar(on_magenta.astype(np.uint8), networks=networks).texture, -1, 0)
+    made = core.make_avatar(on_magenta.astype(np.uint8), networks=networks)
+    red, green, blue = mapped(made.texture)[shown(made)].T
     assert ((red > 170) & (blue > 170) & (green < 90)).mean() < 0.001
 
 
@@ -123,19 +122,17 @@ def test_a_half_body_photo_gets_straight_legs_that_are_not_bare(networks, sample
     avatar, body = core.make_avatar(sample[:rows], networks=networks), load_body()
     joints = core.surface_of(avatar.figure).joints
     assert joints[body.bone("root"), 1] > 0.8
-    x, y, z = np.moveaxis(mean_maps(len(avatar.texture))[0], -1, 0)
-    thighs, face = (abs(y - 0.6) < 0.05) & (abs(x) > 0.05), (abs(y - 1.55) < 0.02) & (z > 0.12)
-    thighs &= texels(len(avatar.texture)).on_island
-    assert not avatar.observed[thighs].any() and "lower legs" in " ".join(avatar.doubts)
-    assert np.linalg.norm(np.median(avatar.texture[thighs], axis=0) - np.median(avatar.texture[face], axis=0)) > 25
+    used, texture = shown(avatar), mapped(avatar.texture)
+    thighs, face = used & (abs(Y - 0.6) < 0.05), owned_by("body") & (abs(Y - 1.55) < 0.02) & (Z > 0.12)
+    assert not mapped(avatar.observed)[thighs].any() and "lower legs" in " ".join(avatar.doubts)
+    assert np.linalg.norm(np.median(texture[thighs], axis=0) - np.median(texture[face], axis=0)) > 25
 
 
 @pytest.mark.parametrize("rows", [680, 760])
 def test_black_trousers_that_the_photo_cuts_off_stay_black_to_the_ankle(networks, avatar, sample, rows):
     jeans = np.isin(avatar.observations[0].iuv()[..., 2:], TORSO + LEGS) & (sample[..., 2:] > sample[..., :1])
     cut = core.make_avatar(np.where(jeans, sample // 8, sample)[:rows], networks=networks)
-    y, layout = mean_maps(len(cut.texture))[0][..., 1], texels(len(cut.texture))
-    assert np.median(cut.texture[layout.on_island & np.isin(layout.part, LEGS) & (abs(y - 0.17) < 0.04)]) < 20
+    assert np.median(mapped(cut.texture)[shown(cut) & (abs(Y - 0.17) < 0.04)]) < 20
 
 
 def test_limbs_that_a_portrait_cuts_off_keep_their_length(networks, avatar, sample):

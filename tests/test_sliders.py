@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import trimesh
+from atlas import texel_near
 from scipy.spatial import ConvexHull
 
 from manikin import core
@@ -128,13 +129,15 @@ def test_a_set_height_stays_when_the_build_changes_also_in_a_reopened_project(av
 
 
 def test_set_centimetres_outlive_a_new_estimate(avatar, networks):
-    edited = core.set_sliders(avatar, {"height": 190, "waist_girth": 90})
-    edited = core.turn_joint(core.paint(edited, [(0.4, 0.3)], (1, 2, 3)), "head", (0, 30, 0))
+    edited = core.set_cut(core.set_sliders(avatar, {"height": 190, "waist_girth": 90}), "top", {"sleeve": 33})
+    edited = core.turn_joint(
+        core.paint(edited, [chest := texel_near((0, 1.25, 0.15), "top")], (1, 2, 3)), "head", (0, 30, 0)
+    )
     knee = avatar.observations[0].keypoints.points[13]
     again = core.move_keypoints(edited, {"left_knee": knee + np.array([5, 40])}, networks=networks)
     assert again.estimate is not avatar.estimate and again.edits.turns == edited.edits.turns
     assert core.measure(again)["waist_girth"] == 90 and again.figure.height == pytest.approx(1.9, abs=1e-3)
-    assert core.pick_colour(again, (0.4, 0.3)) == (1, 2, 3)
+    assert core.pick_colour(again, chest) == (1, 2, 3) and core.parts_of(again)["top"]["sleeve"].value == 33
 
 
 def sculpt_file(avatar, folder, change):

@@ -18,9 +18,8 @@ from manikin.core.editing.brushing import brush
 from manikin.core.editing.history import reset
 from manikin.core.editing.posing import at_frame, set_pose, turn_joint
 from manikin.core.editing.sliders import set_sliders, sliders
-from manikin.core.outfit.patterns import PART_NAMES
 from manikin.widgets.dragging import Drag
-from manikin.widgets.edit_panels import BodyPanel, EditPanel, MeshPanel, PaintPanel, PosePanel
+from manikin.widgets.edit_panels import UNITS, BodyPanel, EditPanel, MeshPanel, PaintPanel, PosePanel
 from manikin.widgets.outfit_panel import OutfitPanel
 
 from .session import Session
@@ -66,6 +65,7 @@ class Editor(QTabWidget):
         for page in (self.mesh, self.paint):
             page.radius.previewed.connect(self._update_tool)
             page.radius.committed.connect(self._update_tool)
+        bench.part_chosen.connect(self.outfit.choose)
         self._view.dragging.start = self._grab_in_scene
         bench.texture.view.dragging.start = partial(self._grab, bench.in_texture)
         session.edited.connect(self._show)
@@ -91,6 +91,7 @@ class Editor(QTabWidget):
         self._bench.avatar.set_brush(
             self.page.radius.value / 100 if isinstance(self.page, MeshPanel | PaintPanel) else 0
         )
+        self._bench.choosing_parts = self.page is self.outfit
         if self.page is self.pose:
             self._bench.avatar.pose_choice.setCurrentIndex(0)
         if avatar:
@@ -101,6 +102,7 @@ class Editor(QTabWidget):
 
     def _change_units(self) -> None:
         self.body.apply_units()
+        self.outfit.set_unit(UNITS[self.body.units.currentText()])
         self._update_tool()
 
     def _slide(self, name: str, value: float, final: bool) -> None:
@@ -131,8 +133,6 @@ class Editor(QTabWidget):
             self._bench.avatar.show_figure(figure)
 
     def _grab_in_scene(self, pixel: Floats, control: bool) -> Drag | None:
-        if self.page is self.outfit and (point := self._bench.in_scene(pixel)) and point.owner in PART_NAMES:
-            self.outfit.choose(point.owner)
         if self.page is not self.pose:
             return self._grab(self._bench.in_scene, pixel, control)
         if not (self._view.scene and self._session.avatar):

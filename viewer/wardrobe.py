@@ -6,6 +6,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog
 
 from manikin.core.avatar.document import Avatar
+from manikin.core.avatar.restyling import OTHER_KIND
 from manikin.core.editing import outfit
 from manikin.core.runtime.requests import Remake
 from manikin.widgets.outfit_panel import OutfitPanel
@@ -39,9 +40,10 @@ class Wardrobe:
     def _change_kind(self) -> None:
         part = self._page.chosen
         self._session.edit(partial(outfit.change_kind, part=part))
-        self._page.choose(outfit.OTHER_KIND[part])
+        self._page.choose(OTHER_KIND[part])
 
     def _recolour(self) -> None:
-        if (colour := QColorDialog.getColor(QColor("grey"), self._page)).isValid():
+        avatar, part = self._session.avatar, self._page.chosen
+        if avatar and (colour := QColorDialog.getColor(QColor(*outfit.colour_of(avatar, part)), self._page)).isValid():
             rgb = colour.red(), colour.green(), colour.blue()
-            self._session.edit(partial(outfit.recolour, part=self._page.chosen, colour=rgb))
+            self._session.edit(partial(outfit.recolour, part=part, colour=rgb))

@@ -12,6 +12,7 @@ from manikin.core.avatar.surface import Surface
 from manikin.core.avatar.trace import TextureTrace
 from manikin.core.base.arrays import Bytes, Floats
 from manikin.core.body.anatomy import PARTS
+from manikin.core.outfit.patterns import PART_NAMES
 from manikin.core.outfit.texels import BODY_SCALE, Atlas
 from manikin.core.pictures.colours import heat, stacked
 from manikin.core.pictures.layers import LAYERS
@@ -31,6 +32,7 @@ _INVITATION = "Point at the avatar or the texture to see where the network looke
 
 class Workbench(QWidget):
     person_chosen = Signal(object)  # their box
+    part_chosen = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -53,6 +55,7 @@ class Workbench(QWidget):
         self.locator: Locator | None = None
         self.point: SurfacePoint | None = None
         self.pins: dict[tuple[int, ...], SurfacePoint] = {}  # by colour, oldest first
+        self.choosing_parts = False  # whether a click on the avatar chooses a part, in place of pinning
         self._photo_pixel: Floats | None = None  # set while the user points at the photo
         self._texture: Bytes | None = None  # from which the layer shown was made
         self._worn_layer: Bytes | None = None
@@ -61,7 +64,8 @@ class Workbench(QWidget):
         self.photo.view.chosen.connect(self._choose_in_photo)
         for view, find in ((self.avatar.view, self.in_scene), (self.texture.view, self.in_texture)):
             view.pointed.connect(lambda place, find=find: self._point_at(find(place)))
-            view.chosen.connect(lambda place, find=find: self._pin(find(place)))
+        self.avatar.view.chosen.connect(self._choose_in_scene)
+        self.texture.view.chosen.connect(lambda texel: self._pin(self.in_texture(texel)))
         self.avatar.pose_changed.connect(self._refresh)
         self.attention.changed.connect(self._refresh)
         self.texture.layer_choice.currentTextChanged.connect(self._show_layer)
@@ -144,6 +148,13 @@ class Workbench(QWidget):
     def _point_at(self, point: SurfacePoint | None, photo_pixel: Floats | None = None) -> None:
         self.point, self._photo_pixel = point, photo_pixel
         self._refresh()
+
+    def _choose_in_scene(self, pixel: Floats) -> None:
+        point = self.in_scene(pixel)
+        if not self.choosing_parts:
+            self._pin(point)
+        elif point and point.owner in PART_NAMES:
+            self.part_chosen.emit(point.owner)
 
     def _choose_in_photo(self, pixel: Floats) -> None:
         if point := self.in_photo(pixel):

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
+import cv2
+
 from ..base.arrays import Bytes, Floats
 from ..outfit.panels import panels_of
 from ..outfit.parts import Part
@@ -58,11 +60,11 @@ class Avatar:
 
     @property
     def normal_map(self) -> Bytes | None:
-        return _normal_map(self.estimate, tuple(self.edits.fabrics.borrowed) if self.edits.fabrics else ())
+        return _normal_map(self.estimate, self.edits.borrowed)
 
     @property
     def observed(self) -> Bytes:
-        return self.estimate.observed
+        return _observed(self.estimate, self.edits.borrowed) if self.edits.borrowed else self.estimate.observed
 
     @property
     def trace(self) -> TextureTrace:
@@ -120,8 +122,18 @@ def _normal_map(estimate: Estimate, borrowed: tuple[str, ...]) -> Bytes | None:
     normals = estimate.normal_map.copy()
     for name in borrowed:
         for number, panel in enumerate(panels_of(name)):
-            normals[panel.window(len(normals))] = fold_normals(wrinkles(Part.usual(name), number))
+            under = normals[panel.window(len(normals))]
+            under[:] = cv2.resize(fold_normals(wrinkles(Part.usual(name), number)), under.shape[1::-1])
     return normals
+
+
+@lru_cache(maxsize=1)
+def _observed(estimate: Estimate, borrowed: tuple[str, ...]) -> Bytes:
+    observed = estimate.observed.copy()
+    for name in borrowed:
+        for panel in panels_of(name):
+            observed[panel.window(len(observed))] = 0
+    return observed
 
 
 @lru_cache(maxsize=1)

@@ -1,6 +1,6 @@
 """What the user changed. Each edit is a layer over the networks' estimate, so it outlives a new estimate."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -37,6 +37,12 @@ class Paint:
         for place, tile in self.tiles.items():
             layer[window(*place)] = tile
         return layer
+
+    def without(self, windows: Iterable[tuple[slice, slice]]) -> "Paint | None":
+        layer = self.layer()
+        for each in windows:
+            layer[each] = 0
+        return rest if (rest := Paint.of(layer)).tiles else None
 
     def over(self, texture: Bytes) -> Bytes:
         result: Bytes = cv2.resize(texture, (self.size, self.size), interpolation=cv2.INTER_CUBIC)
@@ -86,6 +92,11 @@ class Edits:
         reshaped = self.shape or self.amounts.any() or self.scale != 1 or self.sculpts or self.brushwork
         return bool(reshaped or self.preset != "photo" or self.turns or self.cuts)
 
+    @property
+    def borrowed(self) -> tuple[str, ...]:
+        """The parts whose fabric is not the photo's."""
+        return tuple(self.fabrics.borrowed) if self.fabrics else ()
+
     def __bool__(self) -> bool:
         return bool(self.moves_surface or self.clip or self.paint or self.fabrics or self.even_light is not None)
 
@@ -99,7 +110,7 @@ class Edits:
                 skeleton.turn(*degrees) @ skeleton.matrices(pose[body.bone(name)])
             )
         if self.cuts:
-            figure = replace(figure, parts=recut(figure.parts, self.cuts))
+            figure = replace(figure, parts=recut(figure.parts, self.cuts, self.borrowed))
         if work := self.brushwork:
             figure = replace(figure, parts=tuple(map(work.on_part, figure.parts)))
             skirt = figure.skirt and replace(figure.skirt, ease=figure.skirt.ease + work.ease)

@@ -1,6 +1,6 @@
 """The user's changes to the outfit: cuts, parts put on or taken off, fabrics and dyes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -12,6 +12,8 @@ from ..outfit.parts import Part, layered
 from ..outfit.patterns import PART_NAMES
 
 Cuts = Mapping[str, Mapping[str, float] | None]  # by part, the parameters that were set; None takes it off
+OTHER_KIND = {"skirt": "trousers", "trousers": "skirt"}
+_STANDS_IN = OTHER_KIND | {"outer": "top"}
 _DARK = 25.0  # levels added before comparing, so that noise in black cloth is not dyed as a pattern
 
 
@@ -31,13 +33,24 @@ class Fabrics:
         return result
 
 
-def recut(parts: tuple[Part, ...], cuts: Cuts) -> tuple[Part, ...]:
-    worn = {part.name: part for part in parts}
+def recut(parts: tuple[Part, ...], cuts: Cuts, borrowed: Collection[str]) -> tuple[Part, ...]:
+    """The cuts may have been made for another estimate, so those that would add a part or undress are passed over.
+
+    A part that is `borrowed` has none of the shape that the photo shows in its place.
+    """
+    worn = {part.name: part for part in parts} | {name: Part.usual(name) for name in borrowed}
     for name, cut in cuts.items():
-        part = worn.pop(name, None) or Part.usual(name)
-        if cut is not None:
-            worn[name] = replace(part, cut={**part.cut, **cut})
+        if cut and name in worn:
+            worn[name] = replace(worn[name], cut={**worn[name].cut, **cut})
+    for name, cut in cuts.items():
+        if cut is None and is_removable(name, worn):
+            del worn[name]
     return layered(worn.values())
+
+
+def is_removable(name: str, worn: Collection[str]) -> bool:
+    """Whether what stays on covers the chest and the hips as before."""
+    return name in worn and name != "top" and _STANDS_IN.get(name, name) in worn
 
 
 def _dye(panels: list[Bytes], colour: tuple[int, int, int]) -> None:

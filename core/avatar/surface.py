@@ -85,7 +85,7 @@ def surface_and_patterns(figure: Figure, pose: PoseName = "photo") -> tuple[Surf
         vertices = dress(assembly, vertices, draped)
     shift, lowest = (figure.position.copy(), figure.lowest) if pose == "photo" else (np.zeros(3), 0.0)
     if lowest is not None:
-        shift[1] = lowest - scale * vertices[assembly.faces[:, 0], 1].min()
+        shift[1] = lowest - scale * vertices[assembly.faces[:, 0] if figure.parts else slice(None), 1].min()
     if figure.skirt:
         vertices = np.concatenate([vertices, figure.skirt.vertices(vertices, transforms[0, :, :3])])
     for each in (vertices, *(pattern.vertices for pattern in draped.values())):

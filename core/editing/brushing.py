@@ -10,6 +10,7 @@ from scipy.ndimage import gaussian_filter
 
 from ..avatar.document import Avatar
 from ..avatar.edits import Brushwork
+from ..avatar.figure import Figure
 from ..avatar.surface import surface_and_patterns
 from ..base.arrays import Floats
 from ..base.errors import ManikinError
@@ -50,12 +51,8 @@ def brush(
             ease = figure.skirt.ease if figure.skirt else work.ease
             moved = np.asarray(depth or gaussian_filter(ease, 1, mode=("nearest", "wrap")) - ease)
             work = replace(work, ease=work.ease + share.reshape(ease.shape) * moved)
-        elif draped := surface_and_patterns(figure, "rest")[1].get(name):
-            moved = depth * share
-            if not depth:
-                moved = (_smoothing(draped.vertices / figure.scale, share, _neighbours(name)) * draped.outward).sum(
-                    axis=1
-                )
+        elif any(part.name == name for part in figure.parts):
+            moved = depth * share if depth else _smoothing_relief(figure, name, share)
             work = replace(work, relief={**work.relief, name: (work.relief.get(name, 0) + moved).astype(np.float32)})
     return avatar.edited(brushwork=work)
 
@@ -65,6 +62,11 @@ def _smoothing(vertices: Floats, share: Floats, mean_of_neighbours: sparse.csr_a
     for _ in range(4):
         smoothed = smoothed + 0.7 * share[:, None] * (mean_of_neighbours @ smoothed - smoothed)
     return smoothed - vertices
+
+
+def _smoothing_relief(figure: Figure, name: str, share: Floats) -> Floats:
+    draped = surface_and_patterns(figure, "rest")[1][name]
+    return (_smoothing(draped.vertices / figure.scale, share, _neighbours(name)) * draped.outward).sum(axis=1)
 
 
 @cache

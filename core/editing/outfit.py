@@ -2,24 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import cv2
+import numpy as np
 
 from ..avatar.document import Avatar
-from ..avatar.restyling import Fabrics
+from ..avatar.restyling import OTHER_KIND, Fabrics, is_removable
 from ..base.arrays import Bytes
 from ..base.errors import ManikinError
 from ..outfit.panels import panels_of
-from ..outfit.parts import KINDS, Part
+from ..outfit.parts import KINDS, Parameter, Part
 from ..outfit.patterns import PART_NAMES
 from .painting import check_colour
-from .quantities import check_range
+from .quantities import check_range, parse_quantity
 from .sliders import Slider
 
-OTHER_KIND = {"skirt": "trousers", "trousers": "skirt"}
+_Value = TypeVar("_Value")
 _NEW_COLOURS = {"top": (205, 205, 200), "hair": (60, 44, 34), "shoes": (36, 34, 34)}
 _NEW_COLOUR = (62, 68, 84)
-_PLAINEST_PANEL = {"top": 1, "outer": 1, "trousers": 1, "skirt": 1}  # the back
+_BACK_PANEL = 1  # the plainest
 
 
 def parts_of(avatar: Avatar) -> dict[str, dict[str, Slider]]:
@@ -33,14 +35,29 @@ def parts_of(avatar: Avatar) -> dict[str, dict[str, Slider]]:
 
 
 def set_cut(avatar: Avatar, part: str, values: Mapping[str, float]) -> Avatar:
-    parameters = _worn(avatar, part).kind.parameters
+    _worn(avatar, part)
+    cut = dict(avatar.edits.cuts.get(part) or {})
     for name, value in values.items():
-        if name not in parameters:
-            raise ManikinError(f"The {part} has no {name!r}. It has {', '.join(parameters)}.")
-        _, least, most, switch = parameters[name]
-        check_range(f"{part}.{name}", value, least, most, "" if switch else "cm")
-    values = {name: float(round(value) if parameters[name].switch else value) for name, value in values.items()}
-    return avatar.edited(cuts={**avatar.edits.cuts, part: {**(avatar.edits.cuts.get(part) or {}), **values}})
+        parameter = _parameter(part, name)
+        check_range(f"{part}.{name}", value, parameter.least, parameter.most, _unit(parameter))
+        cut[name] = float(round(value)) if parameter.switch else _within(parameter, value)
+    return avatar.edited(cuts={**avatar.edits.cuts, part: cut})
+
+
+def set_typed_cut(avatar: Avatar, setting: str, text: str) -> Avatar:
+    """`setting` is PART.PARAMETER, and `text` what the user typed for it."""
+    part, _, name = setting.partition(".")
+    _worn(avatar, part)
+    return set_cut(avatar, part, {name: parse_quantity(setting, text, _unit(_parameter(part, name)))})
+
+
+def colour_of(avatar: Avatar, part: str) -> tuple[int, int, int]:
+    """The part's dye, or else its usual colour."""
+    if avatar.edits.fabrics and part in avatar.edits.fabrics.dyes:
+        return avatar.edits.fabrics.dyes[part]
+    texture = avatar.texture
+    texels = [texture[panel.window(len(texture))][::8, ::8].reshape(-1, 3) for panel in panels_of(part)]
+    return check_colour(np.median(np.concatenate(texels), axis=0).tolist())
 
 
 def recolour(avatar: Avatar, part: str, colour: Sequence[int]) -> Avatar:
@@ -56,11 +73,8 @@ def change_kind(avatar: Avatar, part: str) -> Avatar:
     if part not in OTHER_KIND:
         raise ManikinError(f"Only a skirt and trousers can be changed into each other, not the {part}.")
     name = OTHER_KIND[part]
-    cut = {
-        key: min(max(old.cut[key], KINDS[name].parameters[key].least), KINDS[name].parameters[key].most)
-        for key in ("length", "waist")
-    }
-    back = _panels(avatar, part)[_PLAINEST_PANEL[part]]
+    cut = {key: _within(KINDS[name].parameters[key], old.cut[key]) for key in ("length", "waist")}
+    back = _panels(avatar, part)[_BACK_PANEL]
     swatch = back[len(back) // 5 : len(back) // 2]
     sizes = (panel.shape for panel in _panels(avatar, name))
     tiled = tuple(cv2.copyMakeBorder(swatch, 0, h, 0, w, cv2.BORDER_REFLECT)[:h, :w].copy() for h, w, _ in sizes)
@@ -79,14 +93,17 @@ def put_on(avatar: Avatar, part: str, source: Avatar | None = None) -> Avatar:
     if part in parts_of(avatar):
         return avatar
     if part in parts_of(Avatar(avatar.estimate)):
-        return avatar.edited(cuts={name: cut for name, cut in avatar.edits.cuts.items() if name != part})
-    plain = _wearing(avatar, Part.usual(part), tuple(panel[:1, :1] * 0 for panel in _panels(avatar, part)))
+        cuts, fabrics = _without(avatar.edits.cuts, part), avatar.edits.fabrics
+        if fabrics and part in fabrics.borrowed:
+            fabrics = Fabrics(_without(fabrics.borrowed, part), _without(fabrics.dyes, part))
+        return avatar.edited(cuts=cuts, fabrics=fabrics)
+    plain = _wearing(avatar, Part.usual(part), (np.zeros((1, 1, 3), np.uint8),) * len(panels_of(part)))
     return recolour(plain, part, _NEW_COLOURS.get(part, _NEW_COLOUR))
 
 
 def can_take_off(avatar: Avatar, part: str) -> bool:
-    worn = parts_of(avatar)
-    return part in worn and part != "top" and OTHER_KIND.get(part, part) in worn
+    worn = set(parts_of(avatar))
+    return part in worn and is_removable(part, worn | {"top"})  # which `take_off` puts on
 
 
 def take_off(avatar: Avatar, part: str) -> Avatar:
@@ -98,9 +115,32 @@ def take_off(avatar: Avatar, part: str) -> Avatar:
 
 
 def _wearing(avatar: Avatar, part: Part, panels: tuple[Bytes, ...]) -> Avatar:
-    old = avatar.edits.fabrics or Fabrics()
-    fabrics = Fabrics({**old.borrowed, part.name: panels}, {n: dye for n, dye in old.dyes.items() if n != part.name})
-    return avatar.edited(cuts={**avatar.edits.cuts, part.name: dict(part.cut)}, fabrics=fabrics)
+    """The dye, paint and brushwork of what it replaces go with that."""
+    name, old, paint, work = part.name, avatar.edits.fabrics or Fabrics(), avatar.edits.paint, avatar.edits.brushwork
+    return avatar.edited(
+        cuts={**avatar.edits.cuts, name: dict(part.cut)},
+        fabrics=Fabrics({**old.borrowed, name: panels}, _without(old.dyes, name)),
+        paint=paint and paint.without(panel.window(paint.size) for panel in panels_of(name)),
+        brushwork=work and replace(work, relief=_without(work.relief, name)),
+    )
+
+
+def _without(by_part: Mapping[str, _Value], part: str) -> dict[str, _Value]:
+    return {name: value for name, value in by_part.items() if name != part}
+
+
+def _parameter(part: str, name: str) -> Parameter:
+    if name not in (parameters := KINDS[part].parameters):
+        raise ManikinError(f"The {part} has no {name!r}. It has {', '.join(parameters)}.")
+    return parameters[name]
+
+
+def _unit(parameter: Parameter) -> str:
+    return "" if parameter.switch else "cm"
+
+
+def _within(parameter: Parameter, value: float) -> float:
+    return float(min(max(value, parameter.least), parameter.most))
 
 
 def _panels(avatar: Avatar, part: str) -> tuple[Bytes, ...]:

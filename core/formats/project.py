@@ -169,7 +169,9 @@ def _avatar(archive: zipfile.ZipFile, description: dict[str, Any]) -> Avatar:
         name: picture(archive, f"{name}.png", n) for name, n in _MAPS.items() if f"{name}.png" in archive.namelist()
     }
     texture, observed = maps.pop("texture"), maps.pop("observed")
-    if figure.parts and (figure.skirt or len(texture) % COARSE or any(len(m) % COARSE for m in maps.values())):
+    if any(each.shape[0] != each.shape[1] or len(each) % COARSE for each in maps.values()):
+        raise ValueError("its normal map or its light is not of a known kind")
+    if figure.parts and (figure.skirt or len(texture) % COARSE):
         raise ValueError("its parts and its texture do not belong together")
     observations = tuple(_observation(archive, f"photos/{n}", photo) for n, photo in enumerate(description["photos"]))
     if texture.shape != (*observed.shape[::-1], 3) or len(texture) != len(observed) or not observations:
@@ -179,7 +181,7 @@ def _avatar(archive: zipfile.ZipFile, description: dict[str, Any]) -> Avatar:
     trace = replace(_trace(archive, description["trace"]), atlas=figure.atlas)
     estimate = Estimate(figure, texture, observed, trace, observations, seconds, doubts, **maps)
     edits = read_edits(archive, description["edits"]) if description["version"] > 1 else Edits()
-    if not figure.parts and (edits.cuts or edits.fabrics):
+    if (not figure.parts and (edits.cuts or edits.fabrics)) or set(edits.borrowed) - set(edits.cuts):
         raise ValueError("it changes an outfit that it does not have")
     return Avatar(estimate, edits)
 

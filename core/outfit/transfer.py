@@ -15,23 +15,33 @@ from .parts import Part
 from .patterns import PART_NAMES, load_pattern
 from .texels import BODY_SCALE, Atlas, all_faces, full_layout, mean_surface, texels
 
+_ACROSS_A_SEAM = 0.05  # of the body's layout; a triangle whose corners lie further apart there is on two islands
+
 
 @cache
 def query_texels() -> Floats:
     """For each coarse texel of the dressed atlas, the u and v in the body's layout of the place under it."""
-    layout, nearest = texels(COARSE, Atlas.DRESSED), [load_pattern(name).query for name in PART_NAMES]
-    # The body's seams cross the patterns, so a texel takes its nearest vertex's place and mixes none.
-    corner = np.dstack([1 - layout.barycentric.sum(axis=2), layout.barycentric]).argmax(axis=2)
-    places = np.concatenate([load_body().vertex_uv, *nearest])[all_faces(Atlas.DRESSED)[layout.face, corner]]
-    return np.where(layout.owner[..., None] == 0, layout.spread(full_layout(Atlas.DRESSED)) / BODY_SCALE, places)
+    return _places_under(COARSE)
 
 
 def to_dressed(picture: Array, size: int = COARSE) -> Array:
     """A picture in the body's layout, on the body and on every part over it."""
-    result = cv2.resize(sample(picture, query_texels() * len(picture), cv2.INTER_NEAREST), (size, size))
-    corner = round(BODY_SCALE * size)
+    places = query_texels() if size == COARSE else _places_under(size)
+    result, corner = sample(picture, places * len(picture), cv2.INTER_NEAREST), round(BODY_SCALE * size)
     result[:corner, :corner] = cv2.resize(picture, (corner, corner), interpolation=cv2.INTER_NEAREST)
     return result
+
+
+def _places_under(size: int) -> Floats:
+    layout, patterns = texels(size, Atlas.DRESSED), map(load_pattern, PART_NAMES)
+    corners = np.concatenate([load_body().uv, *(pattern.query[pattern.faces] for pattern in patterns)])
+    torn = np.ptp(corners, axis=1).max(axis=1) > _ACROSS_A_SEAM
+    torn[: len(load_body().uv)] = False
+    # There a texel takes its nearest corner's place, and mixes none.
+    places, on_seam = layout.spread(corners), torn[layout.face]
+    shares = layout.barycentric[on_seam]
+    places[on_seam] = corners[layout.face[on_seam], np.column_stack([1 - shares.sum(axis=1), shares]).argmax(axis=1)]
+    return places
 
 
 def to_body(texture: Bytes, parts: tuple[Part, ...], size: int) -> Bytes:

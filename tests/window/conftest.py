@@ -64,6 +64,10 @@ class User:
             self.window.commands[command].trigger()
         return saved.args[0]
 
+    def turn_to(self, page):
+        editor = self.window.editor
+        editor.setCurrentIndex([editor.widget(n).widget() for n in range(editor.count())].index(page))
+
     def type_into(self, slider, text, enter=True):
         slider.box.setFocus()
         slider.box.selectAll()

@@ -72,13 +72,13 @@ def test_a_value_that_cannot_be_taken_leaves_the_old_one_and_says_why(user, edit
     assert user.window.session.avatar is before and waist.box.text() == shown
     user.type_into(waist, f"{limit:.1f}")
     assert core.measure(user.window.session.avatar)["waist_girth"] == pytest.approx(limit, abs=0.1) and not user.message
-    editor.setCurrentIndex(1)
+    user.turn_to(editor.pose)
     user.type_into(editor.pose.angles[0], "200")
     assert "from -180 to 180°" in user.message and not user.window.session.avatar.edits.turns
 
 
 def test_a_joint_is_clicked_and_turned(user, bench, editor):
-    editor.setCurrentIndex(1)
+    user.turn_to(editor.pose)
     elbow, view = on_screen(bench, "lowerarm01.L"), bench.avatar.view
     user.click(view, elbow)
     assert editor.pose.joint.currentText() == "lowerarm01.L" and not user.window.session.history.past
@@ -88,7 +88,7 @@ def test_a_joint_is_clicked_and_turned(user, bench, editor):
 
 
 def test_a_clip_plays_without_changing_the_avatar(user, bench, editor, walk):
-    editor.setCurrentIndex(1)
+    user.turn_to(editor.pose)
     user.answer_dialogs_with(walk)
     editor.pose.load.click()
     user.qtbot.waitUntil(editor.pose.play.isEnabled)
@@ -103,10 +103,10 @@ def test_a_clip_plays_without_changing_the_avatar(user, bench, editor, walk):
 def test_brushes_work_on_the_body_and_on_the_texture(user, bench, editor):
     session, view = user.window.session, bench.avatar.view
     chest, belly = on_screen(bench, "spine01"), on_screen(bench, "spine03")
-    editor.setCurrentIndex(2)
+    user.turn_to(editor.mesh)
     user.drag(view, chest, belly)
-    assert abs(session.avatar.edits.brushwork.offsets).max() > 0.002
-    editor.setCurrentIndex(3)
+    assert session.avatar.edits.brushwork.relief["top"].max() > 0.002
+    user.turn_to(editor.paint)
     user.drag(view, chest, belly)
     assert core.pick_colour(session.avatar, bench.in_scene((chest + belly) / 2).texel) == editor.paint.colour
     assert view.scene.texture is session.avatar.texture and not bench.pins and view.orbit.yaw == 0
@@ -125,7 +125,7 @@ def test_brushes_work_on_the_body_and_on_the_texture(user, bench, editor):
 
 
 def test_the_view_orbits_with_a_brush_in_hand(user, bench, editor):
-    editor.setCurrentIndex(3)
+    user.turn_to(editor.paint)
     view = bench.avatar.view
     for button in (Qt.MouseButton.RightButton, Qt.MouseButton.MiddleButton):
         yaw, chest = view.orbit.yaw, on_screen(bench, "spine01")

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from atlas import texel_near
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
 from manikin import core
+from manikin.core.outfit.texels import BODY_SCALE
 from manikin.core.pictures.colours import heat
 
 
@@ -32,14 +34,15 @@ def test_a_texel_shows_its_attention_flow_and_cell_at_each_level_and_head(user, 
     texel, trace = bench.point.texel, avatar.trace
     assert np.array_equal(bench.photo.attention.image, heat(trace.attention(texel), signed=False))
     assert marks(bench.photo.view)[1] == pytest.approx(trace.flow_source(texel))
-    assert bench.texture.cell.rect().contains(*texel) and bench.texture.cell.rect().width() == 1 / 32
+    assert bench.texture.cell.rect().contains(*np.multiply(trace.query(texel), BODY_SCALE))
+    assert bench.texture.cell.rect().width() == BODY_SCALE / 32
     assert "photo's detail replaced" in bench.attention.explanation.text()
     assert "sum to 1" in bench.attention.level_note.text() and bench.attention.colour_bar.labels[0] == "0"
 
     bench.attention.level_choice.setCurrentIndex(1)
     bench.attention.head_choice.setCurrentText("Head 2")
     assert np.array_equal(bench.photo.attention.image, heat(trace.attention(texel, 1, 2), signed=True))
-    assert bench.texture.cell.rect().width() == 1 / 64 and "subtracts" in bench.attention.level_note.text()
+    assert bench.texture.cell.rect().width() == BODY_SCALE / 64 and "subtracts" in bench.attention.level_note.text()
     weights, bar = trace.attention(texel, 1, 2), bench.attention.colour_bar
     assert [float(label) for label in bar.labels] == pytest.approx(abs(weights).max() * np.array([-1, 1]), rel=0.05)
     strongest = np.unravel_index(abs(weights).argmax(), weights.shape)
@@ -52,18 +55,19 @@ def test_the_unseen_back_has_attention_too(user, bench):
     user.press("3")
     view = bench.avatar.view
     user.hover(view, (view.width() / 2, view.height() / 3))
-    assert bench.point.part == 1 and "did not see" in bench.attention.explanation.text()
+    assert bench.point.owner == "top" and "did not see" in bench.attention.explanation.text()
     assert bench.photo.attention.isVisible() and bench.photo.attention.image[..., 3].max() > 200
 
 
-def test_the_photo_shows_which_texels_draw_on_it(user, bench, knee, avatar):
+def test_the_photo_shows_which_texels_draw_on_it(user, bench, knee):
     user.hover(bench.photo.view, knee.pixel)
     assert bench.texture.attention.isVisible() and not bench.photo.attention.isVisible()
-    assert bench.texture.attention.image[(*avatar.trace.levels[2].cell(knee.texel), 3)] > 100
+    readers = bench.texture.attention.image
+    assert readers[int(knee.texel[1] * len(readers)), int(knee.texel[0] * len(readers)), 3] > 100
 
 
 def test_pins_keep_their_own_colours_until_removed(user, bench, knee):
-    for texel in (knee.texel, (0.38, 0.3)):
+    for texel in (knee.texel, texel_near((0, 1.25, 0.15), "top")):
         user.click(bench.texture.view, texel)
     user.hover(bench.texture.view, (0.005, 0.995))
     shown = bench.photo.attention.image

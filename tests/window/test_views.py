@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -31,7 +32,8 @@ def scroll(widget, position):
 
 def assert_draws_the_avatar(view):
     shown = picture(view)
-    expected = draw(view.scene.surface, view.scene.texture, view.orbit.camera(shown.shape[1::-1]), view.scene.shading)
+    scene, camera = view.scene, view.orbit.camera(shown.shape[1::-1])
+    expected = draw(scene.surface, scene.texture, camera, scene.shading, scene.normal_map)
     covered = expected[..., 3] > 0
     assert covered.mean() > 0.05 and abs(shown[covered] - expected[covered, :3]).mean() < 10
 
@@ -57,6 +59,28 @@ def test_opengl_draws_what_our_rasteriser_does_from_each_camera(user, project, m
         assert_draws_the_avatar(view)
     user.press("4")
     assert view.camera.position == pytest.approx(bench.locator.avatar.observations[0].camera.position, abs=1e-3)
+
+
+@pytest.mark.parametrize("canvas", ["opengl", "software"])
+def test_both_canvases_tilt_the_light_as_the_normal_map_says(user, project, monkeypatch, canvas):
+    monkeypatch.setenv("MANIKIN_CANVAS", canvas)
+    user.launch()
+    user.open(project)
+    view = user.bench.avatar.view
+    user.bench.avatar.look_choice.setCurrentText("Clay")
+
+    def drawn_with(normal):
+        scene = replace(view.scene, normal_map=np.full((2, 2, 3), normal, np.uint8))
+        view.show_scene(scene)
+        user.qtbot.wait(300)  # until the edges have been smoothed
+        shown = picture(view)
+        expected = draw(scene.surface, scene.texture, view.orbit.camera(shown.shape[1::-1]), 1, scene.normal_map)
+        return np.stack([shown[..., 0], expected[..., 0]])[:, expected[..., 3] > 0]
+
+    flat = drawn_with((128, 128, 255))
+    for normal in ((200, 128, 232), (128, 200, 232)):
+        shown, expected = drawn_with(normal) - flat
+        assert abs(expected).mean() > 12 and abs(shown - expected).mean() < 3
 
 
 def test_without_opengl_it_says_so_and_still_shows_the_avatar(user, project, monkeypatch):
