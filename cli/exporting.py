@@ -31,7 +31,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--set", type=_setting, action="append", default=[], metavar="NAME=CM", help="a slider; also 1.8m or 31.5in"
     )
-    parser.add_argument("--clip", type=Path, metavar="BVH", help="an animation to include")
+    parser.add_argument("--clip", help="an animation to include: idle, walk, wave, or a BVH, GLB or FBX file")
     parser.add_argument("--smpl-model", type=Path, metavar="FILE", help="for .npz: your SMPL or SMPL-X model")
     parser.add_argument("--smpl-uv", type=Path, metavar="OBJ", help="its UV template, to get the texture too")
     parser.add_argument("--overwrite", action="store_true", help="replace files that exist")

@@ -22,6 +22,7 @@ from manikin.core.formats.fbx import find_blender, run_blender
 
 body, TRUTH = load_body(), rigs.performance()
 DATA = Path(__file__).parent / "data"
+TIME = np.arange(rigs.FRAMES) * rigs.FRAME_TIME
 FINGERS = ("Thumb", "Index", "Middle", "Ring", "Pinky")
 LIMBS = {
     (f"{word}{start}", f"{word}{end}"): (f"{ours}.{side}", f"{next_of_ours}.{side}")
@@ -101,6 +102,11 @@ def test_the_knees_outweigh_swapped_names(figure, tmp_path):
     check_performance(figure, read_clip(rigs.write_bvh(replace(TRUTH, names=names), tmp_path / "a.bvh")))
 
 
+def test_a_climb_keeps_its_height(figure, tmp_path):
+    path = rigs.write_bvh(rigs.performance(np.clip(200 * (TIME - 0.2), 0, 50)), tmp_path / "a.bvh")
+    assert played(figure, read_clip(path))[1][[0, -1], :, 1].min(axis=1) == pytest.approx((0, 0.5), abs=0.06)
+
+
 def test_a_leading_t_pose_is_dropped(figure, tmp_path):
     rows = [0, *range(rigs.FRAMES + 1)]
     rig = replace(TRUTH, rotations=TRUTH.rotations[rows], positions=TRUTH.positions[rows])
@@ -124,7 +130,6 @@ def test_the_finger_that_bends_is_the_one_that_bent(figure, tmp_path, kind):
         assert clip.fingers[0, 15:] == pytest.approx(builtin_clip("wave").fingers[0, 15:], abs=1e-5)
 
 
-TIME = np.arange(rigs.FRAMES) * rigs.FRAME_TIME
 LEAP = np.maximum(30 - 490 * (TIME - 0.4) ** 2, 0)
 
 

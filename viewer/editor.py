@@ -18,6 +18,7 @@ from manikin.core.editing.brushing import brush
 from manikin.core.editing.history import reset
 from manikin.core.editing.posing import at_frame, set_pose, turn_joint
 from manikin.core.editing.sliders import set_sliders, sliders
+from manikin.core.formats.clips import load_clip
 from manikin.widgets.dragging import Drag
 from manikin.widgets.edit_panels import UNITS, BodyPanel, EditPanel, MeshPanel, PaintPanel, PosePanel
 from manikin.widgets.outfit_panel import OutfitPanel
@@ -60,6 +61,8 @@ class Editor(QTabWidget):
         self.pose.joint.currentTextChanged.connect(self._update_tool)
         self.pose.turned.connect(self._turn)
         self.pose.play.toggled.connect(self._play)
+        for name, button in self.pose.builtin_clips.items():
+            button.clicked.connect(lambda _=False, name=name: self._play_builtin(name))
         self.pose.frame.valueChanged.connect(self._show_frame)
         self._clock.timeout.connect(self._advance)
         for page in (self.mesh, self.paint):
@@ -85,9 +88,9 @@ class Editor(QTabWidget):
             self._wardrobe.show_avatar(avatar)
 
     def _update_tool(self) -> None:
-        avatar, marks = self._session.avatar, self._view.annotations
+        avatar = self._session.avatar
         self.setEnabled(avatar is not None)
-        marks.joint = load_body().bone(self.pose.joint.currentText()) if self.page is self.pose else None
+        self._mark_joint()
         self._bench.avatar.set_brush(
             self.page.radius.value / 100 if isinstance(self.page, MeshPanel | PaintPanel) else 0
         )
@@ -100,6 +103,10 @@ class Editor(QTabWidget):
         else:
             self.pose.play.setChecked(False)
 
+    def _mark_joint(self) -> None:
+        posing = self.page is self.pose and not self.pose.play.isChecked()
+        self._view.annotations.joint = load_body().bone(self.pose.joint.currentText()) if posing else None
+
     def _change_units(self) -> None:
         self.body.apply_units()
         self.outfit.set_unit(UNITS[self.body.units.currentText()])
@@ -111,9 +118,15 @@ class Editor(QTabWidget):
     def _turn(self, degrees: list[float], final: bool) -> None:
         self._session.edit(partial(turn_joint, bone=self.pose.joint.currentText(), degrees=degrees), final)
 
+    def _play_builtin(self, name: str) -> None:
+        self._session.edit(partial(load_clip, path=name))
+        self.pose.frame.setValue(0)
+        self.pose.play.setChecked(True)
+
     def _play(self, playing: bool) -> None:
         avatar = self._session.avatar
         self.pose.play.setText("Stop" if playing else "Play")
+        self._mark_joint()
         if playing and avatar and avatar.edits.clip:
             self._started = time.monotonic() - self.pose.frame.value() * avatar.edits.clip.frame_time
             self._clock.start()
@@ -124,7 +137,7 @@ class Editor(QTabWidget):
 
     def _advance(self) -> None:
         if self._session.avatar and (clip := self._session.avatar.edits.clip):
-            self.pose.frame.setValue(int((time.monotonic() - self._started) / clip.frame_time) % len(clip.world))
+            self.pose.frame.setValue(clip.frame_at(time.monotonic() - self._started))
 
     def _show_frame(self, frame: int) -> None:
         if (avatar := self._session.avatar) and avatar.edits.clip:

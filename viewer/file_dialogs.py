@@ -14,7 +14,7 @@ from manikin.core.base.arrays import Bytes
 from manikin.core.base.processes import in_own_process
 from manikin.core.editing.outfit import put_on
 from manikin.core.formats import obj, photo, project
-from manikin.core.formats.clips import load_clip
+from manikin.core.formats.clips import CLIP_SUFFIXES, load_clip
 from manikin.core.formats.exports import EXPORTS, export
 from manikin.core.formats.sculpts import import_sculpt
 from manikin.core.formats.textures import load_texture
@@ -60,7 +60,7 @@ class FileDialogs(QObject):
             self._session.refine(lambda avatar: AddPhoto(avatar, path))
 
     def load_clip(self) -> None:
-        if path := self._ask_for("Motion Clip", (".bvh",)):
+        if path := self._ask_for("Motion Clip", CLIP_SUFFIXES):
             self._session.edit_in_background(partial(load_clip, path=path))
 
     def load_texture(self) -> None:

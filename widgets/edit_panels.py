@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QCheckBox, QColorDialog, QPushButton, QRadioButton, QSlider, QVBoxLayout, QWidget
 
 from manikin.core.avatar.edits import Edits
+from manikin.core.body.builtin_clips import BUILTIN_CLIPS
 from manikin.core.body.measurements import SLIDERS
 from manikin.core.body.model import load_body
 from manikin.core.body.presets import PRESETS
@@ -102,14 +103,17 @@ class PosePanel(EditPanel):
         super().__init__("pose")
         self.preset, self.joint = combo_box(map(title_of, PRESETS), "Pose"), combo_box(load_body().bone_names, "Joint")
         self.angles = [ValueSlider(f"About {axis}", -180, 180, unit="°") for axis in "XYZ"]
-        self.load, self.play = QPushButton("Load a BVH Clip…"), QPushButton("Play")
+        self.load, self.play = QPushButton("Load a Clip…"), QPushButton("Play")
         self.play.setCheckable(True)
+        self.builtin_clips = {name: QPushButton(title_of(name)) for name in BUILTIN_CLIPS}
         self.frame, self.clip_name = with_tooltip(QSlider(Qt.Orientation.Horizontal), "Frame"), note("")
-        self.add(self.preset, heading("Joint"), note("Click a joint on the avatar, and drag to turn it."), self.joint)
+        self.add(self.preset, heading("Animation"))
+        self.column.addLayout(row(*self.builtin_clips.values()))
+        self.add(self.load, self.clip_name)
+        self.column.addLayout(row(self.play, self.frame))
+        self.add(heading("Joint"), note("Click a joint on the avatar, and drag to turn it."), self.joint)
         self.add(*self.angles, heading("Expression"))
         self.add_sliders(EXPRESSIONS)
-        self.add(heading("Animation"), self.load, self.clip_name)
-        self.column.addLayout(row(self.play, self.frame))
         self.finish()
         self.joint.setCurrentText("head")
         for axis, angle in enumerate(self.angles):

@@ -60,7 +60,7 @@ def our_palm_axes(side: str) -> Floats:
 
 def finger_turns(motion: Motion, fingers: list[list[int]], hand: Floats, side: str) -> Floats | None:
     """Rotation vectors (frames, 15, 3) for a hand whose world rotations are `hand`; None if it never leaves rest."""
-    if not fingers or not any(_posed(motion, finger) for finger in fingers):
+    if not any(_posed(motion, finger) for finger in fingers[1:]):
         return None
     turns = []
     for number, source in enumerate([0, *np.linspace(1, len(fingers) - 1, 4).round().astype(int)], start=1):

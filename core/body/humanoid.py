@@ -16,7 +16,7 @@ from .motion import Motion
 _SAMPLED_FRAMES = 16
 _MOST_STEPS = 4  # joints from one end of a thigh or forearm to the other, with twist bones
 _MOST_CHAINS, _MOST_PAIRS = 800, 40  # those kept for the next step
-_WORST_COST = 11  # of a body's shape; people's skeletons cost up to about 8
+_WORST_COST = 11  # of a body's shape; most people's skeletons cost under 9
 _NAME_BONUS = 3  # for each joint with a fitting name
 _WELL_NAMED = 10  # of the limbs' 12 joints; a body with this many fitting names may have a cartoon's shape
 _SKIP_COST, _LEAF_COST = 0.7, 2  # for each joint inside a thigh or a forearm; for a limb with no hand or foot
@@ -121,6 +121,7 @@ def _limbs(motion: Motion) -> tuple[Ints, Ints]:
         fitting = [(named(motion, name) & ~helpers)[chains[pairs, n]] for n, name in enumerate(kind.names)]
         hints = np.sum(fitting, axis=(0, 2))
         cost = shared + _unusual(sizes[:, 0] / sizes[:, 1], kind.upper_to_lower) - _NAME_BONUS * hints
+        cost += _NAME_BONUS * helpers[chains[pairs]].sum(axis=(1, 2))
         cost += _unusual(width / size, kind.width_to_length) + np.clip((tail - kind.longest_tail) / 0.1, 0, 2) ** 2
         chosen = np.argsort(cost, kind="stable")[:_MOST_PAIRS]
         return chosen, cost[chosen], hints[chosen]
@@ -153,7 +154,7 @@ def _chains(motion: Motion) -> tuple[Ints, Floats, Floats]:
     stretch = (spans.std(axis=0) / np.maximum(lengths, 1e-12)).max(axis=1)
     shortest = 1e-3 * motion.bone_lengths.max()
     size = (
-        lengths.sum(axis=1) * (lengths.min(axis=1) > np.maximum(0.45 * lengths.max(axis=1), shortest)) * (stretch < 0.3)
+        lengths.sum(axis=1) * (lengths.min(axis=1) > np.maximum(0.38 * lengths.max(axis=1), shortest)) * (stretch < 0.3)
     )
     kept = np.argsort(-size, kind="stable")[: min(_MOST_CHAINS, (size > 0.15 * size.max(initial=0)).sum())]
     bones_above = (motion.bone_lengths > shortest).astype(float) @ motion.leads_to

@@ -25,9 +25,10 @@ _SAMPLED_FRAMES = 200
 _SPINE_HEIGHTS = {"spine04": 0.38, "spine02": 0.68}  # the middles of our bones, from the hips to the shoulders
 _SQUARE_REST, _SQUARE_BONE = 20, 40  # degrees within which a rest pose, or a bone, is taken to lie along the axes
 _FOOT_SLOPE = 25  # degrees down from the ankle to the ball of a flat foot
-_TIPTOE = 32  # degrees; a planted foot that is tilted by less than this is flat
+_TIPTOE = 44  # degrees; a planted foot that is tilted by less than this is flat
 _UPRIGHT_SHIN, _LEVEL_ANKLES = 0.95, 0.02  # a cosine, and leg lengths; the signs of a planted foot
 _ENOUGH_FRAMES = 10  # to tell what is usual in a motion
+_SNAP, _SNAP_TIME = 0.25, 0.07  # radians and seconds; limbs that start with such a jerk leave a calibration pose
 _FOREARM_TWIST = 0.5  # the forearm's share of the hand's roll
 _UP = np.array([0, 1.0, 0])
 
@@ -79,7 +80,7 @@ def facing_front(world: Floats) -> Floats:
 
 def _source(motion: Motion) -> _Source:
     body = find_humanoid(motion)
-    motion = _without_calibration_frame(motion, body)
+    motion = _without_calibration(motion, body)
     sample = motion.sampled(_SAMPLED_FRAMES)
     standing = rests_standing(sample, body)
     if _moves_by_positions(sample, body):
@@ -92,14 +93,16 @@ def _source(motion: Motion) -> _Source:
     return _Source(motion, body, sample, True, rest, squared_up(torso_axes(rest, body)[0], _SQUARE_REST)[None])
 
 
-def _without_calibration_frame(motion: Motion, body: Humanoid) -> Motion:
-    """Many captures start with one frame of a T-pose, somewhere else and facing another way."""
+def _without_calibration(motion: Motion, body: Humanoid) -> Motion:
+    """Many captures start with a T-pose, and snap out of it at once or within a few smoothed frames."""
     if len(motion.positions) < _ENOUGH_FRAMES:
         return motion
     halves = unit(np.diff(motion.positions[:60, np.concatenate([body.legs, body.arms])], axis=2))
     steps = np.linalg.norm(np.diff(halves, axis=0), axis=3).mean(axis=(1, 2))
     straight = (halves[0, :, 0] * halves[0, :, 1]).sum(axis=1).min() > 0.95
-    return motion.frames(slice(1, None)) if straight and steps[0] > max(0.25, 3 * steps[1:].max()) else motion
+    longest = int(np.clip(_SNAP_TIME / motion.frame_time, 1, len(steps) // 2))
+    count = int(np.cumprod(steps[:longest] > 3 * steps[longest:].max()).sum())
+    return motion.frames(slice(count, None)) if straight and steps[:count].sum() > _SNAP else motion
 
 
 def _moves_by_positions(motion: Motion, body: Humanoid) -> bool:

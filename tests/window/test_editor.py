@@ -100,6 +100,18 @@ def test_a_clip_plays_without_changing_the_avatar(user, bench, editor, walk):
     assert np.array_equal(on_screen(bench, "wrist.R"), still) and user.window.session.avatar is avatar
 
 
+def test_one_click_plays_a_built_in_clip(user, bench, editor):
+    user.turn_to(editor.pose)
+    still = on_screen(bench, "wrist.R")
+    for name in ("walk", "wave"):
+        editor.pose.builtin_clips[name].click()
+        assert editor.pose.play.isChecked() and user.window.session.avatar.edits.clip.name == name
+    user.qtbot.waitUntil(lambda: on_screen(bench, "wrist.R")[1] < still[1] - 50)
+    assert bench.avatar.view.annotations.joint is None
+    editor.pose.play.click()
+    assert bench.avatar.view.annotations.joint is not None
+
+
 def test_brushes_work_on_the_body_and_on_the_texture(user, bench, editor):
     session, view = user.window.session, bench.avatar.view
     chest, belly = on_screen(bench, "spine01"), on_screen(bench, "spine03")
