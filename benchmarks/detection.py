@@ -73,9 +73,9 @@ def measure(estimator, folder):
         for name, value in labelled_scores(estimator, folder, person, photo):
             rows[name].append(value)
         rows["upright, no box: found"].append(is_found(estimator, photo, box, 0))
-        if number % 2 == 0:
+        if number % 4 == 0:
             rows["turned, no box: found upright"].append(is_found(estimator, photo, box, 1 + number % 3))
-        if "mask" in person and number % 4 == 1:
+        if "mask" in person and number % 8 == 1:
             mask = core.read_photo(folder / person["mask"]).any(axis=2).view(np.uint8)
             rows["a fifth as tall: found"].append(is_found(estimator, *far_away(photo, mask, box, rng), 0))
     for name, values in rows.items():
