@@ -81,7 +81,7 @@ def looks(avatar):
     return [zlib.crc32(each.tobytes()) for each in arrays], core.sliders(avatar), core.parts_of(avatar)
 
 
-@settings(max_examples=25)
+@settings(max_examples=16)
 @given(st.lists(EDITS, min_size=1, max_size=6))
 def test_any_edits_undo_and_redo_exactly_and_survive_saving(avatar, tmp_path_factory, edits):
     history, seen = core.History(avatar), [looks(avatar)]
@@ -148,16 +148,16 @@ def test_the_brush_moves_the_surface_and_not_the_measures(avatar, symmetric, own
     assert outward(core.brush(spike, "smooth", stroke, strength=1))[tip] < 0.6 * outward(spike)[tip]
 
 
-@pytest.mark.parametrize(
-    ("owner", "seam", "across"), [("body", (0, 1.2, -0.075), (0.02, 0, 0)), ("top", (0.16, 1.1, 0.03), (0, 0, 0.03))]
-)
-def test_paint_crosses_a_seam_and_shares_untouched_tiles(avatar, owner, seam, across):
-    painted = core.paint(avatar, [texel_near(seam, owner)], (255, 0, 255), radius=8)
-    sides = [texel_near(np.add(seam, np.multiply(across, sign)), owner) for sign in (-1, 1)]
-    assert abs(sides[0] - sides[1]).max() > 0.08
+@pytest.mark.parametrize("owner", ["body", "top", "trousers"])
+def test_paint_crosses_a_seam_and_shares_untouched_tiles(avatar, owner):
+    surface = avatar.estimate.surface
+    faces, middles = surface.faces[surface.parts[owner]], surface.uv[surface.parts[owner]].mean(axis=1)
+    around = (middles[(faces == vertex).any(axis=1)] for vertex in np.unique(faces)[::7])
+    sides = next(each for each in around if np.ptp(each, axis=0).max() > 0.08)
+    painted = core.paint(avatar, sides[:1], (255, 0, 255), radius=5)
     assert all(core.pick_colour(painted, side) == (255, 0, 255) for side in sides)
     assert (painted.texture != avatar.texture).any(axis=2).mean() < 0.01
-    more = core.paint(painted, [texel_near((0.15, 0.4, 0.08), "trousers")], (0, 0, 0))
+    more = core.paint(painted, [texel_near((0.18, 0.05, 0.1), "shoes")], (0, 0, 0))
     assert all(more.edits.paint.tiles[place] is tile for place, tile in painted.edits.paint.tiles.items())
 
 

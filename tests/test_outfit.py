@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 from manikin import core
 from manikin.core.avatar.surface import surface_and_patterns
+from manikin.core.body.builtin_clips import builtin_clip
 from manikin.core.body.measurements import GIRTHS, SLIDERS
 from manikin.core.body.model import load_body
 from manikin.core.editing.posing import at_frame
@@ -75,20 +76,35 @@ def test_any_cut_gives_a_finite_mesh_inside_its_own_panels(avatar, cuts):
         assert ((uv >= panels[..., :2]) & (uv <= panels[..., 2:])).all(axis=(2, 3)).any(axis=1).all(), name
 
 
-@pytest.mark.parametrize("outfit", OUTFITS)
-def test_a_walk_shows_no_skin_through_cloth(avatar, outfit):
-    figure, clip = wearing(avatar.figure, OUTFITS[outfit]), core.load_clip(avatar, "walk").edits.clip
-    covered = depth_under(BODY, tuple(part for part in figure.parts if part.name not in ON_HEAD)) > 0.025
-    shares = []
-    for frame in range(0, len(clip.world), len(clip.world) // 8):
+def skin_through_cloth(figure, clip):
+    """In each of 32 pictures, the share of the person that is covered skin with the outside of cloth just behind it."""
+    covered = depth_under(BODY, tuple(part for part in figure.parts if part.name not in ON_HEAD)) > 0.02
+    for frame in np.linspace(0, len(clip.world), 8, endpoint=False, dtype=int):
         surface = core.surface_of(at_frame(figure, clip, frame))
-        under_cloth = np.flatnonzero(covered[surface.faces[surface.parts[BODY]]].all(axis=1))
+        skin, cloth = np.split(surface.faces, [surface.parts[BODY].stop])
         for yaw in (0, 90, 180, 270):
             camera = Orbit.framing(surface.vertices, 2 / 3, yaw).camera((400, 600))
-            face = Raster(camera.size).draw(camera.project(surface.vertices), surface.faces).face
-            shares.append(np.isin(face, under_cloth).sum() / (face >= 0).sum())
-    print(f"{outfit}: at most {max(shares):.3%} of the pixels, {np.mean(shares):.3%} on average")
-    assert len(under_cloth) > 100 and max(shares) < 0.002  # what can be seen down a collar or up a sleeve
+            points = camera.project(surface.vertices)
+            (a, b), (c, d) = np.diff(points[cloth, :2], axis=1).transpose(1, 2, 0)
+            whole, outside = (
+                Raster(camera.size).draw(points, faces) for faces in (surface.faces, cloth[a * d < b * c])
+            )
+            through = np.isin(whole.face, np.flatnonzero(covered[skin].all(axis=1))) & (
+                outside.depth < whole.depth + 0.05
+            )
+            yield through.sum() / (whole.face >= 0).sum()
+
+
+@pytest.mark.parametrize("outfit", OUTFITS)
+def test_a_walk_shows_no_skin_through_cloth(avatar, outfit):
+    most = max(skin_through_cloth(wearing(avatar.figure, OUTFITS[outfit]), builtin_clip("walk")))
+    print(f"{outfit}: at most {most:.3%} of the pixels")
+    assert most < 0.0005
+
+
+def test_skin_through_a_skirt_that_is_too_tight_is_noticed(avatar):
+    skirt = replace(Part.usual("skirt", length=65), relief=-0.05 * Part.usual("skirt").pattern.hanging)
+    assert next(skin_through_cloth(replace(avatar.figure, parts=(skirt,)), builtin_clip("walk"))) > 0.005
 
 
 def test_cloth_that_is_held_out_hangs_in_every_other_pose(avatar):

@@ -11,15 +11,19 @@ import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
 
 from manikin.core.avatar.document import Avatar
+from manikin.core.avatar.surface import surface_of
 from manikin.core.base.arrays import Bytes, Floats
 from manikin.core.base.errors import DifferentPersonError, ManikinError
 from manikin.core.base.progress import Progress
 from manikin.core.editing.brushing import brush
 from manikin.core.editing.history import History
+from manikin.core.editing.outfit import parts_of, put_on
 from manikin.core.editing.painting import paint
 from manikin.core.editing.sliders import measure, set_sliders, with_estimate
 from manikin.core.formats import project
 from manikin.core.formats.photo import read_photo
+from manikin.core.outfit.patterns import PART_NAMES
+from manikin.core.pictures.layers import LAYERS
 from manikin.core.render.sampling import shrink
 from manikin.core.render.turns import turn_picture
 from manikin.core.runtime.requests import AddPhoto, ChooseBox, MakeAvatar, MoveKeypoints, Request, WarmUp
@@ -65,16 +69,23 @@ def _prepare(avatar: Avatar) -> _Prepared:
 
 
 def _warm_up_edits(avatar: Avatar, superseded: Callable[[], bool]) -> None:
-    """The first use of a slider or a brush fills tables, which would otherwise stall the window then."""
+    """The first use of a slider, a brush, a layer or a part fills tables, which would otherwise stall the window then."""
     edits: list[Callable[[], object]] = [
         lambda: set_sliders(avatar, {"waist_girth": 0.99 * measure(avatar)["waist_girth"]}),
         lambda: paint(avatar, [(0.5, 0.5)], (0, 0, 0)),
         lambda: brush(avatar, "smooth", [(0.5, 0.5)]),
         lambda: set_sliders(avatar, {"even_light": 0.5}).texture,
+        *(partial(layer, avatar) for layer in LAYERS.values()),
+        *(partial(_try_on, avatar, part) for part in PART_NAMES if avatar.figure.parts),
     ]
     for edit in edits:
         if not superseded():  # the next photo needs the cores more
             edit()
+
+
+def _try_on(avatar: Avatar, part: str) -> None:
+    dressed = put_on(avatar, part, avatar if part in parts_of(avatar) else None)
+    _ = surface_of(dressed.figure), dressed.normal_map
 
 
 def _submit(pool: ThreadPoolExecutor, work: Callable[[], object], deliver: Callable[[object], None]) -> None:
