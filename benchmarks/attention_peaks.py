@@ -38,7 +38,7 @@ def peak_distances(avatar, trace):
     observation, locator = avatar.observations[0], core.Locator(avatar)
     for pixel in observation.keypoints.points[JOINTS]:
         if point := locator.at_pixel(pixel):
-            weights = trace.over_photo(trace.attention(point.texel), observation.camera.size)
+            weights = trace.over_photo(trace.attention(avatar.trace.query(point.texel)), observation.camera.size)
             yield np.linalg.norm(np.unravel_index(weights.argmax(), weights.shape)[::-1] - pixel) / observation.box[3]
 
 

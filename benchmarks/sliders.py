@@ -4,6 +4,7 @@ import statistics
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import anny
@@ -37,19 +38,24 @@ def ours(application, folder):
     while window.session.busy:
         application.processEvents()
         time.sleep(0.01)
-    view, control = window.workbench.avatar.view, window.editor.body.sliders["waist_girth"]
+    view, editor = window.workbench.avatar.view, window.editor
     view.setFixedSize(SIZE, SIZE)
-    control.hovered.emit(True)
-    control.slider.setSliderDown(True)
     print(f"Manikin draws with its {type(view.canvas).__name__}")
 
-    def move(share):
+    def move(page, control, share):
+        if not share:
+            editor.setCurrentIndex(page)
+            control.hovered.emit(True)
+            control.slider.setSliderDown(True)
         control.slider.setValue(round(200 + 600 * share))
         application.processEvents()  # paints the view, the tape and the panel, and puts them on the screen
         if hasattr(view.canvas.widget, "grabFramebuffer"):
             view.canvas.widget.grabFramebuffer()
 
-    return move, window
+    moves = {
+        f"Manikin: the top's {name}": partial(move, 1, editor.outfit.parameters[name]) for name in ("sleeve", "ease")
+    }
+    return {"Manikin": partial(move, 0, editor.body.sliders["waist_girth"])} | moves, window
 
 
 def theirs():
@@ -70,14 +76,15 @@ def main(folder):
     application = QApplication([])
     application.setStyle("Fusion")
     (manikin, window), (stock, canvas) = ours(application, folder), theirs()
-    seconds = {"Manikin": [], "Anny and vispy's mesh": []}
+    moves = manikin | {"Anny and vispy's mesh": stock}
+    seconds = {name: [] for name in moves}
     for _ in range(ROUNDS):
-        for times, move in zip(seconds.values(), (manikin, stock), strict=True):
+        for times, move in zip(seconds.values(), moves.values(), strict=True):
             times += timed(move)[5:]
     medians = [statistics.median(times) for times in seconds.values()]
     for name, median in zip(seconds, medians, strict=True):
-        print(f"{name:24} median {1000 * median:.1f} ms")
-    print(f"{medians[1] / medians[0]:.1f} times faster")
+        print(f"{name:26} median {1000 * median:.1f} ms")
+    print(f"{medians[-1] / medians[0]:.1f} times faster")
     canvas.close()
     window.close()
 

@@ -83,7 +83,13 @@ def main(settings):
     editor, folder = window.editor, Path(settings).parent
     waist = editor.body.sliders["waist_girth"].slider
     painted("move a slider", waist.setValue, range(300, 700, 10))
-    for page, name in ((2, "mesh brush"), (3, "paint brush")):
+    editor.setCurrentIndex(1)
+    for name in ("sleeve", "ease"):
+        painted(f"move the top's {name}", editor.outfit.parameters[name].slider.setValue, range(300, 700, 10))
+    painted("hover the texture after that", bench.texture.view.pointed.emit, [np.array(p.texel) for p in points])
+    editor.outfit.choose("outer")
+    painted("put on and take off a coat", lambda _: editor.outfit.worn.click(), range(10))
+    for page, name in ((3, "mesh brush"), (4, "paint brush")):
         editor.setCurrentIndex(page)
         chest = view.camera.project(view.scene.surface.joints[load_body().bone("spine01")])[:2]
         stroke = view.dragging.start(chest, False)

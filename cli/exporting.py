@@ -29,7 +29,12 @@ def add_commands(commands: Commands) -> None:
         help="for .vrm: its name, authors or a term of use",
     )
     parser.add_argument(
-        "--set", type=_setting, action="append", default=[], metavar="NAME=CM", help="a slider; also 1.8m or 31.5in"
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="NAME=CM",
+        help="a slider, or a part's parameter such as top.sleeve; also 1.8m or 31.5in",
     )
     parser.add_argument("--clip", help="an animation to include: idle, walk, wave, or a BVH, GLB or FBX file")
     parser.add_argument("--smpl-model", type=Path, metavar="FILE", help="for .npz: your SMPL or SMPL-X model")
@@ -51,10 +56,10 @@ def _count(text: str) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from manikin.core.editing.sliders import parse_sliders
+    from manikin.core.editing.settings import apply_settings
 
     lacks, avatar = _check(options), core.load_project(options.project)
-    avatar = core.set_sliders(avatar, parse_sliders(avatar, dict(options.set)))
+    avatar = apply_settings(avatar, dict(options.set))
     if options.clip:
         avatar = core.load_clip(avatar, options.clip)
     if options.smpl_model:
@@ -86,7 +91,7 @@ def _check(options: argparse.Namespace) -> str:
     if options.smpl_model:
         if options.kind:
             raise ManikinError("--smpl-model writes SMPL's parameters: leave out either it or --kind.")
-        refuse_options(options.output, asked, ("pose", "shape", *["light"] * bool(options.smpl_uv)))
+        refuse_options(options.output, asked, ("pose", "shape", *("light", "outfit") * bool(options.smpl_uv)))
         return ""
     if options.smpl_uv or options.output.suffix.lower() == ".npz":
         raise ManikinError("SMPL is yours to license: name your own model file with --smpl-model.")

@@ -92,6 +92,31 @@ def test_attention_names_what_is_wrong(project, tmp_path, capsys, options, cause
     assert cause in capsys.readouterr().err and not any(tmp_path.iterdir())
 
 
+def test_export_sets_the_cut_of_a_part_beside_the_sliders(project, tmp_path):
+    settings = ("top.sleeve=20", "trousers.length=18 in", "top.tucked=0", "height=1.8m")
+    assert run("export", project, "-o", tmp_path / "a.manikin", *(f"--set={each}" for each in settings)) == 0
+    made = core.load_project(tmp_path / "a.manikin")
+    top, trousers = (core.parts_of(made)[part] for part in ("top", "trousers"))
+    values = top["sleeve"].value, trousers["length"].value, top["tucked"].value, made.figure.height
+    assert values == pytest.approx((20, 45.72, 0, 1.8), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("setting", "name", "cause"),
+    [
+        ("top.sleeve=long", "a.glb", "top.sleeve needs a length"),
+        ("top.sleeve=2m", "a.glb", "top.sleeve must be from"),
+        ("top.sleve=20", "a.glb", "has no 'sleve'"),
+        ("shirt.sleeve=20", "a.glb", "no part 'shirt'"),
+        ("skirt.length=50", "a.glb", "has no skirt"),
+        ("top.sleeve=20", "a.csv", "does not show the cut"),
+    ],
+)
+def test_a_cut_that_cannot_be_set_is_named(project, tmp_path, capsys, setting, name, cause):
+    assert run("export", project, "-o", tmp_path / name, "--set", setting) == 1
+    assert cause in capsys.readouterr().err and not any(tmp_path.iterdir())
+
+
 def test_first_use_without_a_network_says_what_to_do_and_a_folder_works(offline, tmp_path):
     command = [sys.executable, "-m", "manikin.cli", "avatar", resources.SAMPLE_PICTURE, "-o", tmp_path / "out"]
     failed = subprocess.run(command, capture_output=True, text=True)

@@ -15,6 +15,7 @@ from manikin.core.networks.resnet import ResNet
 from manikin.core.networks.texformer_inputs import cut_out_person
 from manikin.core.networks.transultra import dense_pose_network
 from manikin.core.networks.weights import Architecture
+from manikin.core.outfit.transfer import to_body
 from manikin.core.training.texture_losses import _generated_faces, face_loss, part_style_loss
 from manikin.core.training.views import View, Views
 
@@ -52,7 +53,8 @@ def test_the_precomputed_query_changes_nothing(networks, avatar):
 
 def test_the_differentiable_renderer_draws_the_avatar_and_reaches_only_what_shows(avatar):
     views = Views.of([View.of(avatar.figure, avatar.observations[0], False)], torch.device("cpu"))
-    small = np.asarray(Image.fromarray(avatar.texture).reduce(8))
+    lit = core.set_sliders(avatar, {"even_light": 0}).texture
+    small = np.asarray(Image.fromarray(to_body(lit, avatar.figure.parts, 1024)).reduce(8))
     texture = (torch.tensor(small).permute(2, 0, 1)[None] / 127.5 - 1).requires_grad_()
     error = (views.over_picture(texture) - views.picture).abs()
     error.sum().backward()

@@ -27,7 +27,7 @@ def test_a_hand_that_is_a_few_centimetres_out_finds_its_way_back(avatar, network
     astray = replace(figure, pose=pose)
     before, after = (
         np.linalg.norm(knuckles(each, observation.camera) - knuckles(figure, observation.camera))
-        for each in (astray, fit_arms(astray, observation, trace.fused, materials))
+        for each in (astray, fit_arms(astray, core.surface_of(astray), observation, trace.fused, materials))
     )
     assert before > 25 and after < 0.5 * before
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from atlas import POINTS, mapped, owned_by
 from PIL import Image
 from scipy import sparse
 from scipy.spatial import KDTree
@@ -17,7 +18,8 @@ from manikin.core.avatar.surface import surface_of
 from manikin.core.base.processes import in_own_process
 from manikin.core.body import skeleton
 from manikin.core.body.model import load_body
-from manikin.core.outfit.texels import texels
+from manikin.core.outfit.texels import mean_maps, texels
+from manikin.core.outfit.transfer import to_body
 from manikin.core.runtime.requests import ExportSmpl
 from manikin.core.smpl.model import BONES
 
@@ -28,7 +30,7 @@ PARENTS = [-1, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 12, 13, 14, 16, 17, 18,
 def stand_in(avatar, tmp_path_factory):
     """T-posed, in another order of vertices, with its UVs upside down."""
     body, folder = load_body(), tmp_path_factory.mktemp("smpl")
-    plain = replace(avatar.figure, shape=body.average_shape, offsets=0 * avatar.figure.offsets, skirt=None)
+    plain = replace(avatar.figure, shape=body.average_shape, offsets=0 * avatar.figure.offsets, parts=())
     surface, order = surface_of(plain, "t"), np.arange(body.vertex_count)[::-1]
     steps = 0.3 * np.eye(len(plain.shape))[[0, 2, 3, 4, 5, 6, 7, 8, 10, 13]]
     shapes = [surface_of(replace(plain, shape=plain.shape + step), "t").vertices - surface.vertices for step in steps]
@@ -69,10 +71,15 @@ def test_smplx_itself_turns_the_parameters_into_the_avatars_body(avatar, stand_i
     stored = np.load(tmp_path / "a.npz")
     given = {name: torch.from_numpy(stored[name])[None] for name in ("betas", "global_orient", "body_pose", "transl")}
     theirs = SMPL(str(stand_in / "smpl.pkl"))(**given).vertices[0].detach().numpy()[::-1]
-    ours = surface_of(replace(avatar.figure, offsets=0 * avatar.figure.offsets, skirt=None)).vertices
+    ours = surface_of(replace(avatar.figure, offsets=0 * avatar.figure.offsets, parts=())).vertices
     assert error == stored["mean_error_mm"] < 6 and np.median(np.linalg.norm(theirs - ours, axis=1)) < 0.012
     layout, texture = texels(1024), np.asarray(Image.open(tmp_path / "a-texture.png"))[::-1]
-    assert abs(texture.astype(int) - avatar.texture)[layout.on_island & ~layout.on_skirt].mean() < 9
+    printed = to_body(avatar.texture, avatar.figure.parts, 1024)
+    assert abs(texture.astype(int) - printed)[layout.on_island & ~layout.on_skirt].mean() < 9
+    for owner, place in (("top", (0.05, 1.15, 0.13)), ("trousers", (0.12, 0.65, 0.11))):
+        under = layout.on_island & ~layout.on_skirt & (np.linalg.norm(mean_maps(1024)[0] - place, axis=2) < 0.05)
+        worn = mapped(avatar.texture)[owned_by(owner) & (np.linalg.norm(POINTS - place, axis=2) < 0.05)]
+        assert texture[under].mean(axis=0) == pytest.approx(worn.mean(axis=0), abs=12), owner
 
 
 def test_the_command_fits_smplx(project, stand_in, tmp_path, capsys):

@@ -69,12 +69,13 @@ def _prepare(avatar: Avatar) -> _Prepared:
 
 
 def _warm_up_edits(avatar: Avatar, superseded: Callable[[], bool]) -> None:
-    """The first use of a slider, a brush, a layer or a part fills tables, which would otherwise stall the window then."""
+    """The first use of an edit or a layer fills tables, which would otherwise stall the window then."""
     edits: list[Callable[[], object]] = [
         lambda: set_sliders(avatar, {"waist_girth": 0.99 * measure(avatar)["waist_girth"]}),
         lambda: paint(avatar, [(0.5, 0.5)], (0, 0, 0)),
         lambda: brush(avatar, "smooth", [(0.5, 0.5)]),
         lambda: set_sliders(avatar, {"even_light": 0.5}).texture,
+        lambda: avatar.trace.attention((0.5, 0.5)),
         *(partial(layer, avatar) for layer in LAYERS.values()),
         *(partial(_try_on, avatar, part) for part in PART_NAMES if avatar.figure.parts),
     ]

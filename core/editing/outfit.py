@@ -21,7 +21,7 @@ from .sliders import Slider
 _Value = TypeVar("_Value")
 _NEW_COLOURS = {"top": (205, 205, 200), "hair": (60, 44, 34), "shoes": (36, 34, 34)}
 _NEW_COLOUR = (62, 68, 84)
-_BACK_PANEL = 1  # the plainest
+_BANDS = 3  # of each panel, among which to look for plain fabric
 
 
 def parts_of(avatar: Avatar) -> dict[str, dict[str, Slider]]:
@@ -74,8 +74,7 @@ def change_kind(avatar: Avatar, part: str) -> Avatar:
         raise ManikinError(f"Only a skirt and trousers can be changed into each other, not the {part}.")
     name = OTHER_KIND[part]
     cut = {key: _within(KINDS[name].parameters[key], old.cut[key]) for key in ("length", "waist")}
-    back = _panels(avatar, part)[_BACK_PANEL]
-    swatch = back[len(back) // 5 : len(back) // 2]
+    swatch = _plain_fabric(avatar, part)
     sizes = (panel.shape for panel in _panels(avatar, name))
     tiled = tuple(cv2.copyMakeBorder(swatch, 0, h, 0, w, cv2.BORDER_REFLECT)[:h, :w].copy() for h, w, _ in sizes)
     return _wearing(avatar.edited(cuts={**avatar.edits.cuts, part: None}), Part.usual(name, **cut), tiled)
@@ -141,6 +140,14 @@ def _unit(parameter: Parameter) -> str:
 
 def _within(parameter: Parameter, value: float) -> float:
     return float(min(max(value, parameter.least), parameter.most))
+
+
+def _plain_fabric(avatar: Avatar, part: str) -> Bytes:
+    """The piece of which the photos show least: it has no pocket, fold or shadow to be repeated."""
+    observed = (avatar.observed[panel.window(len(avatar.observed))] for panel in panels_of(part))
+    seen = [band.mean() for panel in observed for band in np.array_split(panel, _BANDS)]
+    bands = [band for panel in _panels(avatar.edited(paint=None), part) for band in np.array_split(panel, _BANDS)]
+    return bands[int(np.argmin(seen))]
 
 
 def _panels(avatar: Avatar, part: str) -> tuple[Bytes, ...]:

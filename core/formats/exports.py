@@ -10,6 +10,7 @@ from ..avatar.document import Avatar
 from ..avatar.surface import POSE_NAMES, PoseName
 from ..base.errors import ManikinError
 from ..base.files import check_writable, write_bytes
+from ..editing.settings import names_a_cut
 from ..editing.sliders import EXPRESSIONS, measure
 from ..outfit.transfer import to_body
 from . import obj
@@ -34,8 +35,9 @@ _REFUSALS = {
     "shape": "does not show the sliders of the body",
     "expression": "does not show the sliders of the face",
     "light": "does not show even_light",
+    "outfit": "does not show the cut of the clothes",
 }
-_SLIDERS = ("shape", "expression", "light")
+_SLIDERS = ("shape", "expression", "light", "outfit")
 _RIGGED = ("pose", "rig", "triangles", "clip", *_SLIDERS)
 
 
@@ -89,7 +91,7 @@ EXPORTS = {
         "Texture on DensePose's 24 charts",
         ".png",
         lambda a, path: write_png(path, atlas(to_body(a.texture, a.figure.parts, 1024))),
-        ("light",),
+        ("light", "outfit"),
     ),
     "densepose": Export("Dense pose as DensePose-COCO", ".json", lambda a, p: write_dense_pose(a.observations[0], p)),
     "measurements": Export("Measurements", ".csv", _write_measurements, ("shape",)),
@@ -145,6 +147,8 @@ def export_for(path: Path, kind: str | None) -> Export:
 
 
 def option_of_slider(name: str) -> str:
+    if names_a_cut(name):
+        return "outfit"
     return "light" if name == "even_light" else "expression" if name in EXPRESSIONS else "shape"
 
 
