@@ -44,7 +44,8 @@ def records(folder):
 def assert_clothed(person):
     x, y, _ = np.moveaxis(mean_maps(TEXTURE_SIZE)[0], -1, 0)
     hips, chest = (y > 0.8) & (y < 0.9) & (abs(x) < 0.2), (y > 1.19) & (y < 1.27) & (abs(x) < 0.13)
-    assert (person.texture[(hips | chest) & ~texels(TEXTURE_SIZE).on_skirt, 3] != Material.SKIN).all()
+    for texture in (person.texture, person.undermost):
+        assert (texture[(hips | chest) & ~texels(TEXTURE_SIZE).on_skirt, 3] != Material.SKIN).all()
 
 
 def test_one_seed_gives_one_set_across_processes_and_interruptions(pictures, tmp_path):
@@ -159,7 +160,7 @@ def test_assets_are_worn_or_held_out_and_a_bad_one_is_named_and_skipped(shared, 
         and len(assets.backgrounds + held_out.backgrounds) == 1
     )
     assert assets.garments["suit"][0].hem > 0.3
-    people = [draw_person(Rng(seed), assets) for seed in range(12)]
+    people = [draw_person(Rng(seed), assets) for seed in range(20)]
     assert {worn.garment.kind for person in people for worn in person.worn} == {"suit", "hair", "shoes"}
     for person in people:
         assert_clothed(person)

@@ -32,7 +32,8 @@ class Format:
 RUN = Format("run", 2)  # config.json. 2: training names its optimiser, and evaluation its keypoints
 CHECKPOINT = Format("checkpoint", 2)  # 2: the state of torch's optimisers
 WEIGHTS = Format("weights file", 1)
-SET = Format("generated set", 1)  # set.json, and each picture's labels, since one folder may hold several versions
+# In set.json, and in each picture's labels, since one folder may hold several versions.
+SET = Format("generated set", 2)  # 2: garment, normal and shading maps
 EXAMPLE_CACHE = Format("cache", 1)  # a set's cut-out pictures and labels; older ones are cut again
 FEATURE_CACHE = Format("cache", 1)  # in the file's name, so that only this version's are read
 VIEW_CACHE = Format("cache", 1)  # a run's fits to photos; older ones are fitted again

@@ -69,7 +69,16 @@ def resume(run: str | PathLike[str], report: Report = ignore, **changes: Any) ->
         assert isinstance(config, GenerationConfig)
         processes = config.processes or cores_per_process()
         generate(
-            run, config.count, config.seed, config.assets, processes, config.crowds, track, config.views, config.sports
+            run,
+            config.count,
+            config.seed,
+            config.assets,
+            processes,
+            config.crowds,
+            track,
+            config.views,
+            config.sports,
+            config.fashion,
         )
         process_group.barrier()
         return run

@@ -16,7 +16,7 @@ from ..body.retarget import facing_front
 from ..formats.clips import read_clip
 from ..formats.photo import SUFFIXES, read_photo
 from ..render.sampling import shrink
-from .garments import Garment, load_garment
+from .garments import Wearable, load_garment
 from .lighting import load_environment
 
 _WORN_FOLDERS = ("hair", "hats", "shoes", "glasses")
@@ -29,7 +29,7 @@ _SAME_POSE = 0.05  # the distance between two frames' rotation matrices
 
 @dataclass(frozen=True, eq=False)
 class Assets:
-    garments: dict[str, list[Garment]] = field(default_factory=dict)
+    garments: dict[str, list[Wearable]] = field(default_factory=dict)
     clips: list[Floats] = field(default_factory=list)  # each (frames, posed bones, 3, 3)
     lights: list[Floats] = field(default_factory=list)
     skins: list[Bytes] = field(default_factory=list)

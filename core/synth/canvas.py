@@ -1,5 +1,6 @@
 """A person's surface while it is being dressed: its texels and vertices as one list of places on the mean body."""
 
+import copy
 from functools import cache
 
 import numpy as np
@@ -63,7 +64,7 @@ class Canvas:
         self.thickness = np.zeros(len(at.points), np.float32)
 
     def paint(
-        self, where: Bools, paint: Fabric | Floats, material: Material | None = None, thickness: Array | float = 0
+        self, where: Bools, paint: Fabric | Floats, material: int | None = None, thickness: Array | float = 0
     ) -> None:
         """Lay a fabric or a colour over the places `where`."""
         chosen = np.flatnonzero(where)
@@ -84,6 +85,9 @@ class Canvas:
     def texture(self) -> Bytes:
         """RGB, and the material as the fourth channel."""
         return np.column_stack([self.colour, self.material]).take(places().of_texel, axis=0)
+
+    def copy(self) -> "Canvas":
+        return copy.deepcopy(self)
 
     def vertex_thickness(self) -> Floats:
         return self.thickness[self._texel_count :]

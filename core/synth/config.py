@@ -16,8 +16,10 @@ class GenerationConfig(JobConfig):
     sports: bool = setting_field(False, "draw helmets, hoods and numbered shirts, half from behind", "flag")
     views: int = setting_field(1, "show each person from this many sides, in one light", "int", least=1, most=16)
     processes: int = setting_field(0, "processes that draw; 0 is one for each core", "int", most=256, resumable=True)
+    fashion: bool = setting_field(False, "draw people close, mostly whole and standing, to show their clothes", "flag")
 
     @property
     def series(self) -> str:
         """The name of these settings' pictures among the others in a folder."""
-        return f"{self.seed}{'-crowd' * self.crowds}{'-sports' * self.sports}{f'-views{self.views}' * (self.views > 1)}"
+        kinds = "-crowd" * self.crowds + "-sports" * self.sports + "-fashion" * self.fashion
+        return f"{self.seed}{kinds}{f'-views{self.views}' * (self.views > 1)}"

@@ -54,15 +54,19 @@ def generate(
     report: Report = ignore,
     views: int = 1,
     sports: bool = False,
+    fashion: bool = False,
 ) -> None:
     """Draw those of the seed's first `count` pictures that the folder lacks, and list all that it holds.
 
     `crowds` makes them group photos, and `sports` puts people in helmets and numbered shirts, half seen from behind.
-    With `views` above 1, each person is shown from that many sides in one light.
+    `fashion` shows people close, mostly whole and standing. With `views` above 1, each person is shown from
+    that many sides in one light.
     """
     if not (count > 0 and seed >= 0 and 1 <= views <= MOST_VIEWS):
         raise ManikinError(f"The count must be above 0, the seed 0 or more, and the views from 1 to {MOST_VIEWS}.")
-    config = GenerationConfig(count, seed, os.fspath(assets) if assets else None, crowds, sports, views)
+    config = GenerationConfig(
+        count, seed, os.fspath(assets) if assets else None, crowds, sports, views, fashion=fashion
+    )
     series, done = _Series(Path(folder), config), 0
     with ProcessGroup.joined() as process_group:
         claim_series(series.folder, config)
@@ -110,11 +114,11 @@ def _draw_group(series: _Series, group: tuple[str, range]) -> int:
 
     def draw(index: int) -> None:
         rng, number = chance_for(_PICTURE, index), index // series.pictures_each
-        plan, setting = Plan.drawn(rng, config.crowds, config.sports), rng
+        plan, setting = Plan.drawn(rng, config.crowds, config.sports, config.fashion), rng
         if config.views > 1:
             setting = chance_for(_SETTING, number)
             facing = setting.normal(0, 25) + 360 * (index % config.views) / config.views + rng.normal(0, 15)
-            plan = Plan("whole", False, plan.crowded, facing, config.sports)
+            plan = Plan("whole", False, plan.crowded, facing, config.sports, config.fashion)
         others = [other for other in range(first, first + _CAST) if other != number]
         scene = draw_scene(rng, setting, assets(), plan, person(number), lambda: person(rng.pick(others)))
         identity = f"{config.series}-{split}-{number}"

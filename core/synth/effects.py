@@ -25,11 +25,14 @@ class Grade:
         return cv2.LUT(cv2.transform(picture, self._mix), self._table)
 
 
-def through_lens(rng: Rng, picture: Bytes) -> Bytes:
-    """Softness, shake, colour fringes, vignetting, low resolution or sharpening, and the sensor's noise."""
+def through_lens(rng: Rng, picture: Bytes, carelessness: float = 1.0) -> Bytes:
+    """Softness, shake, colour fringes, vignetting, low resolution or sharpening, and the sensor's noise.
+
+    `carelessness` scales the odds of shake and of low resolution.
+    """
     size = picture.shape[1::-1]
     picture = cv2.GaussianBlur(picture, (3, 3), rng.uniform(0.5, 0.8))
-    if rng.happens(0.1):
+    if rng.happens(0.1 * carelessness):
         streak, reach = np.zeros((9, 9), np.float32), rng.integers(-4, 5, 2)
         cv2.line(streak, (4 - reach).tolist(), (4 + reach).tolist(), (1,))
         picture = cv2.filter2D(picture, -1, streak / streak.sum())
@@ -40,7 +43,7 @@ def through_lens(rng: Rng, picture: Bytes) -> Bytes:
         off_centre = np.linspace(-1, 1, 16) ** 2
         falloff = to_bytes(1 - rng.uniform(0.05, 0.25) * (off_centre[:, None] + off_centre))
         picture = cv2.multiply(picture, cv2.merge([cv2.resize(falloff, size)] * 3), scale=1 / 255)
-    if rng.happens(0.3):
+    if rng.happens(0.3 * carelessness):
         scale = rng.uniform(0.2, 0.65)
         small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         small = decode(encode_jpeg(small, int(rng.integers(60, 96))))

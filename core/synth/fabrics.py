@@ -5,12 +5,14 @@ import colorsys
 import cv2
 import numpy as np
 
-from ..base.arrays import Bytes, Floats, to_bytes
-from ..body.anatomy import Material
+from ..base.arrays import Bools, Bytes, Floats, Ints, to_bytes
 from .assets import Assets
+from .materials import CLOTH
 from .rng import Rng
 
 _TILE = 128
+_SHEET, _TEXELS_A_METRE = 512, 300
+SHEET_METRES = _SHEET / _TEXELS_A_METRE
 
 
 def cloth_colour(rng: Rng) -> Floats:
@@ -26,53 +28,72 @@ def cloth_colour(rng: Rng) -> Floats:
     return np.array(colorsys.hsv_to_rgb(*(rng.uniform(*span) for span in (hue, saturation, value))), np.float32)
 
 
-def fabric_tile(rng: Rng, assets: Assets, plainness: float = 1.0) -> Bytes:
+def fabric_tile(rng: Rng, assets: Assets, plainness: float = 1.0, dark: bool = False) -> Bytes:
     """A small square of cloth."""
     size, first, second = (_TILE, _TILE), cloth_colour(rng), cloth_colour(rng)
-    kinds = {"plain": 11 * plainness, "stripes": 1.5, "check": 1.2, "print": 1.6, "dots": 0.4}
+    if dark:
+        first, plainness = 0.12 * first + rng.uniform(0.04, 0.12), 8 * plainness
+    elif rng.happens(0.3):  # a pattern in shades of one colour, which is the hardest to tell from folds
+        second = np.clip(first * rng.log_uniform(0.4, 1.8), 0, 1)
+    kinds = {"plain": 11 * plainness, "stripes": 1.7, "check": 1.3, "print": 2.2, "dots": 0.4}
     kind = rng.weighted(kinds | {"scan": 2.5 * bool(assets.fabrics)})
     if kind == "scan":
         scan = cv2.resize(rng.pick(assets.fabrics + assets.backgrounds[::12]), size) / np.float32(255)
         return to_bytes(scan if rng.happens(0.5) else scan * first / (scan.mean(axis=(0, 1)) + 0.02))
-    wave = (np.arange(_TILE) * rng.pick((2, 3, 4, 6, 8)) / _TILE % 1 < rng.uniform(0.2, 0.6)).astype(np.float32)
+    wave = (np.arange(_TILE) * rng.pick((1, 2, 3, 4, 6, 8, 12)) / _TILE % 1 < rng.uniform(0.2, 0.6)).astype(np.float32)
     share = np.zeros(size, np.float32)
     if kind == "stripes":
         share += wave[:, None] if rng.happens(0.65) else wave
     elif kind in ("check", "dots"):
         share += (wave[:, None] + wave) / 2 if kind == "check" else wave[:, None] * wave
     elif kind == "print":
-        cells = (int(rng.integers(5, 22)),) * 2
+        cells = (int(rng.log_uniform(4, 30)),) * 2
         share += rng.noise(cells, size) > rng.uniform(0, 0.9)
         second = np.where(rng.noise(cells, size)[..., None] > 0, second, cloth_colour(rng))
-    grain = 1 + rng.uniform(0, 0.05) * rng.noise((64, 64), size)
+    grain = 1 + rng.pick((0.05, 0.05, 0.05, 0.16)) * rng.random() * rng.noise((64, 64), size)
     return to_bytes((first + (second - first) * share[..., None]) * grain[..., None])
 
 
 def unlike_skin(texture: Bytes, skin: Floats) -> Bytes:
     """RGB and material, with blue for red in any garment so near its wearer's colour that they would look bare."""
     some = texture[::4, ::4]
-    ratios = np.log((some[..., :3] + np.float32(8)) / (255 * skin + 8).astype(np.float32))
-    alike = (abs(ratios.mean(axis=2)) < 0.35) & (np.ptp(ratios, axis=2) < 0.2)
-    for material in (Material.TOP, Material.TROUSERS, Material.SKIRT):
+    alike = _like_skin(some, skin)
+    for material in CLOTH:
         if (own := some[..., 3] == material).any() and alike[own].mean() > 0.2:
             texture = np.where(texture[..., 3:] == material, texture[..., [2, 1, 0, 3]], texture)
     return np.ascontiguousarray(texture)
 
 
-class Fabric:
-    """Cloth with creases, read at places on the mean body."""
+def _like_skin(colours: Bytes, skin: Floats) -> Bools:
+    ratios = np.log((colours[..., :3] + np.float32(8)) / (255 * skin + 8).astype(np.float32))
+    return (abs(ratios.mean(axis=2)) < 0.35) & (np.ptp(ratios, axis=2) < 0.2)
 
-    def __init__(self, rng: Rng, assets: Assets, plainness: float = 1.0) -> None:
-        tile = cv2.resize(fabric_tile(rng, assets, plainness), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        size = (512, 512)
-        cloth = cv2.resize(np.tile(tile, (rng.pick((4, 6, 8)),) * 2 + (1,)), size)
-        folds = rng.pick(((60, 10), (24, 50), (30, 30), (90, 7)))
-        creases = 0.6 - abs(rng.noise(folds, size)) + 0.5 * rng.noise((14, 14), size)
-        shade = 1 + rng.uniform(0.02, 0.2) * creases
-        self.sheet: Bytes = cv2.multiply(cloth, cv2.merge([shade] * 3), dtype=cv2.CV_8U)
+
+class Fabric:
+    """Flat cloth with no light or creases in it. Given its wearer's `skin`, it is never of that colour."""
+
+    def __init__(
+        self, rng: Rng, assets: Assets, plainness: float = 1.0, dark: bool = False, skin: Floats | None = None
+    ) -> None:
+        tile, repeats = fabric_tile(rng, assets, plainness, dark), rng.pick((2, 4, 4, 8, 8))
+        if skin is not None and _like_skin(tile[::4, ::4], skin).mean() > 0.2:
+            tile = np.ascontiguousarray(tile[..., ::-1])
+        tile = cv2.resize(tile, (_SHEET // repeats,) * 2, interpolation=cv2.INTER_AREA)
+        self.sheet: Bytes = np.tile(tile, (repeats, repeats, 1))
 
     def at(self, points: Floats) -> Bytes:
-        """Colours (N, 3) at points (N, 3)."""
+        """Colours (N, 3) at points (N, 3) on the mean body."""
         across = points[:, 0] * (1 + 2.5 * np.maximum(0.1 - abs(points[:, 2] - 0.02), 0)) + 0.85
-        cells = (points[:, 1] * 300).astype(np.intp) % 512 * 512 + (across * 300).astype(np.intp) % 512
-        return self.sheet.reshape(-1, 3).take(cells, axis=0)
+        return self.sheet.reshape(-1, 3).take(_cells(points[:, 1]) * _SHEET + _cells(across), axis=0)
+
+    def texture(self, material: int) -> Bytes:
+        """RGB and material, for a square of SHEET_METRES that repeats."""
+        return np.dstack([self.sheet, np.full(self.sheet.shape[:2], material, np.uint8)])
+
+    def laid(self, across: Floats, down: Floats) -> Bytes:
+        """Colours (rows, columns, 3) on a grid whose columns and rows lie at these metres."""
+        return self.sheet.take(_cells(down.ravel()), axis=0).take(_cells(across), axis=1)
+
+
+def _cells(metres: Floats) -> Ints:
+    return np.floor(metres * _TEXELS_A_METRE).astype(np.intp) % _SHEET

@@ -8,6 +8,7 @@ from ..body.anatomy import Material
 from .assets import Assets
 from .canvas import TEXTURE_SIZE, Canvas, places
 from .fabrics import cloth_colour
+from .materials import Extra
 from .rng import Rng
 
 _SKIN_TONES = np.array(
@@ -72,9 +73,11 @@ def paint_face(rng: Rng, canvas: Canvas, hair: Floats, masculinity: float) -> No
         at.eyes[face] * oval(_EYE, 0.0065, 0.0065),
         rng.pick(((0.12, 0.07, 0.04),) * 3 + ((0.2, 0.3, 0.38),)) * np.ones(3),
     )
-    if rng.happens(0.14):  # sunglasses
+    if rng.happens(0.17):  # sunglasses
         lenses = oval((0.033, 1.594), 0.029, rng.uniform(0.016, 0.025))
-        tint(lenses + (abs(y - 1.604) < 0.003) * (z > 0.06), rng.uniform(0.02, 0.14, 3))
+        lenses = lenses + (abs(y - 1.604) < 0.003) * (z > 0.06)
+        tint(lenses, rng.uniform(0.02, 0.14, 3))
+        canvas.material[face[lenses > 0.5]] = Extra.GLASSES
 
 
 def paint_hair(rng: Rng, canvas: Canvas, hair: Floats, long: bool, volume: float) -> None:
@@ -92,4 +95,4 @@ def paint_hair(rng: Rng, canvas: Canvas, hair: Floats, long: bool, volume: float
     thickness = volume * (smoothstep(0.15, 0.08, at.z) * (1 + 1.2 * long * at.head * smoothstep(1.66, 1.52, at.y)))
     canvas.paint(covered, hair * strands[:, None], Material.HAIR, thickness * np.where(at.head, 1, 0.5))
     if rng.happens(0.08):  # a cap or a woolly hat
-        canvas.paint(at.head & (at.y > 1.605 + 0.22 * at.z), cloth_colour(rng), Material.HAIR, volume + 0.012)
+        canvas.paint(at.head & (at.y > 1.605 + 0.22 * at.z), cloth_colour(rng), Extra.HAT, volume + 0.012)

@@ -1,15 +1,19 @@
 """MakeHuman clothes, hair, hats and shoes, bound to our body so that they follow its shape, pose and labels."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ..base.arrays import Bools, Bytes, Floats, Ints, smoothstep
 from ..body import anatomy
+from ..body.anatomy import Material
 from ..body.charts import label_by_nearest
+from ..body.mesh import adjacency, edges
 from ..body.model import load_body
 from ..body.skeleton import strongest_bones
 from ..formats.makehuman import Clothes, read_mhclo
@@ -17,21 +21,25 @@ from ..outfit import skirt
 from ..outfit.texels import Texels, mean_maps, texels
 from ..render.raster import interpolate
 from ..render.sampling import pad
+from .materials import Extra
 
 TEXTURE_SIZE = 256
 WAIST, CROTCH = 1.0, 0.76  # heights on the mean body
 _CLOTHED = anatomy.TORSO + anatomy.ARMS + anatomy.LEGS
+_WHOLLY = {"shoes": Material.SHOE, "hair": Material.HAIR, "hats": Extra.HAT, "glasses": Extra.GLASSES}
+# The files do not say what is a jacket, so their names must. The last two are MakeHuman's own outfits.
+_OUTERWEAR = re.compile("coat|jacket|cardigan|blazer|parka|^male_casualsuit05|^male_elegantsuit01", re.IGNORECASE)
 _PARTS_UNDER = {"hair": anatomy.HEAD + anatomy.TORSO, "hats": anatomy.HEAD, "glasses": anatomy.HEAD}
 
 
 @dataclass(frozen=True, eq=False)
-class Garment:
-    kind: str  # top, bottom, suit (both), hair, hats, glasses or shoes
+class Wearable:
+    kind: str  # top, bottom, suit (both), socks, hair, hats, glasses or shoes
     hem: float  # the skirt level at which it ends, if it hangs round both legs; else 0
     vertices: Floats  # (V, 3) on the mean body
     faces: Ints
     uv: Floats
-    texture: Bytes  # RGBA
+    texture: Bytes  # RGB and material
     positions: Floats  # (size, size, 3) where each of its texels lies
     follows: sparse.csr_array  # (V, body vertices) how it moves when the body's shape changes
     hangs: sparse.csr_array  # (V, skirt vertices) how it moves when a plain skirt to its hem is draped
@@ -42,8 +50,8 @@ class Garment:
     cover: Ints  # (size, size) for each texel of the body, the flat index of its own texel that hides it, or -1
 
 
-def load_garment(path: Path, kind: str) -> Garment:
-    """`kind` is `clothes`, which the garment's extent refines, or one of Garment's other kinds."""
+def load_garment(path: Path, kind: str) -> Wearable:
+    """`kind` is `clothes`, which the garment's extent refines, or one of Wearable's other kinds."""
     body = load_body()
     clothes = read_mhclo(path, body.makehuman_base, TEXTURE_SIZE)
     vertices, heights = clothes.vertices, clothes.vertices[:, 1]
@@ -54,20 +62,24 @@ def load_garment(path: Path, kind: str) -> Garment:
     hem, parts = 0.0, _PARTS_UNDER.get(kind, anatomy.FEET + anatomy.LEGS)
     if kind == "clothes":
         kind = "bottom" if heights.max() < 1.2 else "top" if heights.min() > CROTCH else "suit"
-        spans_legs = opaque & (abs(positions[..., 0]) < 0.01) & (positions[..., 1] < CROTCH + 0.05)
+        kind = "socks" if heights.max() < CROTCH else kind
+        below = max(heights.min() + 0.3, 0.5) if heights.min() < 0.3 else CROTCH + 0.05  # overalls have a low crotch
+        spans_legs = opaque & (abs(positions[..., 0]) < 0.01) & (positions[..., 1] < below)
         if (spans_legs & (abs(positions[..., 2] - 0.02) > 0.1)).sum() > 10 and kind != "top":
             hem = min(float(skirt.level_at(heights.min())), 1.0)
         parts = _CLOTHED
+    outerwear = bool(_OUTERWEAR.search(path.stem))
+    texture[..., 3] = texture[..., 3] * (_WHOLLY.get(kind) or _materials(clothes, layout, positions, hem, outerwear))
 
-    follows = _binding(vertices, body.mean_vertices, np.isin(body.vertex_part, parts))
+    follows = binding(vertices, body.mean_vertices, np.isin(body.vertex_part, parts))
     plain = skirt.plain_skirt(hem).vertices(body.mean_vertices, np.eye(3))
     loose = smoothstep(0.92, 0.8, heights) * (abs(vertices[:, 0]) < 0.36) * (hem > 0)
-    hangs = sparse.diags_array(loose.astype(np.float32)) @ _binding(vertices, plain, np.ones(len(plain), bool))
+    hangs = sparse.diags_array(loose.astype(np.float32)) @ binding(vertices, plain, np.ones(len(plain), bool))
     weights = (follows @ body.skin_matrix).toarray()
     if hem:
         weights[heights < 0.92] = skirt.skin_weights(vertices[heights < 0.92])
     cover = _cover(*_opaque_points(clothes, texture), parts, hem)
-    return Garment(
+    return Wearable(
         *(kind, hem, vertices, clothes.faces, clothes.uv, texture, positions, follows, hangs),
         *strongest_bones(weights),
         *label_by_nearest(vertices[clothes.faces], parts),
@@ -75,7 +87,27 @@ def load_garment(path: Path, kind: str) -> Garment:
     )
 
 
-def _binding(vertices: Floats, anchors: Floats, allowed: Bools) -> sparse.csr_array:
+def _materials(clothes: Clothes, layout: Texels, positions: Floats, hem: float, outerwear: bool) -> Bytes:
+    """Each texel's. A separate piece of the mesh is one garment, unless it runs from the chest to the legs."""
+    heights = clothes.vertices[:, 1]
+    count, piece = connected_components(adjacency(edges(clothes.faces), len(heights)))
+    low, high, reach = np.full(count, np.inf), np.zeros(count), np.zeros(count)
+    np.minimum.at(low, piece, heights)
+    np.maximum.at(high, piece, heights)
+    np.maximum.at(reach, piece, abs(clothes.vertices[:, 0]))
+    own = piece[clothes.faces[layout.face, 0]]
+    below_waist = (positions[..., 1] < WAIST) & (abs(positions[..., 0]) < 0.33)
+    lower = np.where(high[own] < 1.15, (low[own] < WAIST) & (heights.min() < CROTCH), below_waist & (low[own] < CROTCH))
+    if outerwear and hem:
+        return np.where(lower, Extra.TAILS, Extra.OUTER).astype(np.uint8)
+    x, y, z = np.moveaxis(positions, -1, 0)
+    between_lapels = (z > 0.03) & (abs(x) < 0.2 * (y - 1.18))
+    jacket = outerwear & ((reach[own] > 0.3) | (low[own] > 1.25)) & ~between_lapels
+    upper = np.where(jacket, Extra.OUTER, Material.TOP)
+    return np.where(lower, Material.SKIRT if hem else Material.TROUSERS, upper).astype(np.uint8)
+
+
+def binding(vertices: Floats, anchors: Floats, allowed: Bools) -> sparse.csr_array:
     """Each vertex as a mix of the four nearest anchors."""
     distances, nearest = KDTree(anchors[allowed]).query(vertices, 4)
     shares = 1 / (distances + 0.003) ** 2

@@ -6,23 +6,26 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..base.arrays import Bools, Bytes, Floats
+from ..base.arrays import Array, Bools, Bytes, Floats
 from ..body.model import load_body
 from ..formats import densepose
 from ..formats.photo import encode_jpeg
 from ..render.raster import Raster, interpolate
+from .materials import GARMENT_OF, MATERIAL_OF
 from .people import Person
-from .record import SIZE, Record, as_bytes
+from .record import NORMAL_STEPS, SHADING_STEPS, SIZE, Record, as_bytes
 from .scenes import Plan, Scene
 
 _LEAST_PIXELS = 300  # of a person who is worth a label
 _INSIDE_BODY = 0.25  # metres that a keypoint may lie behind the surface which shows it
+_NOISE_FLOOR = 4.0  # grey levels, which keep the ratio of two blacks finite
 _LARGE_WAIST = 0.95  # metres
 
 
 def record_of(scene: Scene, plan: Plan, person: Person, identity: str, quality: int) -> Record:
     subject, camera, owner = scene.subject, scene.shot.camera, scene.stage.owner
     face, visible = scene.alone.face, owner == 1
+    worn = scene.stage.surface[..., 3] * visible
     part, chart_uv = person.face_labels()
     keypoints = camera.project(subject.keypoints)
     lens = np.array([[camera.focal, 0, -camera.centre[0]], [0, -camera.focal, -camera.centre[1]], [0, 0, -1]])
@@ -31,7 +34,7 @@ def record_of(scene: Scene, plan: Plan, person: Person, identity: str, quality: 
     return Record(
         jpeg=as_bytes(encode_jpeg(scene.picture, quality)),
         owner=owner,
-        material=scene.stage.surface[..., 3] * visible,
+        material=MATERIAL_OF.take(worn),
         part=np.append(part, 0).astype(np.uint8).take(face),
         chart_uv=cv2.convertScaleAbs(interpolate(face, scene.alone.barycentric, chart_uv), alpha=255),
         depth=np.where(face >= 0, scene.alone.depth * 1000 + 0.5, 0).astype(np.uint16),
@@ -43,11 +46,32 @@ def record_of(scene: Scene, plan: Plan, person: Person, identity: str, quality: 
         position=subject.position,
         camera=lens @ np.column_stack([camera.rotation, camera.translation]),
         texture_jpeg=as_bytes(encode_jpeg(_true_texture(person.texture, scene, visible), 92)),
-        texture_material=np.ascontiguousarray(person.texture[2::4, 2::4, 3]),
+        texture_material=MATERIAL_OF.take(person.texture[2::4, 2::4, 3]),
         hem=np.array(person.hem, np.float32),
         about_json=as_bytes(json.dumps(about).encode()),
         annotation_json=as_bytes(json.dumps(annotation, separators=(",", ":")).encode() if annotation else b""),
+        garment=GARMENT_OF.take(worn),
+        normal=_on_subject(visible, NORMAL_STEPS * scene.stage.facing_normals(visible)),
+        shading=_on_subject(visible, SHADING_STEPS * _shading(scene, visible)),
     )
+
+
+def _on_subject(visible: Bools, values: Floats) -> Array:
+    spread = np.zeros((*visible.shape, *values.shape[1:]), np.int8)
+    spread[visible] = values.round().clip(-127, 127)
+    return spread
+
+
+def _shading(scene: Scene, visible: Bools) -> Floats:
+    """At each visible pixel, the log of the picture over the unlit colour, less its mean."""
+    if not visible.any():
+        return np.zeros(0)
+    lit, unlit = (
+        cv2.cvtColor(scene.grade(np.ascontiguousarray(each[visible][None, :, :3])), cv2.COLOR_RGB2GRAY)[0]
+        for each in (scene.lit, scene.stage.surface)
+    )
+    ratio = np.log((lit + _NOISE_FLOOR) / (unlit + _NOISE_FLOOR))
+    return ratio - ratio.mean()
 
 
 def _annotation(scene: Scene, visible: Bools, keypoints: Floats) -> dict[str, Any] | None:
@@ -74,13 +98,14 @@ def _others(owner: Bytes) -> list[list[int]]:
 def _groups(plan: Plan, person: Person, scene: Scene) -> dict[str, str]:
     """What results are reported by."""
     turned = abs((plan.facing + 180) % 360 - 180)
+    meshes = any(worn.garment.kind in ("suit", "top", "bottom") for worn in person.worn)
     return {
         "view": "front" if turned < 50 else "side" if turned < 130 else "back",
         "extent": plan.extent,
         "posture": scene.subject.posture,
         "build": "larger" if person.waist > _LARGE_WAIST else "smaller",
         "skin": ("lighter", "middle", "darker")[min(int(3 * person.tone), 2)],
-        "clothes": "meshes" if any(w.garment.kind in ("suit", "top", "bottom") for w in person.worn) else "painted",
+        "clothes": "tailored" if person.outfit else "meshes" if meshes else "painted",
         "company": "group" if plan.crowded else "few",
     }
 

@@ -63,9 +63,9 @@ def harmonics(normals: Floats) -> Floats:
 
 
 def _sky(rng: Rng, to_camera: Floats) -> Floats:
-    directions, hard = _directions(), rng.uniform(0.1, 0.8)
+    directions, hard = _directions(), rng.uniform(0.2, 0.88)
     sky, ground, key, fill = 1 + rng.normal(0, 0.09, (4, 1)) * (1, 0, -1)
-    environment = np.where(directions[:, 1:2] > 0, sky, ground * rng.uniform(0.3, 0.8)) * _solid_angles()
+    environment = np.where(directions[:, 1:2] > 0, sky, ground * rng.uniform(0.1, 0.7)) * _solid_angles()
     environment *= (1.05 - hard) / np.pi
     towards = rng.normal(0, 0.8, 3) * (1, 0, 1) + (0, rng.uniform(0.2, 1.4), 0) + 0.6 * to_camera
     environment[(directions @ towards).argmax()] += 1.25 * hard * key

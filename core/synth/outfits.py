@@ -1,39 +1,49 @@
-"""Clothes painted on the body and stood off from it."""
+"""Shoes and close-fitting clothes, painted on the body and stood off from it."""
 
 import cv2
 import numpy as np
 
 from ..base.arrays import Bools, smoothstep
 from ..body.anatomy import Material
-from ..outfit import skirt
-from ..outfit.skirt import Skirt
 from .assets import Assets
 from .canvas import Canvas, places
 from .fabrics import Fabric, cloth_colour
+from .materials import Extra
 from .rng import Rng
 
 
-def paint_underlayer(canvas: Canvas, fabric: Fabric) -> None:
+def paint_underlayer(canvas: Canvas, fabric: Fabric, lower: Material) -> None:
     """What everyone wears beneath garment meshes, so that nobody is bare through lace or a gap."""
     at = places()
     canvas.paint(at.torso & (at.y > 1.17) & (at.y < 1.31), fabric, Material.TOP)
-    canvas.paint((at.torso | at.legs) & (at.y > 0.76) & (at.y < 0.95), fabric, Material.TROUSERS)
+    canvas.paint((at.torso | at.legs) & (at.y > 0.76) & (at.y < 0.95), fabric, lower)
 
 
-def paint_shoes(rng: Rng, assets: Assets, canvas: Canvas) -> None:
+def paint_shoes(rng: Rng, assets: Assets, canvas: Canvas) -> float:
+    """The height that they reach."""
     at = places()
     if rng.happens(0.15):
-        canvas.paint((at.feet | at.legs) & (at.y < rng.uniform(0.1, 0.45)), cloth_colour(rng), Material.TROUSERS)
-    top = rng.weighted({0.045: 2, 0.085: 5, 0.16: 2, rng.uniform(0.25, 0.5): 1.2})
-    canvas.paint((at.feet | at.legs) & (at.y < top), Fabric(rng, assets, 3), Material.SHOE, 0.006)
+        canvas.paint((at.feet | at.legs) & (at.y < rng.uniform(0.1, 0.25)), cloth_colour(rng), Extra.SOCK)
+    top = rng.weighted({0.045: 2, 0.085: 5, 0.16: 2, rng.uniform(0.25, 0.58): 2})
+    where = (at.feet | at.legs) & (at.y < top)
+    if top < 0.1 and rng.happens(0.25):  # sandals
+        where &= (at.y < 0.018) | (np.sin((at.y + at.z) * rng.uniform(80, 200)) > 0)
+    canvas.paint(where, Fabric(rng, assets, 3, dark=rng.happens(0.3)), Material.SHOE, 0.006 + 0.006 * (top > 0.1))
     if rng.happens(0.5):
         canvas.paint(at.feet & (at.y < rng.uniform(0.01, 0.03)), np.full(3, rng.pick((0.08, 0.9))))
+    return top
 
 
-def paint_trousers(rng: Rng, assets: Assets, canvas: Canvas, tights: bool = False) -> None:
+def paint_tights(rng: Rng, assets: Assets, canvas: Canvas) -> None:
     at = places()
-    end = 0.08 if tights else rng.weighted({0.075: 6, 0.16: 2, rng.uniform(0.3, 0.72): 2.5})
-    loose, flare = (0.001, 0.0) if tights else (rng.log_uniform(0.003, 0.025), rng.log_uniform(0.003, 0.045))
+    where = (at.legs | at.feet) & (canvas.material != Material.SHOE)
+    canvas.paint(where, Fabric(rng, assets, 6, dark=rng.happens(0.7)), Material.TROUSERS)
+
+
+def paint_trousers(rng: Rng, assets: Assets, canvas: Canvas) -> None:
+    at = places()
+    end = rng.weighted({0.075: 4, 0.16: 2, rng.uniform(0.3, 0.8): 4})
+    loose, flare = rng.log_uniform(0.001, 0.02), rng.log_uniform(0.001, 0.03)
     where = (at.legs | at.torso | at.feet) & (at.y > end) & (at.y < 1.06)
     if rng.happens(0.6):  # tucked into boots
         where &= (canvas.material != Material.SHOE) | (at.y < 0.1)
@@ -41,7 +51,7 @@ def paint_trousers(rng: Rng, assets: Assets, canvas: Canvas, tights: bool = Fals
     canvas.paint(where, Fabric(rng, assets, 3), Material.TROUSERS, thickness)
 
 
-def paint_top(rng: Rng, assets: Assets, canvas: Canvas) -> Fabric:
+def paint_top(rng: Rng, assets: Assets, canvas: Canvas) -> None:
     at = places()
     fabric, hem = Fabric(rng, assets), rng.uniform(0.85, 1.04)
     sleeve = rng.weighted({-0.12: 1.5, rng.uniform(0.15, 0.45): 3, rng.uniform(0.55, 0.85): 1.5, 0.98: 4})
@@ -62,44 +72,6 @@ def paint_top(rng: Rng, assets: Assets, canvas: Canvas) -> Fabric:
         canvas.paint(at.arms & (canvas.material == Material.TOP), cloth_colour(rng))
     if hem > 0.98 and rng.happens(0.5):
         canvas.paint(at.torso & (abs(at.y - hem + 0.015) < 0.016), cloth_colour(rng) * 0.5)
-    return fabric
-
-
-def paint_jacket(rng: Rng, assets: Assets, canvas: Canvas, hem: float) -> tuple[Fabric, float]:
-    """The jacket's fabric, and the half-width of the gap at its hem."""
-    at = places()
-    fabric, gap = Fabric(rng, assets, 2), rng.pick((0, rng.uniform(0.02, 0.1)))
-    opening = np.maximum(gap, (at.y - rng.uniform(1.05, 1.4)) * rng.uniform(0.15, 0.3))
-    whole = _upper_body(hem, rng.weighted({1.02: 8, 0.8: 1, -0.1: 1}), rng.uniform(-0.05, 0.02))
-    where = whole & ~(at.front & (at.side < opening))
-    canvas.paint(where, fabric, Material.TOP, rng.uniform(0.012, 0.045) * smoothstep(1.62, 1.3, at.y))
-    lapel_edge = at.front & (abs(at.side - opening - 0.04) < 0.004) & (at.y > 1.15)
-    canvas.tint((where & (lapel_edge | at.front & (at.side < opening + 0.005))) * 0.5, np.zeros(3))
-    return fabric, gap
-
-
-def paint_skirt(rng: Rng, canvas: Canvas, fabric: Fabric, gap: float = 0) -> Skirt:
-    at = places()
-    hem = rng.weighted({rng.uniform(0.27, 0.45): 4, rng.uniform(0.45, 0.72): 4, rng.uniform(0.72, 1): 2})
-    where = (at.skirt | (at.legs | at.torso) & (at.level < hem)) & (at.level > -0.02)
-    canvas.paint(at.skirt, fabric)  # the lining's colour, which an opening shows
-    canvas.paint(where & ~(at.front & (at.side < gap)), fabric, Material.SKIRT)
-    levels = np.linspace(0, 1, skirt.LEVELS)[:, None]
-    pleats = rng.normal(0, rng.uniform(0.002, 0.018), skirt.SEGMENTS)
-    waist = float(np.median(canvas.thickness[at.torso & (abs(at.level) < 0.02)]))
-    return Skirt(hem, waist + rng.log_uniform(0.01, 0.2) * levels**0.8 + pleats * np.minimum(2 * levels, 1))
-
-
-def paint_accessories(rng: Rng, assets: Assets, canvas: Canvas) -> None:
-    at = places()
-    if rng.happens(0.1):  # a scarf
-        round_neck = (at.head | at.torso) & (abs(at.y - 1.46 + 0.3 * at.z) < 0.045) & (at.side < 0.11) & (at.z < 0.11)
-        tail = at.torso & at.front & (abs(at.x - rng.normal(0, 0.04)) < 0.045) & (at.y > rng.uniform(1, 1.4))
-        canvas.paint(round_neck | tail, Fabric(rng, assets, 0.5), Material.TOP, 0.028)
-    if rng.happens(0.1):  # a strap
-        canvas.paint(at.torso & (abs(at.y - 1.24 - rng.sign() * 1.7 * at.x) < 0.025), cloth_colour(rng) * 0.6)
-    if rng.happens(0.06):
-        canvas.paint(at.hands, cloth_colour(rng), Material.TOP)
 
 
 def paint_sports_gear(rng: Rng, assets: Assets, canvas: Canvas) -> None:
@@ -109,11 +81,11 @@ def paint_sports_gear(rng: Rng, assets: Assets, canvas: Canvas) -> None:
     gear = rng.weighted({"helmet": 4, "cap": 3, "hood": 2, "none": 1})
     lowest = {"helmet": rng.uniform(1.5, 1.6), "cap": 1.6 + 0.25 * at.z, "hood": 1.42, "none": 9}[gear]
     thickness = rng.uniform(0.012, 0.02 if gear == "cap" else 0.045)
-    canvas.paint(at.head & (at.y > lowest) & ~opening, Fabric(rng, assets, 1.5), Material.HAIR, thickness)
+    canvas.paint(at.head & (at.y > lowest) & ~opening, Fabric(rng, assets, 1.5), Extra.HAT, thickness)
     if rng.happens(0.35):  # goggles, whose strap goes all round
         canvas.paint(at.head & (abs(at.y - 1.6) < np.where(at.z > 0.09, 0.025, 0.014)), cloth_colour(rng))
     if rng.happens(0.15):  # a mask
-        canvas.paint(at.head & (at.y > 1.45) & (at.y < 1.575), cloth_colour(rng), Material.TOP)
+        canvas.paint(at.head & (at.y > 1.45) & (at.y < 1.575), cloth_colour(rng), Extra.COVERING)
     for facing in (at.front, ~at.front):
         shirt = at.torso & facing & (canvas.material == Material.TOP)
         if rng.happens(0.25):  # a bib
@@ -126,7 +98,7 @@ def paint_sports_gear(rng: Rng, assets: Assets, canvas: Canvas) -> None:
             x, y = (64 * cells + 32).astype(int).clip(0, 63).T
             canvas.paint(shirt & (figures[y, x] > 0), cloth_colour(rng))
     if rng.happens(0.4):
-        canvas.paint(at.hands, cloth_colour(rng), Material.TOP)
+        canvas.paint(at.hands, cloth_colour(rng), Extra.COVERING)
 
 
 def _upper_body(hem: float, sleeve: float, neckline: float) -> Bools:

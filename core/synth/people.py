@@ -7,28 +7,31 @@ import cv2
 import numpy as np
 
 from ..base.arrays import Bools, Bytes, Floats, Ints, to_bytes
-from ..body import anatomy
 from ..body.anatomy import Material
-from ..body.charts import label_by_nearest
 from ..body.measurements import tape
 from ..body.model import BUILD, load_body
 from ..body.skeleton import bone_transforms, posed_joints, skin, strongest_bones
 from ..outfit import skirt
-from ..outfit.skirt import Skirt
 from ..outfit.texels import mean_maps, texels
 from . import faces, outfits
 from .assets import Assets
-from .canvas import TEXTURE_SIZE, Canvas
+from .avatar_parts import PartOutfit
+from .canvas import TEXTURE_SIZE, Canvas, places
 from .cloth import drape
-from .fabrics import Fabric, unlike_skin
-from .garments import WAIST, Garment
+from .fabrics import Fabric, cloth_colour, unlike_skin
+from .garments import Wearable
+from .materials import Extra
+from .panels import Outfit
 from .rng import Rng
 from .stage import Mesh
+from .wardrobe import part_outfit, tailor_outfit
+
+_HIPS = 0.9  # metres up the mean body; lower down, legs show as they are through a coat's opening
 
 
 @dataclass(frozen=True, eq=False)
 class Worn:
-    garment: Garment
+    garment: Wearable
     vertices: Floats
     texture: Bytes
 
@@ -41,8 +44,8 @@ class Person:
     outer: Floats  # (V, 3) with painted clothes and hair stood off
     joints: Floats
     texture: Bytes  # the true texture, garments included: RGB and material
-    skirt: Skirt | None
-    stiffness: float  # how far the skirt keeps its cut against gravity, from 0 to 1
+    undermost: Bytes  # the texture that the body is drawn with
+    outfit: Outfit | PartOutfit | None
     hem: float  # of the skirt or of a garment like one; 0 if there is none
     worn: list[Worn]
 
@@ -55,11 +58,9 @@ class Person:
         body, transforms = load_body(), bone_transforms(self.joints, pose)
         outer, bare = (skin(v, body.skin_bones, body.skin_weights, transforms) for v in (self.outer, self.bare))
         joints = posed_joints(self.joints, transforms)
-        meshes = [Mesh(outer, body.faces, body.uv, self.texture)]
-        if self.skirt:
-            cloth = drape(self.skirt, self.outer, outer, joints, transforms[0, :, :3], wind)
-            cloth += self.stiffness * (self.skirt.vertices(outer, transforms[0, :, :3]) - cloth)
-            meshes.append(Mesh(cloth, skirt.faces(), self.skirt.uv(), self.texture))
+        meshes = [Mesh(outer, body.faces, body.uv, self.undermost)]
+        if self.outfit:
+            meshes += self.outfit.meshes(self.outer, outer, joints, transforms, wind)
         for worn in self.worn:
             garment = worn.garment
             vertices = skin(worn.vertices, garment.bones, garment.weights, transforms)
@@ -75,8 +76,7 @@ class Person:
     def face_labels(self) -> tuple[Ints, Floats]:
         """The part (F,) and U, V (F, 3, 2) of the body under each face of `posed`'s meshes."""
         labels = [(load_body().part, load_body().chart_uv)]
-        if self.skirt:
-            labels.append(_skirt_labels(round(self.skirt.hem * 50) / 50))
+        labels += self.outfit.labels() if self.outfit else []
         labels += [(worn.garment.part, worn.garment.chart_uv) for worn in self.worn]
         return np.concatenate([part for part, _ in labels]), np.concatenate([uv for _, uv in labels])
 
@@ -109,16 +109,33 @@ def draw_person(rng: Rng, assets: Assets, sporting: bool = False) -> Person:
     canvas, hair = Canvas(faces.bare_skin(rng, assets, tone)), faces.hair_colour(rng)
     faces.paint_face(rng, canvas, hair, shape[0])
     shod = "shoes" in kinds or rng.happens(0.94)
-    if shod and "shoes" not in kinds:
-        outfits.paint_shoes(rng, assets, canvas)
-    hanging = _paint_clothes(rng, assets, canvas, kinds, feminine and not sporting)
-    if "hair" in kinds or feminine or rng.happens(0.88):
-        painted = "hair" not in kinds
-        long = painted and rng.happens(0.7 if feminine else 0.06)
-        faces.paint_hair(rng, canvas, hair, long, rng.log_uniform(0.004 + 0.008 * long, 0.028) * painted)
-
+    boots = outfits.paint_shoes(rng, assets, canvas) if shod and "shoes" not in kinds else 0.0
+    outfits.paint_underlayer(
+        canvas, Fabric(rng, assets, 9), Material.SKIRT if any(g.hem for g in garments) else Material.TROUSERS
+    )
+    long = "hair" not in kinds and rng.happens(0.75 if feminine else 0.06)
+    outfit: Outfit | PartOutfit | None = None
+    if not kinds & {"suit", "top"}:
+        if sporting or rng.happens(0.05):
+            if "bottom" not in kinds:
+                outfits.paint_trousers(rng, assets, canvas)
+            outfits.paint_top(rng, assets, canvas)
+        elif "bottom" not in kinds and rng.happens(0.1):
+            outfit = part_outfit(rng, assets, canvas, shape, faces.skin_colour(tone), feminine)
+        else:
+            outfit = tailor_outfit(
+                rng, assets, canvas, bare + body.draped, faces.skin_colour(tone), feminine, "bottom" in kinds, boots,
+                hair if long else None,
+            )  # fmt: skip
+    elif not kinds & {"suit", "bottom"}:
+        outfits.paint_trousers(rng, assets, canvas)
+    if "hair" in kinds or feminine or long or rng.happens(0.88):
+        volume = rng.log_uniform(0.004 + 0.008 * long, 0.028) * ("hair" not in kinds)
+        faces.paint_hair(rng, canvas, hair, long and not isinstance(outfit, Outfit), volume)
     if sporting:
         outfits.paint_sports_gear(rng, assets, canvas)
+    elif rng.happens(0.04):
+        canvas.paint(places().hands, cloth_colour(rng), Extra.COVERING)
 
     thickness = canvas.vertex_thickness()
     ripples = sum(np.sin(body.mean_vertices @ rng.normal(0, 35, 3) + rng.uniform(0, 6)) for _ in range(4))
@@ -126,19 +143,31 @@ def draw_person(rng: Rng, assets: Assets, sporting: bool = False) -> Person:
     thickness = thickness * (1 + rng.uniform(0.03, 0.2) * ripples)
     outer = bare + body.draped + body.shod * (shod and "shoes" not in kinds) + body.outward * thickness[:, None]
 
-    texture, worn = unlike_skin(canvas.texture(), faces.skin_colour(tone)), []
+    texture, undermost = _textures(canvas, outfit, faces.skin_colour(tone))
+    worn = []
     for garment in garments:
         dyed = unlike_skin(_dye(rng, assets, garment, hair), faces.skin_colour(tone))
         worn.append(Worn(garment, garment.vertices + garment.follows @ (bare - body.mean_vertices), dyed))
-        if garment.kind != "glasses":
-            _print_on_body(texture, garment, dyed)
-    hem = hanging.hem if hanging else max((garment.hem for garment in garments), default=0.0)
-    return Person(shape, tone, bare, outer, joints, texture, hanging, rng.pick((0.0, rng.random())), hem, worn)
+        for each in (texture, undermost) if garment.kind != "glasses" else ():
+            _print_on_body(each, garment, dyed)
+    hems = [outfit.hem if outfit else 0.0, *(garment.hem for garment in garments)]
+    return Person(shape, tone, bare, outer, joints, texture, undermost, outfit, max(hems), worn)
 
 
-def _choose_garments(rng: Rng, assets: Assets, feminine: bool) -> list[Garment]:
-    kinds = list(rng.weighted({(): 58, ("suit",): 27, ("bottom", "top"): 8, ("bottom",): 7}))
-    odds = {"shoes": 0.4, "hair": 0.72 if feminine else 0.5, "hats": 0.12, "glasses": 0.08}
+def _textures(canvas: Canvas, outfit: Outfit | PartOutfit | None, skin_colour: Floats) -> tuple[Bytes, Bytes]:
+    """The true texture, and the one to draw, which has the clothes' colours wherever the body may poke through."""
+    if not outfit:
+        texture = unlike_skin(canvas.texture(), skin_colour)
+        return texture, texture.copy()
+    undermost = canvas.copy()
+    outfit.print_on(canvas, 0)
+    outfit.print_on(undermost, _HIPS)
+    return canvas.texture(), undermost.texture()
+
+
+def _choose_garments(rng: Rng, assets: Assets, feminine: bool) -> list[Wearable]:
+    kinds = list(rng.weighted({(): 81, ("suit",): 12, ("bottom", "top"): 3, ("bottom",): 5}))
+    odds = {"shoes": 0.4, "hair": 0.6 if feminine else 0.5, "hats": 0.12, "glasses": 0.08}
     kinds += [kind for kind, probability in odds.items() if rng.happens(probability)]
     chosen = []
     for kind in kinds:
@@ -151,51 +180,23 @@ def _choose_garments(rng: Rng, assets: Assets, feminine: bool) -> list[Garment]:
     return chosen
 
 
-def _paint_clothes(rng: Rng, assets: Assets, canvas: Canvas, meshes: set[str], feminine: bool) -> Skirt | None:
-    if meshes & {"suit", "top", "bottom"}:
-        outfits.paint_underlayer(canvas, Fabric(rng, assets, 9))
-        if not meshes & {"suit", "bottom"}:
-            outfits.paint_trousers(rng, assets, canvas)
-        if not meshes & {"suit", "top"}:
-            outfits.paint_top(rng, assets, canvas)
-        return None
-    style = rng.weighted({"trousers": 5, "skirt": 2 * feminine, "dress": 2 * feminine + 0.1, "coat": 1.6})
-    if style == "trousers" or rng.happens(0.75 if style == "coat" else 0.3):
-        outfits.paint_trousers(rng, assets, canvas, tights=style in ("skirt", "dress"))
-    else:
-        outfits.paint_underlayer(canvas, Fabric(rng, assets, 9))
-    top, hanging = outfits.paint_top(rng, assets, canvas), None
-    if style in ("skirt", "dress"):
-        hanging = outfits.paint_skirt(rng, canvas, top if style == "dress" else Fabric(rng, assets))
-    if style == "coat":
-        hanging = outfits.paint_skirt(rng, canvas, *outfits.paint_jacket(rng, assets, canvas, 0.9))
-    elif rng.happens(0.38):
-        outfits.paint_jacket(rng, assets, canvas, 1.02 if hanging else rng.uniform(0.78, 1))
-    outfits.paint_accessories(rng, assets, canvas)
-    return hanging
-
-
-def _dye(rng: Rng, assets: Assets, garment: Garment, hair: Floats) -> Bytes:
+def _dye(rng: Rng, assets: Assets, garment: Wearable, hair: Floats) -> Bytes:
     """The garment's texture in new colours that keep its seams and folds, with its materials."""
     original, points = garment.texture.reshape(-1, 4), garment.positions.reshape(-1, 3)
-    lower = (points[:, 1] < WAIST) & (abs(points[:, 0]) < 0.33) & (garment.kind != "top") | (garment.kind == "bottom")
-    material = np.where(lower, Material.SKIRT if garment.hem else Material.TROUSERS, Material.TOP)
-    if other := {"shoes": Material.SHOE, "hair": Material.HAIR, "hats": Material.HAIR, "glasses": Material.SKIN}.get(
-        garment.kind
-    ):
-        material[:] = other
-    dyed = np.column_stack([original[:, :3], material * original[:, 3]]).astype(np.uint8)
+    dyed, material = original.copy(), original[:, 3]
     grey = original[:, :3].mean(axis=1, dtype=np.float32) + 12
     fabric = Fabric(rng, assets, 1.5)
-    for own in (dyed[:, 3] == value for value in np.unique(material)):
-        if own.any() and (garment.kind == "hair" or rng.happens(0.72)):
-            fabric = Fabric(rng, assets, 2) if rng.happens(0.3 if garment.hem else 0.75) else fabric
+    redyed = garment.kind == "hair" or rng.happens(0.75)
+    for value in np.unique(material[material > 0]):
+        own, tails = material == value, value == Extra.TAILS
+        if redyed:
+            fabric = Fabric(rng, assets, 2) if rng.happens(0.3 if garment.hem else 0.85) and not tails else fabric
             colour = hair if garment.kind == "hair" else fabric.at(points[own]) / np.float32(255)
             dyed[own, :3] = to_bytes(colour * np.clip(grey[own] / np.median(grey[own]), 0.3, 2)[:, None] ** 0.8)
     return dyed.reshape(garment.texture.shape)
 
 
-def _print_on_body(texture: Bytes, garment: Garment, dyed: Bytes) -> None:
+def _print_on_body(texture: Bytes, garment: Wearable, dyed: Bytes) -> None:
     cover: Ints = cv2.resize(garment.cover, (TEXTURE_SIZE, TEXTURE_SIZE), interpolation=cv2.INTER_NEAREST)
     hidden = cover >= 0
     if garment.kind in ("hair", "hats"):
@@ -207,12 +208,6 @@ def _print_on_body(texture: Bytes, garment: Garment, dyed: Bytes) -> None:
 def _face_texels() -> Bools:
     x, y, z = np.moveaxis(mean_maps(TEXTURE_SIZE)[0], -1, 0)
     return (z > 0.09) & (abs(x) < 0.06) & (y > 1.45) & (y < 1.625) & ~texels(TEXTURE_SIZE).on_skirt
-
-
-@cache
-def _skirt_labels(hem: float) -> tuple[Ints, Floats]:
-    corners = skirt.plain_skirt(hem).vertices(load_body().mean_vertices, np.eye(3))[skirt.faces()]
-    return label_by_nearest(corners, anatomy.TORSO + anatomy.LEGS)
 
 
 @cache

@@ -28,12 +28,12 @@ _MIRROR = np.diag([-1.0, 1, 1])
 _OTHER_SIDE = [PLACE[name.translate(str.maketrans("LR", "RL"))] for name in POSED_BONES]
 
 
-def draw_pose(rng: Rng, clips: list[Floats], sporting: bool = False) -> tuple[Floats, str]:
+def draw_pose(rng: Rng, clips: list[Floats], sporting: bool = False, fashion: bool = False) -> tuple[Floats, str]:
     """World rotations (posed bones, 3, 3) of someone facing +Z, and the kind of pose."""
     kind = rng.weighted(
         {
-            "stand": 31,
-            "walk": 9,
+            "stand": 31 + 150 * fashion,
+            "walk": 9 + 40 * fashion,
             "sit": 21,
             "crouch": 8 + 12 * sporting,
             "sport": 9 + 30 * sporting,

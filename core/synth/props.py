@@ -39,7 +39,7 @@ def belongings(rng: Rng, assets: Assets, keypoints: Floats, seated: bool) -> lis
     def add(centre: Floats, half_size: Floats | tuple[float, ...], rotation: Floats) -> None:
         things.append(lump(rng, assets, centre, np.array(half_size), rotation))
 
-    if rng.happens(0.3):
+    if rng.happens(0.36):
         size = rng.uniform((0.08, 0.07, 0.03), (0.22, 0.19, 0.09))
         hanging = rng.happens(0.6)
         centre = (

@@ -17,6 +17,7 @@ from ..formats.photo import decode
 from ..formats.versions import SET, VERSION_KEY, Format
 
 SIZE = 512
+NORMAL_STEPS, SHADING_STEPS = 127, 64  # to a unit, in the signed bytes that hold them
 SPLITS = ("train", "val", "test")
 
 
@@ -42,6 +43,10 @@ class Record:
     hem: Floats  # () the skirt level at which the subject's skirt ends; 0 if none
     about_json: Bytes
     annotation_json: Bytes  # empty if the subject does not show
+    # Of the subject, where visible, and zero elsewhere. Sets of version 1 have none of these.
+    garment: Bytes | None = None
+    normal: Array | None = None  # (h, w, 3) in the camera's frame, times NORMAL_STEPS
+    shading: Array | None = None  # the log of the picture over the unlit colour, less its mean, times SHADING_STEPS
 
     @property
     def picture(self) -> Bytes:
@@ -102,6 +107,11 @@ def _opened(path: Path, kind: Format) -> Iterator[tuple[Mapping[str, Array], int
             yield stored, kind.check(stored.get(VERSION_KEY), path)
     except (zipfile.BadZipFile, ValueError, EOFError, KeyError) as error:
         raise UnreadableFileError(f"{path}: the file is damaged. Delete it and run the same command again.") from error
+
+
+def has_garments(path: Path) -> bool:
+    with _opened(path, SET) as (stored, _):
+        return "garment" in stored
 
 
 def image_path(labels: Path) -> Path:

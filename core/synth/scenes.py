@@ -30,9 +30,10 @@ class Plan:
     crowded: bool
     facing: float  # degrees that the subject turns from the camera
     sporting: bool = False
+    fashion: bool = False  # mostly standing, and seldom hidden
 
     @classmethod
-    def drawn(cls, rng: Rng, crowds: bool, sporting: bool) -> "Plan":
+    def drawn(cls, rng: Rng, crowds: bool, sporting: bool, fashion: bool = False) -> "Plan":
         crowded = crowds or rng.happens(0.05)
         wide = rng.happens(0.5 if crowded else 0.14)
         extents = {"whole": 58, "upper": 31, "head": 11 * (not wide), "nobody": 28 * (wide and not crowded)}
@@ -40,6 +41,9 @@ class Plan:
         if sporting:
             extent, facing = rng.weighted({"whole": 3, "upper": 1}), facing + 180 * rng.happens(0.55)
             return cls(extent, False, crowds, facing, sporting)
+        if fashion:
+            facing = rng.normal(0, 22) if rng.happens(0.3) else facing
+            return cls(rng.weighted({"whole": 4, "upper": 1}), False, crowds, facing, fashion=True)
         return cls(rng.weighted(extents), wide, crowded, facing)
 
 
@@ -72,16 +76,19 @@ def draw_scene(
     rng: Rng, setting: Rng, assets: Assets, plan: Plan, person: Person, bystander: Callable[[], Person]
 ) -> Scene:
     """`setting` decides the light and the camera's colours, which several views of one person share."""
-    subject, empty = _place(rng, assets, person, plan.facing, np.zeros(3), plan.sporting), plan.extent == "nobody"
-    outline = np.concatenate([mesh.vertices[::3] for mesh in subject.meshes])
+    empty, clear = plan.extent == "nobody", plan.fashion and rng.happens(0.55)
+    subject = _place(rng, assets, person, plan.facing, np.zeros(3), plan.sporting, plan.fashion)
+    outline = np.concatenate([mesh.vertices[mesh.faces[::6, 0]] for mesh in subject.meshes])
     widest = (2.5 if plan.crowded else 4) if plan.wide else 1
     shot = frame(rng, outline, subject.keypoints, "whole" if empty else plan.extent, widest)
     camera, stage = shot.camera, Stage(shot.camera)
     stage.add([] if empty else subject.meshes, owner=1)
     alone = stage.raster.copy()
 
-    stage.add(subject.belongings + _obstacles(rng, assets, subject, shot, plan.wide))
-    places = _rows(rng, camera) if plan.crowded else () if empty else _passers_by(rng, plan.wide)
+    stage.add(
+        subject.belongings + ([] if clear and not shot.table else _obstacles(rng, assets, subject, shot, plan.wide))
+    )
+    places = _rows(rng, camera) if plan.crowded else () if empty or clear else _passers_by(rng, plan.wide)
     for owner, place in enumerate(places, start=2):
         if -0.2 < camera.project(place + np.array([0, 1, 0]))[0] / SIZE < 1.2:
             other = _place(rng, assets, bystander(), plan.facing + rng.normal(0, rng.pick((25, 120))), place)
@@ -94,7 +101,7 @@ def draw_scene(
     if not empty and rng.happens(0.7):
         backdrop = cast_shadow(rng, backdrop, camera, subject.meshes[0].vertices, light.direction)
     in_focus = stage.raster.depth < camera.project(subject.keypoints[11])[2] + 0.9
-    picture = through_lens(rng, grade(_composite(rng, lit, backdrop, in_focus)))
+    picture = through_lens(rng, grade(_composite(rng, lit, backdrop, in_focus)), 0.3 if plan.fashion else 1)
     return Scene(picture, subject, shot, alone, stage, lit, grade)
 
 
@@ -115,8 +122,16 @@ def _rows(rng: Rng, camera: Camera) -> Iterator[Floats]:
                 yield place
 
 
-def _place(rng: Rng, assets: Assets, person: Person, facing: float, place: Floats, sporting: bool = False) -> Placed:
-    rotations, posture = draw_pose(rng, assets.clips, sporting)
+def _place(
+    rng: Rng,
+    assets: Assets,
+    person: Person,
+    facing: float,
+    place: Floats,
+    sporting: bool = False,
+    fashion: bool = False,
+) -> Placed:
+    rotations, posture = draw_pose(rng, assets.clips, sporting, fashion)
     rotations = turn(y=facing) @ rotations
     pose = pose_from_world(rotations, (rng.uniform(0, 0.9), rng.uniform(0, 0.9)))
     meshes, bare, keypoints = person.posed(pose, wind=rng.normal(0, 0.12, 3) * (1, 0, 1))
