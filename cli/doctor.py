@@ -76,12 +76,14 @@ def _backbone(options: argparse.Namespace) -> str:
 def _weights(options: argparse.Namespace) -> str:
     import torch
 
+    from manikin.core.networks.garment_estimator import GarmentEstimator
     from manikin.core.networks.pose_estimator import load_heads
     from manikin.core.networks.texture_estimator import TextureEstimator
 
     load_heads(options.weights, torch.device("cpu"))
+    GarmentEstimator(options.weights, torch.device("cpu"))
     TextureEstimator(options.weights, torch.device("cpu"))
-    return f"all four load, from {options.weights or 'the package'}"
+    return f"all five load, from {options.weights or 'the package'}"
 
 
 def _opengl(options: argparse.Namespace) -> str:

@@ -40,6 +40,7 @@ from .formats.boxes import box_within
 from .formats.photo import Photo, pixels_of
 from .networks.devices import choose_device
 from .networks.download import backbone_file
+from .networks.garment_estimator import GarmentEstimator
 from .networks.people import People
 from .networks.pose_estimator import PoseEstimator
 from .networks.texture_estimator import TextureEstimator
@@ -56,6 +57,7 @@ _STAGES = {
     "match": "Comparing the photos",
     "dense_pose": "Estimating the dense pose",
     "face": "Looking at the face",
+    "garments": "Telling the garments apart",
     "fit": "Fitting the body",
     "texformer": "Inferring the texture",
     "clothing": "Fitting the clothes",
@@ -79,6 +81,7 @@ class Networks:
         report(Progress("Loading the networks", 0))
         self.photos_at_once = 8 if chosen.type == "cuda" else 1  # in threads, whose pictures are batched
         self.pose = PoseEstimator(path, folder, chosen)
+        self.garments = GarmentEstimator(folder, chosen)
         self.texture = TextureEstimator(folder, chosen)
 
 
@@ -229,6 +232,8 @@ class _Stages:
         photo, keypoints, dense = person.photo, person.keypoints, person.dense_pose
         with self._stage("face", found=None if subject.turns else dense):  # a window still shows the unturned photo
             keypoints = estimator.refine_face(photo, keypoints, pixels_per_metre(keypoints))
+        with self._stage("garments"):
+            dense = replace(dense, garments=self._networks.garments.find(person.encoded, dense))
         return Detection(photo, person.box, subject.people, replace(keypoints, turns=subject.turns), dense)
 
     def find_again(self, earlier: Detection, box: Sequence[float]) -> Detection:
@@ -237,9 +242,10 @@ class _Stages:
     def corrected(self, found: Detection, pixels: Mapping[str, Sequence[float]]) -> Detection:
         keypoints, estimator = found.keypoints.with_corrections(pixels), self._networks.pose
         with self._stage("dense_pose"):
-            dense = estimator.find_dense_pose(
-                estimator.encode(found.photo, found.box, found.dense_pose.crop), keypoints
-            )
+            encoded = estimator.encode(found.photo, found.box, found.dense_pose.crop)
+            dense = estimator.find_dense_pose(encoded, keypoints)
+        with self._stage("garments"):  # again, since the mask may have changed, and an older project has none
+            dense = replace(dense, garments=self._networks.garments.find(encoded, dense))
         return Detection(found.photo, found.box, found.people, keypoints, dense)
 
     def fit(self, found: Detection, worn: tuple[Part, ...] = ()) -> _Fitted:

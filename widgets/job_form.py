@@ -31,8 +31,10 @@ PRESETS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "Generate a small set": ("generate", "pictures", {"count": 500}),
     "Generate UltraPose-5K's size": ("generate", "pictures-5k", {"count": 5000}),
     "Generate two views of each person": ("generate", "views", {"count": 2000, "views": 2}),
+    "Generate close views of clothes": ("generate", "clothes", {"count": 2000, "fashion": True}),
     "Train TransUltra": ("train", "dense-pose", {"network": "dense-pose", "steps": 1000, "checkpoint_every": 50}),
     "Train Texformer": ("train", "texture", {"network": "texture", "steps": 1000, "checkpoint_every": 50}),
+    "Train the garment network": ("train", "garments", {"network": "garments", "steps": 1000, "checkpoint_every": 50}),
     "Fine-tune Texformer on my photos": (
         "train",
         "my-photos",
@@ -46,6 +48,7 @@ PRESETS: dict[str, tuple[str, str, dict[str, Any]]] = {
         },
     ),
     "Evaluate dense pose": ("evaluate", "dense-pose-scores", {"subject": "dense-pose"}),
+    "Evaluate garments": ("evaluate", "garment-scores", {"subject": "garments"}),
     "Evaluate Texformer": ("evaluate", "texture-scores", {"subject": "texture"}),
     "Evaluate unseen sides of avatars": ("evaluate", "avatar-scores", {"subject": "avatar"}),
 }
@@ -58,6 +61,7 @@ _TITLES = {
     "count": "Pictures to draw",
     "crowds": "Group photos",
     "data": "Folder of pictures",
+    "fashion": "Close views of clothes",
     "identities": "List of people to test",
     "losses": "Texture losses",
     "lpips": "Weights for LPIPS",

@@ -1,6 +1,7 @@
 """What the evaluation loop needs to know of its subject."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,14 @@ class Evaluator(ABC):
 
     @abstractmethod
     def table(self, scores: list[Scores]) -> Table: ...
+
+
+def by_group(scores: list[Scores], baseline: str, summary: Callable[[list[Scores]], dict[str, float | None]]) -> Table:
+    """A row for all the pictures, one for the baseline that each picture's scores hold, and one for each group."""
+    table = {"all": summary(scores), baseline: summary([each[baseline] for each in scores])}
+    for kind, value in sorted({pair for each in scores for pair in each["groups"].items()}):
+        table[f"{kind}: {value}"] = summary([each for each in scores if each["groups"][kind] == value])
+    return table
 
 
 def mean_of(scores: list[Scores], name: str) -> float | None:

@@ -15,12 +15,14 @@ from ..formats.run_files import EVENTS, RESULTS, WORST, log, read_events
 from ..render.sampling import mosaic
 from .config import EvaluationConfig
 from .evaluator import Evaluator, Scores
+from .garment_evaluator import GarmentEvaluator
 from .inputs import digests, drop_stale_scores, shipped_networks
 from .pose_evaluator import DensePoseEvaluator
 from .texture_evaluators import AvatarEvaluator, TextureEvaluator
 
 _EVALUATORS: dict[str, type[Evaluator]] = {
     "dense-pose": DensePoseEvaluator,
+    "garments": GarmentEvaluator,
     "texture": TextureEvaluator,
     "avatar": AvatarEvaluator,
 }

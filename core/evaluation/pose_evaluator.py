@@ -20,7 +20,7 @@ from ..synth.record import SIZE, Record
 from ..training.datasets import Entry, entries
 from . import gps
 from .config import EvaluationConfig
-from .evaluator import Evaluator, Scores, Table, mean_of
+from .evaluator import Evaluator, Scores, Table, by_group, mean_of
 
 _MAP_SIZE, _MAP_PICTURES = 24, 300  # the mean label map's cells a side, and the pictures that it averages
 _BASELINE = "mean label map"
@@ -60,10 +60,7 @@ class DensePoseEvaluator(Evaluator):
         return scores | {"error": 1 - scores["GPS"]}, picture
 
     def table(self, scores: list[Scores]) -> Table:
-        table = {"all": _summary(scores), _BASELINE: _summary([each[_BASELINE] for each in scores])}
-        for kind, value in sorted({pair for each in scores for pair in each["groups"].items()}):
-            table[f"{kind}: {value}"] = _summary([each for each in scores if each["groups"][kind] == value])
-        return table
+        return by_group(scores, _BASELINE, _summary)
 
     def _keypoints(self, record: Record, encoded: EncodedCrop) -> tuple[Floats, Bools]:
         """Their pixels, and which are drawn. The true ones include those that are hidden."""

@@ -1,6 +1,6 @@
 """The networks, their variants and the devices by name, for settings that are read without torch."""
 
-AVATAR_NETWORKS = ("people", "keypoints", "dense-pose", "texture")
+AVATAR_NETWORKS = ("people", "keypoints", "dense-pose", "garments", "texture")
 NETWORKS = (*AVATAR_NETWORKS, "reid")
 VARIANTS = {
     "dense-pose": ("no-keypoint-image", "densepose", "deeplab", "confidence"),

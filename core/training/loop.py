@@ -22,6 +22,7 @@ from ..networks.weights import load_weights, save_weights
 from ..synth.rng import Rng
 from .checkpoints import first_weights, notes_for, restore_checkpoint, save_checkpoint
 from .config import TrainingConfig
+from .garment_task import GarmentTask
 from .loading import as_tensors, batches, on_device
 from .optimiser import Optimiser
 from .pose_tasks import DensePoseTask, KeypointTask, PeopleTask
@@ -32,6 +33,7 @@ TASKS = {
     "people": PeopleTask,
     "keypoints": KeypointTask,
     "dense-pose": DensePoseTask,
+    "garments": GarmentTask,
     "texture": texture_task,
     "reid": ReidTask,
 }

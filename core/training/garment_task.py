@@ -1,0 +1,177 @@
+"""Training the garment network."""
+
+from pathlib import Path
+from typing import cast
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..avatar.observation import GarmentMaps
+from ..base.arrays import Array, Bytes, unit
+from ..base.errors import ManikinError
+from ..formats.photo import decode, encode_jpeg
+from ..formats.versions import EXAMPLE_CACHE
+from ..networks.garments import GarmentNetwork, GarmentOutput, pixel_channels
+from ..pictures.garment_maps import garment_pictures
+from ..render.crop import GARMENT_CELLS, OUTSIDE, Crop
+from ..synth.record import (
+    NORMAL_STEPS,
+    SHADING_STEPS,
+    Record,
+    as_bytes,
+    has_garments,
+    is_current,
+    load_arrays,
+    save_arrays,
+)
+from ..synth.rng import Rng
+from .datasets import Entry
+from .examples import cache_path, framing
+from .features import cached_features, restyled
+from .pose_tasks import FeatureTask
+from .previews import Preview
+from .task import Arrays, Batch, stacked
+
+_WINDOW = (9, 7)  # tokens down and across, of each picture, that the decoder learns from
+_ROUGH_STEP = GARMENT_CELLS // 2  # pixels to a cell of the rough maps
+_FOLD_PIXELS = 3  # the distance over which changes of normal and shading are compared
+_HARDER_LIGHT = 0.9  # the most by which half of the pictures' shading is deepened, as a share of itself
+_SWAP_COLOURS = 0.2  # the share of pictures whose channels are shuffled
+
+
+def with_garments(found: list[Entry], data: Path) -> list[Entry]:
+    """Those pictures that are of one person and have garment labels. A set from release 0.3.1 has none."""
+    close = [entry for entry in found if entry.generated and not entry.wide]
+    labelled = [entry for entry in close if has_garments(entry.path)]
+    if close and not labelled:
+        raise ManikinError(
+            f"{data}: this set was drawn before garments were labelled. It still suits the other networks. "
+            "For this one, draw a set in a new folder with `manikin generate --fashion`."
+        )
+    return labelled
+
+
+def true_maps(record: Record, crop: Crop) -> Array:
+    """(h, w, 5) in signed bytes: the garment, the normal and the shading, as the record holds them."""
+    assert record.garment is not None and record.normal is not None and record.shading is not None
+    return crop.cut_labels(np.dstack([record.garment.view(np.int8), record.normal, record.shading]), GARMENT_CELLS)
+
+
+def as_maps(truth: Array) -> GarmentMaps:
+    return GarmentMaps(
+        truth[..., 0].astype(np.uint8), unit(truth[..., 1:4] / NORMAL_STEPS), truth[..., 4] / SHADING_STEPS
+    )
+
+
+class GarmentTask(FeatureTask):
+    def usable(self, found: list[Entry]) -> list[Entry]:
+        return with_garments(found, Path(self.config.data))
+
+    def network(self) -> nn.Module:
+        return GarmentNetwork()
+
+    def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
+        return cached_features(picked, rng) | stacked(_sample(entry, rng) for entry in picked)
+
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        network = cast(GarmentNetwork, network)
+        tokens = network.encoder(restyled(batch), batch["box"])
+        windows = [
+            own[top : top + _WINDOW[0], left : left + _WINDOW[1]]
+            for own, (top, left) in zip(tokens, batch["corner"].tolist(), strict=True)
+        ]
+        rough = _losses(network.rough(tokens), batch["rough"], folds=False)
+        fine = _losses(network.decode(torch.stack(windows), batch["pixels"]), batch["truth"], folds=True)
+        return fine | {"rough": torch.stack([2 * rough["label"], rough["normal"] / 2, rough["shading"] / 2]).sum()}
+
+    def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
+        pictures, truths = zip(*map(_cut, picked), strict=True)
+        pixels = torch.from_numpy(np.stack([pixel_channels(picture) for picture in pictures])).to(self.device)
+        output = network(restyled(batch), batch["box"], pixels)
+        logits, normal, shading = (each.permute(0, 2, 3, 1).cpu().numpy() for each in output)
+        label, normal, truth = logits.argmax(axis=-1).astype(np.uint8), unit(normal), as_maps(np.stack(truths))
+        shown = [
+            {"Picture": picture} | garment_pictures(GarmentMaps(*maps))
+            for picture, *maps in zip(pictures, label, normal, shading[..., 0], strict=True)
+        ]
+        columns = {name: [cv2.pyrDown(each[name]) for each in shown] for name in shown[0]}
+        person = truth.label > 0
+        right, degrees = label == truth.label, np.degrees(np.arccos((normal * truth.normal).sum(axis=-1).clip(-1, 1)))
+        measures = {"garments right": right, "normal error in degrees": degrees}
+        return Preview(columns, {name: float(v[person].sum() / max(person.sum(), 1)) for name, v in measures.items()})
+
+
+def _losses(output: GarmentOutput, truth: Tensor, folds: bool) -> dict[str, Tensor]:
+    truth = truth.permute(0, 3, 1, 2)
+    person = (truth[:, :1] > 0).float()
+    errors = {
+        "normal": functional.normalize(output.normal, eps=1e-3) - truth[:, 1:4] / NORMAL_STEPS,
+        "shading": 3 * (output.shading - truth[:, 4:] / SHADING_STEPS),
+    }
+    losses = {"label": functional.cross_entropy(output.label, truth[:, 0].long())}
+    for name, error in errors.items():
+        losses[name] = _mean_size(error, person)
+        # The error's own changes, which are the folds that were missed or invented.
+        for axis in (2, 3) if folds else ():
+            length = error.shape[axis] - _FOLD_PIXELS
+            here, there = (
+                [each.narrow(axis, start, length) for each in (error, person)] for start in (0, _FOLD_PIXELS)
+            )
+            losses[name] = losses[name] + _mean_size(here[0] - there[0], here[1] * there[1])
+    return losses
+
+
+def _mean_size(errors: Tensor, counted: Tensor) -> Tensor:
+    return (errors.abs() * counted).sum() / counted.sum().clamp(min=1)
+
+
+def _sample(entry: Entry, rng: Rng) -> Arrays:
+    """A window round a random place on the person, and the whole crop's labels at two cells a token."""
+    assert entry.box is not None
+    (picture, truth), crop = _cut(entry), framing(entry)[0]
+    if rng.happens(0.5):
+        picture, truth = _in_harder_light(picture, truth, rng.uniform(0, _HARDER_LIGHT))
+    rough = truth[_ROUGH_STEP // 2 :: _ROUGH_STEP, _ROUGH_STEP // 2 :: _ROUGH_STEP]
+    on_person = np.argwhere(rough[..., 0]) if rough[..., 0].any() else np.array([crop.grid])
+    middle = on_person[rng.integers(len(on_person))] / 2
+    corner = np.clip((middle - np.divide(_WINDOW, 2)).round(), 0, np.subtract(crop.grid, _WINDOW)).astype(int)
+    window = tuple(
+        slice(s * GARMENT_CELLS, (s + size) * GARMENT_CELLS) for s, size in zip(corner, _WINDOW, strict=True)
+    )
+    if rng.happens(_SWAP_COLOURS):
+        picture = np.ascontiguousarray(picture[..., rng.permutation(3)])
+    box = crop.box_in_tokens(entry.box)
+    return {
+        "box": box + rng.normal(0, 0.015, 4) * np.tile(box[2:], 2),
+        "corner": corner,
+        "pixels": pixel_channels(picture)[window],
+        "truth": truth[window],
+        "rough": rough,
+    }
+
+
+def _in_harder_light(picture: Bytes, truth: Array, amount: float) -> tuple[Bytes, Array]:
+    """Real folds are darker than the renderer's. What is added is as soft as the lens, and never clips a highlight."""
+    added = cv2.GaussianBlur(truth[..., 4] * np.float32(amount / SHADING_STEPS), (3, 3), 0.8)
+    red, green, blue = cv2.split(picture)
+    added = np.minimum(added, np.log(255 / np.maximum(np.maximum(red, green), np.maximum(blue, 1)), dtype=np.float32))
+    truth = truth.copy()
+    truth[..., 4] = (truth[..., 4] + SHADING_STEPS * added).round().clip(-127, 127)
+    return cv2.multiply(picture, cv2.merge([np.exp(added)] * 3), dtype=cv2.CV_8U), truth
+
+
+def _cut(entry: Entry) -> tuple[Bytes, Array]:
+    """The crop's picture and `true_maps`. They are cut once, and kept in the set's `cache` folder."""
+    path = cache_path(entry, ".garments.npz")
+    if not is_current(path, EXAMPLE_CACHE):
+        record, (crop, edges) = Record.load(entry.path), framing(entry)
+        picture, inside = crop.cut(record.picture, GARMENT_CELLS), crop.within(edges, GARMENT_CELLS)
+        picture[~inside] = OUTSIDE
+        arrays = {"jpeg": as_bytes(encode_jpeg(picture, 95)), "truth": true_maps(record, crop) * inside[..., None]}
+        path.parent.mkdir(parents=True, exist_ok=True)
+        save_arrays(path, arrays, EXAMPLE_CACHE)
+    stored = load_arrays(path, kind=EXAMPLE_CACHE)
+    return decode(stored["jpeg"].tobytes()), stored["truth"]
