@@ -122,10 +122,11 @@ def _other_views(estimator: PoseEstimator, photo: Bytes, first: _View | None) ->
 
 
 def _best(first: _View | None, others: Iterable[_View | None]) -> _View | None:
+    """An unturned view need not beat the first: it is of the windows, whose list of small people is fuller."""
     best = first
-    for view in others:
-        if view and improves_on(view.person, first.person if first else None):
-            best = view if not best or view.person.score > best.person.score else best
+    for view in filter(None, others):
+        if improves_on(view.person, first.person if first and view.turns else None):
+            best = view if not best or best is first or view.person.score > best.person.score else best
             if is_settled(view.person):
                 break
     return best
