@@ -14,6 +14,7 @@ from ..body.clip import Clip
 from ..body.limbs import LEG
 from ..body.model import load_body
 from ..body.presets import PRESETS
+from ..outfit.dressing import drape
 
 
 def set_pose(avatar: Avatar, preset: str) -> Avatar:
@@ -49,6 +50,11 @@ def at_frame(figure: Figure, clip: Clip, frame: int) -> Figure:
     hips = joints[0] + skeleton.matrices(pose[0]) @ (hip * (0, 1, 1) - joints[0])
     position = clip.travel[frame] * leg + (0, ankle[1] - vertices[:, 1].min(), 0) - hips
     if clip.clearance is not None:  # the figure's own proportions decide how high its hips are
-        posed = skeleton.skin(vertices, *skeleton.four_bone_skin(), skeleton.bone_transforms(joints, pose))
-        position[1] = clip.clearance[frame] * leg - posed[:, 1].min()
+        rest, transforms = vertices / figure.scale, skeleton.bone_transforms(joints / figure.scale, pose)
+        posed = skeleton.skin(rest, *skeleton.four_bone_skin(), transforms)
+        shoes = drape(
+            tuple(part for part in figure.parts if part.name == "shoes"), figure.shape, rest, posed, transforms
+        )
+        lowest = min(each[:, 1].min() for each in (posed, *(shoe.vertices for shoe in shoes.values())))
+        position[1] = clip.clearance[frame] * leg - figure.scale * lowest
     return replace(figure, pose=pose, position=position, lowest=None)

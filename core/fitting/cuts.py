@@ -33,12 +33,17 @@ _UNDER = {  # what shows where a part ends
 }
 _EDGES = {
     "top": ("length", "sleeve", "neckline", "collar"),
-    "outer": ("length", "opening", "sleeve", "neckline", "collar"),
+    "outer": ("length", "opening", "cutaway", "sleeve", "neckline", "collar"),
     "trousers": ("length", "waist"),
     "skirt": ("length", "waist"),
     "shoes": ("shaft",),
-    "hair": ("hairline", "side", "front", "back"),
+    "hair": ("hairline", "side", "front", "swept", "back"),
     "hat": ("brim", "peak"),
+}
+# An open front and a short hem explain the same legs, and hair over one shoulder is neither long nor short on both.
+_OTHER_STARTS = {
+    "outer": ({"opening": 14.0, "length": 100.0}, {"cutaway": 22.0, "length": 80.0, "neckline": 25.0}),
+    "hair": ({"front": 26.0, "swept": 15.0}, {"front": 26.0, "swept": -15.0}),
 }
 _LEAST_SHARE = {"top": 0.015, "outer": 0.09, "trousers": 0.03, "skirt": 0.045}  # of the person's pixels
 _LEAST_HAIR, _LEAST_HAT = 0.07, 0.15  # of the head's
@@ -113,6 +118,8 @@ def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Flo
     weights: Floats = (label == LABELS[part.name]) - np.isin(label, _UNDER[part.name]).astype(np.float32)
     free = pattern.points[:, 1] < ({"hair": 1.6, "hat": 9}[part.name] if hair else CROTCH * bool(pattern.hanging.any()))
     weights -= 0.5 * (free & (label == 0) & (body_part == 0) & (hair | (facing > 0.7)))
+    if part.name == "hair":  # a collar may stand in front of the hair behind it
+        weights *= (pattern.points[:, 2] > 0.07) | ~np.isin(label, (_G.TOP, _G.OUTER))
     if part.name == "hat":  # in front of its own crown, a brim cannot be told from it
         weights *= (weights < 0) | (sample(cv2.erode(body_depth, np.ones((5, 5))), pixels, cv2.INTER_NEAREST) > 1e8)
     weights *= shown * pattern.areas
@@ -123,9 +130,9 @@ def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Flo
 
 
 def _best_cut(part: Part, votes: _Votes) -> Part:
-    """One parameter at a time. Since an open front and a short hem explain the same legs, both starts are tried."""
+    """One parameter at a time, from each start."""
     kind, found = KINDS[part.name], []
-    for start in [{}, {"opening": 16.0, "length": 100.0}][: 1 + ("opening" in part.cut)]:
+    for start in ({}, *_OTHER_STARTS.get(part.name, ())):
         cut, best = {**part.cut, **start}, 0.0
         for name in _EDGES[part.name] * 2:
             usual, least, most, _ = kind.parameters[name]
@@ -138,7 +145,7 @@ def _best_cut(part: Part, votes: _Votes) -> Part:
                 most - least
             )
             cut[name], best = round(float(values[scores.argmax()]), 1), float(scores.max())
-        found.append((best, cut))
+        found.append((best - _PRIOR * bool(start), cut))
     return replace(part, cut=max(found, key=lambda each: each[0])[1])
 
 
@@ -169,7 +176,8 @@ def _overlapping(parts: dict[str, Part], votes: dict[str, _Votes]) -> list[Part]
             trousers["length"] = 100 * WAIST - shoes["shaft"] + (_OVERLAP if boots else 0.5)
             shoes["shaft"] += 0 if boots else min(2.5, 16.5 - shoes["shaft"])
     if hair := cuts.get("hair"):
-        longest = max(hair["front"], hair["side"])
+        longest = max(hair["front"] + abs(hair["swept"]) / 2, hair["side"])
+        hair["side"] = max(hair["side"], min(longest, hair["back"] + 8) * (longest > 22))
         hair["back"] = max(hair["back"], longest + _HIDDEN_HAIR * (longest > 22))
     return [
         Part(name, {key: float(np.clip(value, *KINDS[name].parameters[key][1:3])) for key, value in cut.items()})

@@ -18,7 +18,7 @@ _START = int(np.searchsorted(_MARCH, 0.006))
 _INSET = 0.005  # metres; the outline's own pixels are part background
 _GRAZING = 0.3  # the cosine under which a vertex may lie on the outline
 _MOST_RIM = 700
-_VISIBLE, _HIDDEN, _ON_ARM, _ARMS_DRAWN, _REST_DRAWN, _HAIR, _HAT = (1 << np.arange(7)).astype(np.uint8)
+_VISIBLE, _HIDDEN, _ON_ARM, _ARMS_DRAWN, _REST_DRAWN, _HAIR, _HAT, _OUTER = (1 << np.arange(8)).astype(np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,8 @@ class Outline:
         hidden = ((dense.part > 0) & (dense.visibility < 0.5)) | ~dense.crop.on_photo(observation.photo, LABEL_CELLS)
         arms, rest = (depth < 1e8 for depth in arms_and_rest(surface, self._camera))
         maps = [enlarged(dense.visibility), enlarged(hidden), enlarged(anatomy.IS_ARM[dense.part]), arms, rest]
-        maps += [dense.labels == Garment.HAIR, dense.labels == Garment.HAT]
+        maps += [dense.labels == each for each in (Garment.HAIR, Garment.HAT, Garment.OUTER)]
+        self._under_outer = ("body", "top", "trousers", "skirt") if "outer" in surface.parts else ()
         self._flags = np.zeros(arms.shape, np.uint8)
         for bit, each in enumerate(maps):
             self._flags |= each.view(np.uint8) << bit
@@ -59,6 +60,7 @@ class Outline:
         on_head = {"hair": _HAIR, "hat": _HAT}.get(name, 0)
         covered = np.where(of_arm, arms, rest)
         other = visible & ((flags & (_HAIR | _HAT) != on_head) | ((arm_seen != of_arm) & np.where(of_arm, rest, arms)))
+        other |= (flags & _OUTER > 0) & (name in self._under_outer)
         other[:, : _START - 3] &= not on_head  # from within, hair's rim is reached across the face
         inside = (visible | hidden) & ~other
         leaves = np.where(inside.all(axis=1), len(_MARCH) - 1, inside.argmin(axis=1))

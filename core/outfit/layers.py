@@ -15,7 +15,7 @@ BODY = "body"
 # Metres within a part's edge, beyond which nothing under it can be seen. Hair and hats hide nothing.
 _OVERLAP = {"top": 0.035, "outer": 0.08, "trousers": 0.04, "skirt": 0.04, "shoes": 0.015, "hair": 9, "hat": 9}
 _UP_A_SKIRT = 0.14  # the same, where it hangs clear of the legs
-_FADE, _INTO_BOOTS = 0.02, 0.16  # metres beyond an edge, over which what goes under it is gathered in
+_FADE, _GATHERED = 0.02, 0.16  # metres beyond an edge, over which what goes under it is gathered in
 _CLEARANCE = 0.005, 0.01  # metres between layers, and more where the outer one hangs in folds
 
 
@@ -56,7 +56,8 @@ def cover(inner: str, part: Part) -> tuple[Cover, Bools]:
     swings = inner == BODY or not load_pattern(inner).hanging.any()
     clear = swings & (part.pattern.hanging[over] > 0.5) & (part.pattern.points[over, 1] < CROTCH - 0.03)
     overlap = np.where(clear, 9 if part.cut.get("opening") else _UP_A_SKIRT, _OVERLAP[part.name])
-    fade = _INTO_BOOTS if part.name == "shoes" and inner != BODY else _FADE
+    gathered = inner != BODY and (part.name == "shoes" or (inner == "skirt" and part.name == "outer"))
+    fade = _GATHERED if gathered else _FADE
     near = np.flatnonzero((depth > -fade) & (depth < overlap + 2 * fade + 0.02) & ~clear)
     weights = smoothstep(-fade, 0, depth[near]).astype(np.float32)
     clearance = (part.name != "hair") * (

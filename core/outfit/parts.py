@@ -14,7 +14,7 @@ from .patterns import PART_NAMES, Pattern, load_pattern
 SHOULDERS, WAIST, HIPS, CROTCH, CROWN = 1.45, 1.06, 0.9, 0.79, 1.71  # metres up the mean body
 _NECK_BASE, _NECK_AXIS = np.array([0, 1.447, 0.02], np.float32), np.array([0, 0.94, 0.34], np.float32)
 HAT_CENTRE, HAT_BAND = np.array([0, 1.632, 0.052]), (0.084, 0.104)  # and its half width and half depth
-_BROWS = 1.625
+_BROWS, _LAST_BUTTON = 1.625, 1.1
 _BOOT = 17.0  # centimetres of shaft, from which shoes are worn over trousers
 _EASES = ("ease", "sleeve_ease", "hem_ease", "flare", "volume", "crown")
 LABELS = {name: Garment[name.upper()] for name in PART_NAMES}
@@ -101,7 +101,8 @@ def _upper_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
     scoop = (1.425 - depth + (depth + 0.03) * (x / width) ** 1.6 - y) * width / np.hypot(width, depth)
     scoop = np.where(depth > 0.005, scoop, 1)
     if "opening" in cut:
-        scoop = np.minimum(scoop, np.where(cut["opening"] > 0.5, x - cut["opening"] / 200 * (1 + 0.6 * (1.2 - y)), 1))
+        gap = cut["opening"] / 200 + cut["cutaway"] / 200 * np.tanh(np.maximum(_LAST_BUTTON - y, 0) / 0.2)
+        scoop = np.minimum(scoop, np.where(gap > 0.003, x - gap, np.where(cut["cutaway"] > 1, x + y - _LAST_BUTTON, 1)))
     front = np.maximum(scoop, 3 * (0.025 - z))
     return _least(hem, cut["sleeve"] / 100 - reach, cut["collar"] / 100 - up_neck, front)
 
@@ -119,7 +120,8 @@ def _shoe_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
 
 def _hair_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
     x, y, z = abs(points[:, 0]), points[:, 1], points[:, 2]
-    side, back, front = (CROWN - cut[name] / 100 for name in ("side", "back", "front"))
+    side, back = (CROWN - cut[name] / 100 for name in ("side", "back"))
+    front = CROWN - np.maximum(cut["front"] + np.sign(points[:, 0]) * cut["swept"], 9) / 100
     # Behind the ears it reaches the nape; over the shoulders it stops.
     behind, ahead = smoothstep(0.035, -0.015, z), smoothstep(0.075, 0.105, z)
     over_shoulder = np.maximum(side, 1.465)
@@ -204,7 +206,13 @@ KINDS = {
     "top": Kind(
         _upper(Parameter(53, 24, 82), tucked=Parameter(0, 0, 1, True)), _upper_inside, _upper_ease, 0.005, 0.14
     ),
-    "outer": Kind(_upper(Parameter(62, 28, 126), opening=Parameter(0, 0, 26)), _upper_inside, _upper_ease, 0.012, 0.07),
+    "outer": Kind(
+        _upper(Parameter(62, 28, 126), opening=Parameter(0, 0, 28), cutaway=Parameter(0, 0, 30)),
+        _upper_inside,
+        _upper_ease,
+        0.012,
+        0.07,
+    ),
     "trousers": Kind(
         {
             "length": Parameter(97, 27, 99),
@@ -227,7 +235,7 @@ KINDS = {
     "hair": Kind(
         {
             **{"back": Parameter(17, 13, 58), "side": Parameter(9.5, 8.5, 24), "front": Parameter(11, 9, 52)},
-            **{"hairline": Parameter(4.5, 0, 7.5), "volume": Parameter(1, 0, 9)},
+            **{"swept": Parameter(0, -20, 20), "hairline": Parameter(4.5, 0, 7.5), "volume": Parameter(1, 0, 9)},
         },
         *(_hair_inside, _hair_ease, 0.004, 0),
     ),

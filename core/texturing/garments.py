@@ -19,6 +19,7 @@ from .visibility import Sight, blend_views
 
 _ENOUGH = 30  # coarse texels or pixels from which to tell a colour
 _FOLDS_REPLACED = 0.75  # of the plausible ones, where the photo shows its own
+_EDGE_ERROR = 0.05  # metres
 _UNSEEN = {"trousers": (52, 57, 70), "shoes": (30, 30, 32)}  # where the photo stops short of them
 
 
@@ -64,6 +65,9 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
     names = list(sight.surface.parts)
     shown = (sight.owners == (names.index(part.name) + 1 if part.name in names else 255)) | (sight.owners == 0)
     shown_here, swatches = cv2.dilate(shown.view(np.uint8), ONE_PIXEL), []
+    worn = [each.name for each in sight.figure.parts if each.name not in ON_HEAD]
+    beside = [LABELS[name] for name in worn if name != part.name and part.name != "shoes"]
+    over = [Garment.OUTER] * ("outer" in worn and part.name != "outer")
     for panel in panels:
         x, y, depth, facing, inside, reach = cv2.split(panel.texels.spread(corners))
         pixels = cv2.merge([x, y])
@@ -75,6 +79,8 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
         foreign = ((on_arm != (reach > 0)) & (abs(reach) > 0.1)) | (
             np.isin(label, (Garment.SKIN, Garment.GLASSES)) & (part.name in ON_HEAD)
         )
+        # Nor is the next layer, where the fit has put an edge a little to one side.
+        foreign |= np.isin(label, over) | (np.isin(label, beside) & (inside < _EDGE_ERROR))
         agrees = sample(shown_here, pixels, cv2.INTER_NEAREST) * ~foreign * sight.unhidden(pixels, depth)
         agrees = cv2.erode((agrees * sight.clear(pixels, depth)).astype(np.float32), np.ones((1, 3), np.uint8))
         trust = agrees * smoothstep(0.1, 0.42, facing) * sample(sight.matte, pixels)[..., 0]

@@ -48,7 +48,8 @@ def project(sight: Sight, expected: Bytes, materials: Bytes, clothed: Floats) ->
     trust, material = _trust(sight, places, unlike, materials)
     shade = sample(sight.shade, places[..., :2] * np.float32(GARMENT_CELLS / EDGE_CELLS))
     # Cloth that the cut just misses is not printed on the skin beside it.
-    margin = np.where(material == Material.SKIN, np.float32(0.012), np.float32(-0.015))
+    on_body = sample(sight.owners, places[..., :2], cv2.INTER_NEAREST) == 1
+    margin = np.where(material == Material.SKIN, np.float32(0.012) + on_body, np.float32(-0.015))
     return Projection(
         colours, trust * smoothstep(0.004, -0.004, clothed - margin), material, shade, sight.pixels_per_metre
     )

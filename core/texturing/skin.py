@@ -1,6 +1,7 @@
 """The body's own texture: the photos' pixels where they show it, Texformer's skin elsewhere, and grey under clothes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -42,7 +43,9 @@ def texture_body(inferred: Floats, materials: Bytes, sights: Sequence[Sight], si
 def _depth_under(parts: tuple[Part, ...]) -> Floats:
     """The metres by which each texel lies within the edge of the clothes."""
     depth = np.full(all_faces().max() + 1, -1, np.float32)
-    depth[: load_body().vertex_count] = depth_under(BODY, tuple(part for part in parts if part.name not in ON_HEAD))
+    # Legs show between a coat's tails, so a coat counts only as far down as a jacket.
+    clothes = (replace(p, cut={**p.cut, "length": min(p.cut["length"], 55)}) if p.name == "outer" else p for p in parts)
+    depth[: load_body().vertex_count] = depth_under(BODY, tuple(part for part in clothes if part.name not in ON_HEAD))
     return texels(WEIGHT_SIZE).spread(depth[all_faces(), None])[..., 0]
 
 
