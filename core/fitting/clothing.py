@@ -101,7 +101,14 @@ def _corrected(part: Part, gaps: Gaps, refit_ease: bool) -> Part:
             (part.cut[n] - before[n]) / 100 * each[gaps.rim] for n, each in ease_of(part.name).items()
         )
     metres = np.where(gaps.at_least, np.maximum(metres, 0), metres)
-    whole = spread(pattern.points, pattern.outward, pattern.grain, gaps.rim, metres, _BROAD if refit_ease else _NARROW)
+    whole = spread(
+        pattern.points,
+        pattern.outward,
+        pattern.grain,
+        gaps.rim,
+        metres,
+        _BROAD if refit_ease or part.name == "hair" else _NARROW,
+    )
     if part.relief is not None and part.swing is not None:
         whole += part.relief + part.swing
     if part.name == "hat":

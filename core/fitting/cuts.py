@@ -50,7 +50,7 @@ _LEAST_HAIR, _LEAST_HAT = 0.07, 0.15  # of the head's
 _ENOUGH_THIGH = 0.24  # of the person's pixels, in a photo that stops above the knees
 _VOTES, _TRIES = 900, 28  # vertices that vote, and values tried of each parameter
 _SOFTNESS = 0.012  # metres to each side of an edge, within which a vote counts less
-_PRIOR = 0.004  # the share of all votes that it takes to move a parameter across its range
+_PRIOR, _HEAD_PRIOR = 0.004, 0.015  # the share of all votes that it takes to move a parameter across its range
 _OVERLAP = 7.0  # centimetres by which one garment goes on under the next
 _HIDDEN_HAIR = 4.0  # centimetres by which long hair hangs lower behind than it is seen to
 
@@ -118,6 +118,8 @@ def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Flo
     weights: Floats = (label == LABELS[part.name]) - np.isin(label, _UNDER[part.name]).astype(np.float32)
     free = pattern.points[:, 1] < ({"hair": 1.6, "hat": 9}[part.name] if hair else CROTCH * bool(pattern.hanging.any()))
     weights -= 0.5 * (free & (label == 0) & (body_part == 0) & (hair | (facing > 0.7)))
+    if part.name == "outer":  # a front that swings open shows what is under it, however long it is
+        weights[weights < 0] *= 0.6
     if part.name == "hair":  # a collar may stand in front of the hair behind it
         weights *= (pattern.points[:, 2] > 0.07) | ~np.isin(label, (_G.TOP, _G.OUTER))
     if part.name == "hat":  # in front of its own crown, a brim cannot be told from it
@@ -131,7 +133,7 @@ def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Flo
 
 def _best_cut(part: Part, votes: _Votes) -> Part:
     """One parameter at a time, from each start."""
-    kind, found = KINDS[part.name], []
+    kind, found, prior = KINDS[part.name], [], _HEAD_PRIOR if part.name in ON_HEAD else _PRIOR
     for start in ({}, *_OTHER_STARTS.get(part.name, ())):
         cut, best = {**part.cut, **start}, 0.0
         for name in _EDGES[part.name] * 2:
@@ -141,11 +143,9 @@ def _best_cut(part: Part, votes: _Votes) -> Part:
                 values, (cut[name] + (most - least) / _TRIES * np.linspace(-0.5, 0.5, 5, dtype="f4")).clip(least, most)
             )
             inside = kind.inside(votes.points, votes.reach, cut | {name: values[:, None]})
-            scores = (inside / _SOFTNESS).clip(-1, 1) @ votes.weights / 2 - _PRIOR * abs(values - usual) / (
-                most - least
-            )
+            scores = (inside / _SOFTNESS).clip(-1, 1) @ votes.weights / 2 - prior * abs(values - usual) / (most - least)
             cut[name], best = round(float(values[scores.argmax()]), 1), float(scores.max())
-        found.append((best - _PRIOR * bool(start), cut))
+        found.append((best - prior * bool(start), cut))
     return replace(part, cut=max(found, key=lambda each: each[0])[1])
 
 

@@ -12,7 +12,7 @@ from ..body.limbs import ARM
 from ..body.model import load_body
 from . import skirt
 from .cutting import Cloth, cut_out
-from .layers import BODY, Cover, cover
+from .layers import BODY, Cover, cover, resting_on
 from .parts import Part
 from .texels import BODY_SCALE, all_faces
 
@@ -77,6 +77,8 @@ def _assembled(cuts: tuple[tuple[str, tuple[tuple[str, float], ...]], ...]) -> A
             found, hides = cover(inner, part)
             hidden[inner] |= hides
             covers += [found] * bool(len(found.vertices))
+    if "hair" in hidden:
+        covers += [resting_on(part) for part in parts if "sleeve" in part.cut]
     cloths = {part.name: cut_out(part.pattern, part.inside(), hidden[part.name]) for part in parts}
     shown = np.flatnonzero(~hidden[BODY][body.faces].all(axis=1))
     faces, uv, (bones, weights) = (

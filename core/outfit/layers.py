@@ -16,6 +16,7 @@ BODY = "body"
 _OVERLAP = {"top": 0.035, "outer": 0.08, "trousers": 0.04, "skirt": 0.04, "shoes": 0.015, "hair": 9, "hat": 9}
 _UP_A_SKIRT = 0.14  # the same, where it hangs clear of the legs
 _FADE, _GATHERED = 0.02, 0.16  # metres beyond an edge, over which what goes under it is gathered in
+_ON_CLOTH = 0.012  # metres between cloth and the hair on it
 _CLEARANCE = 0.005, 0.01  # metres between layers, and more where the outer one hangs in folds
 
 
@@ -29,10 +30,11 @@ class Cover:
     over: Ints  # the outer layer's vertex over each
     weights: Floats  # from 1 under it to 0 a little beyond its edge
     clearance: Floats
+    side: int = 1  # -1 keeps the inner layer over the outer one instead
 
     def tuck(self, inner: Floats, outer: Floats, outward: Floats) -> None:
         """Move the inner layer's vertices, in place, under the outer one's."""
-        normals = outward[self.over]
+        normals = self.side * outward[self.over]
         poking = np.einsum("ni,ni->n", inner[self.vertices] - outer[self.over], normals) + self.clearance
         inner[self.vertices] -= normals * (self.weights * np.maximum(poking, 0))[:, None]
 
@@ -64,6 +66,21 @@ def cover(inner: str, part: Part) -> tuple[Cover, Bools]:
         _CLEARANCE[0] + _CLEARANCE[1] * part.pattern.hanging[over[near]] * (not swings)
     )
     return Cover(inner, part.name, near, over[near], weights, clearance.astype(np.float32)), depth > overlap
+
+
+def resting_on(part: Part) -> Cover:
+    """Long hair lies on a garment, however thick that is."""
+    hair, over = load_pattern("hair").points, _under_hair(part.name)
+    weights = smoothstep(1.53, 1.47, hair[:, 1]) * smoothstep(-0.05, 0, part.inside()[over])
+    near = np.flatnonzero(weights)
+    return Cover(
+        "hair", part.name, near, over[near], weights[near].astype("f4"), np.full(len(near), _ON_CLOTH, "f4"), -1
+    )
+
+
+@cache
+def _under_hair(name: str) -> Ints:
+    return load_pattern(name).tree.query(load_pattern("hair").points)[1]
 
 
 @cache

@@ -101,7 +101,7 @@ def _upper_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
     scoop = (1.425 - depth + (depth + 0.03) * (x / width) ** 1.6 - y) * width / np.hypot(width, depth)
     scoop = np.where(depth > 0.005, scoop, 1)
     if "opening" in cut:
-        gap = cut["opening"] / 200 + cut["cutaway"] / 200 * np.tanh(np.maximum(_LAST_BUTTON - y, 0) / 0.2)
+        gap = cut["opening"] / 200 + cut["cutaway"] / 200 * np.tanh(np.maximum(_LAST_BUTTON - y, 0) / 0.14)
         scoop = np.minimum(scoop, np.where(gap > 0.003, x - gap, np.where(cut["cutaway"] > 1, x + y - _LAST_BUTTON, 1)))
     front = np.maximum(scoop, 3 * (0.025 - z))
     return _least(hem, cut["sleeve"] / 100 - reach, cut["collar"] / 100 - up_neck, front)
@@ -207,7 +207,7 @@ KINDS = {
         _upper(Parameter(53, 24, 82), tucked=Parameter(0, 0, 1, True)), _upper_inside, _upper_ease, 0.005, 0.14
     ),
     "outer": Kind(
-        _upper(Parameter(62, 28, 126), opening=Parameter(0, 0, 28), cutaway=Parameter(0, 0, 30)),
+        _upper(Parameter(62, 28, 126), opening=Parameter(0, 0, 28), cutaway=Parameter(0, 0, 34)),
         _upper_inside,
         _upper_ease,
         0.012,

@@ -23,6 +23,9 @@ _ENOUGH_SOURCES, _MOST_SOURCES = 60, 1000
 _STRIP = 60  # coarse texels across; whole patches of any size fit it
 _SAME_COLOUR = 24.0  # levels of 255
 _SAME_HEIGHT = 25.0  # coarse texels
+_ORDINARY = 0.3  # the quantile of contrast, among patches of a colour, that is wanted
+_PLAIN, _PATTERNED = 7.0, 1.5  # the contrast of plain cloth; how much more a pattern has in large patches than in small
+_PRINT_WIDTH = 0.17  # metres; a stripe is wider
 _BOLD = (14, 32)  # the contrasts between which broad detail is a print, and not folds
 _BAND = (0.3, 0.55)  # of the darker colour; a row that differs from the fabric by less is in another light
 _TEXFORMER_RANGE = 8.0  # levels by which Texformer's colour for the unseen side may shade the fabric
@@ -102,17 +105,18 @@ def _differs(first: Floats, second: Floats) -> Floats:
 def _row_colours(swatches: Sequence[Swatch], colour: Floats, banded: bool) -> Floats:
     """The fabric's colour, but for a stripe, belt or hem that is alike on the left and on the right."""
     count = max(swatch.panel.first_row + len(swatch.clean) for swatch in swatches)
-    sums = np.zeros((2, count, 7))
+    sums = np.zeros((2, count, 8))
     for swatch in swatches:
         x, rows = swatch.panel.points[..., 0], slice(swatch.panel.first_row, swatch.panel.first_row + len(swatch.clean))
-        values = np.dstack([swatch.coarse, swatch.coarse**2, np.ones_like(x)])
-        for side, sign in enumerate((1, -1)):  # prints and open fronts lie in the middle, which has no say
-            sums[side, rows] += ((swatch.clean & (sign * x > 0.06))[:, None].astype(np.float32) @ values)[:, 0]
-    means = sums[..., :3] / (sums[..., 6:] + 1e-6)
-    spread = np.sqrt(np.maximum(sums[..., 3:6] / (sums[..., 6:] + 1e-6) - means**2, 0)).mean(axis=2).max(axis=0)
+        values = np.dstack([swatch.coarse, swatch.coarse**2, np.ones_like(x), abs(x) > _PRINT_WIDTH / 2])
+        for side, sign in enumerate((1, -1)):  # buttons lie in the middle, which has no say
+            sums[side, rows] += ((swatch.clean & (sign * x > 0.025))[:, None].astype(np.float32) @ values)[:, 0]
+    means = sums[..., :3] / (sums[..., 6:7] + 1e-6)
+    spread = np.sqrt(np.maximum(sums[..., 3:6] / (sums[..., 6:7] + 1e-6) - means**2, 0)).mean(axis=2).max(axis=0)
     apart = np.min([abs(means[0] - np.roll(means[1], step, axis=0)).mean(axis=1) for step in range(-2, 3)], axis=0)
-    even = smoothstep(30, 16, np.maximum(spread, apart)) * (sums[..., 6].min(axis=0) > 3) * banded
-    even = cv2.morphologyEx(even, cv2.MORPH_CLOSE, np.ones((5, 1))).ravel() * (sums[..., 6].min(axis=0) > 3)
+    across = (sums[..., 6].min(axis=0) > 2) & (sums[..., 7].sum(axis=0) > 1) & banded
+    even = smoothstep(34, 18, np.maximum(spread, apart)) * across
+    even = cv2.morphologyEx(even, cv2.MORPH_CLOSE, np.ones((7, 1))).ravel() * across
     mean = means.mean(axis=0)
     return colour + median_filter(even[:, None] * _differs(mean, colour), (3, 1)) * (mean - colour)
 
@@ -158,18 +162,17 @@ class _Sources:
             )
 
         clean = beside([swatch.clean.view(np.uint8) for swatch in shown])
-        for side in _PATCHES:
-            whole = cv2.erode(clean, np.ones((side, side), np.uint8), anchor=(0, 0), borderValue=0)
-            if len(corners := np.argwhere(whole)) >= _ENOUGH_SOURCES:
-                break
-        else:
-            return None
-        corners = np.random.default_rng(0).permutation(corners)[:_MOST_SOURCES]
         coarse = beside([swatch.coarse for swatch in shown])
-        means, squares = (cv2.blur(each, (side, side), anchor=(0, 0))[tuple(corners.T)] for each in (coarse, coarse**2))
+        if not (options := [found for side in _PATCHES if (found := _patches(coarse, clean, side))]):
+            return None
+        # Large patches keep a pattern whole. In plain cloth, small ones fit between the buttons and the seams.
+        finest = np.quantile(options[-1][3], _ORDINARY)
+        side, corners, means, contrast = next(
+            (each for each in options if finest > _PLAIN and np.quantile(each[3], _ORDINARY) < _PATTERNED * finest),
+            options[-1],
+        )
         which = np.repeat(np.arange(len(shown)), [swatch.clean.shape[1] for swatch in shown])[corners[:, 1]]
         first_rows, sleeve = np.array([(swatch.panel.first_row, swatch.panel.sleeve) for swatch in shown])[which].T
-        contrast = np.sqrt(np.maximum(squares - means**2, 0).mean(axis=1)) + 2
         colours = beside([swatch.colours for swatch in shown], scale)
         return cls(side, scale, coarse, colours, corners, corners[:, 0] + first_rows, sleeve > 0, means, contrast)
 
@@ -181,7 +184,7 @@ class _Sources:
         unlike = cdist(wanted[:, 0], self.means) / _SAME_COLOUR
         order = self.contrast.argsort()
         votes = np.exp((unlike.min(axis=1, keepdims=True) ** 2 - unlike[:, order] ** 2) / 4).cumsum(axis=1)
-        ordinary = self.contrast[order][(votes < 0.35 * votes[:, -1:]).sum(axis=1)]
+        ordinary = self.contrast[order][(votes < _ORDINARY * votes[:, -1:]).sum(axis=1)]
         away = np.where(self.sleeve == sleeve, abs(self.rows - tops[:, None]) / _SAME_HEIGHT, 1)
         cost = unlike + 3 * abs(np.log(self.contrast / ordinary[:, None])) + 0.7 * np.minimum(away, 1.5)
         across = _STRIP // step
@@ -211,7 +214,20 @@ class _Sources:
         detail = self.colours[top : top + side, left : left + side] - self.means[source]
         bold = min(max((float(self.contrast[source]) - _BOLD[0]) / (_BOLD[1] - _BOLD[0]), 0), 1)
         broad, most = cv2.blur(detail, (3 * self.scale | 1,) * 2), (1.2 + 1.5 * bold) * float(self.contrast[source])
+        if self.side == _PATCHES[-1]:  # what is rare in plain cloth is a flaw in the patch
+            detail -= np.median(detail[::3, ::3], axis=(0, 1))
+            most = min(most, 2.5 * float(np.median(abs(detail[::3, ::3]))) + 1)
         return cv2.addWeighted(detail, 0.75 + 0.25 * bold, broad, -0.55 * (1 - bold), 0).clip(-most, most)
+
+
+def _patches(picture: Floats, clean: Bytes, side: int) -> tuple[int, Ints, Floats, Floats] | None:
+    """If there are enough wholly clean ones: their side, and each one's corner, mean colour and contrast."""
+    corners = np.argwhere(cv2.erode(clean, np.ones((side, side), np.uint8), anchor=(0, 0), borderValue=0))
+    if len(corners) < _ENOUGH_SOURCES:
+        return None
+    corners = corners[np.random.default_rng(0).permutation(len(corners))[:_MOST_SOURCES]]
+    means, squares = (cv2.blur(each, (side, side), anchor=(0, 0))[tuple(corners.T)] for each in (picture, picture**2))
+    return side, corners, means, np.sqrt(np.maximum(squares - means**2, 0).mean(axis=1)) + 2
 
 
 @cache

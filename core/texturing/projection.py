@@ -8,9 +8,10 @@ import numpy as np
 from ..avatar.observation import DensePose
 from ..base.arrays import Bytes, Floats, smoothstep
 from ..body import anatomy, skeleton
-from ..body.anatomy import IS_ARM, Material
+from ..body.anatomy import IS_ARM, Garment, Material
 from ..body.charts import rest_positions
 from ..body.model import load_body
+from ..outfit.parts import CROTCH
 from ..outfit.texels import all_faces, mean_maps, texels
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.sampling import sample
@@ -19,6 +20,8 @@ from .symmetry import less_far_cheek
 from .visibility import Sight
 
 WEIGHT_SIZE = 512
+# By Garment: the metres under the clothes' edge, up to which the body takes a pixel with that label.
+_BESIDE_CLOTH = np.array([0.012 if each == Garment.SKIN else -0.02 for each in Garment], np.float32)
 _NOT_SKIN = (85, 55)  # levels of 255 from the expected colour of a bare hand
 _SAME_COLOUR = (26, 14)  # levels of 255 from the expected colour, between which a doubtful pixel becomes harmless
 
@@ -46,10 +49,12 @@ def project(sight: Sight, expected: Bytes, materials: Bytes, clothed: Floats) ->
     materials = cv2.resize(materials, (WEIGHT_SIZE,) * 2, interpolation=cv2.INTER_NEAREST)
     places = texels(WEIGHT_SIZE).spread(corners)
     trust, material = _trust(sight, places, unlike, materials)
-    shade = sample(sight.shade, places[..., :2] * np.float32(GARMENT_CELLS / EDGE_CELLS))
+    on_maps = places[..., :2] * np.float32(GARMENT_CELLS / EDGE_CELLS)
+    shade, label = sample(sight.shade, on_maps), sample(sight.observation.dense_pose.labels, on_maps, cv2.INTER_NEAREST)
     # Cloth that the cut just misses is not printed on the skin beside it.
     on_body = sample(sight.owners, places[..., :2], cv2.INTER_NEAREST) == 1
-    margin = np.where(material == Material.SKIN, np.float32(0.012) + on_body, np.float32(-0.015))
+    margin = _BESIDE_CLOTH[label] + (on_body & (label == Garment.SKIN))
+    margin[(label == Garment.OUTER) & (mean_maps(WEIGHT_SIZE)[0][..., 1] < CROTCH)] = -9
     return Projection(
         colours, trust * smoothstep(0.004, -0.004, clothed - margin), material, shade, sight.pixels_per_metre
     )

@@ -18,7 +18,10 @@ from ..render.sampling import pad, sample
 from .background import EDGE_CELLS, ONE_PIXEL, foreground_matte
 
 _TEXELS_PER_METRE = 0.375  # times the atlas's size; between the cloth's density and the face's
-_ON_SKIN, _MOST_SHADE = 0.5, 0.8  # the share of the light that is taken out of skin; the log of the most anywhere
+_ON_SKIN, _MOST_SHADE = (
+    0.5,
+    0.8,
+)  # the share of the light that is taken out of skin and hair; the log of the most anywhere
 _SMALL_FOLD = 0.015  # metres; broader ones are in the geometry
 _SHARPER = (1.3, 1.8)  # times the first photo's resolution, between which another takes over what both show
 
@@ -39,8 +42,10 @@ class Sight:
         self.picture: Bytes = crop.cut(observation.photo, cells)
         self.zoom = cells / EDGE_CELLS
         self.shade, self.folds = self._shade_and_folds()
-        gain = cv2.resize(np.exp(-self.shade), self.picture.shape[1::-1])
-        self.picture = cv2.multiply(self.picture, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
+        gain = np.exp(
+            -self.shade[..., None] * _colour_of_light(self.picture, self.shade, observation.dense_pose.labels)
+        )
+        self.picture = cv2.multiply(self.picture, cv2.resize(gain, self.picture.shape[1::-1]), dtype=cv2.CV_8U)
 
     def place(self, vertices: Floats, normals: Floats) -> Floats:
         """(N, 4): each vertex's pixel, its depth, and the cosine by which it faces the camera."""
@@ -64,7 +69,8 @@ class Sight:
             return np.zeros(dense.labels.shape, np.float32), np.zeros(dense.labels.shape, np.float32)
         scale, known = self.pixels_per_metre * GARMENT_CELLS / dense.crop.token, dense.garments.label > 0
         amount = cv2.blur(
-            np.where(np.isin(dense.labels, (Garment.SKIN, Garment.GLASSES)), _ON_SKIN, 1).astype("f4"), (3, 3)
+            np.where(np.isin(dense.labels, (Garment.SKIN, Garment.GLASSES, Garment.HAIR)), _ON_SKIN, 1).astype("f4"),
+            (3, 3),
         )
         shade = amount * pad(dense.garments.shading, known) if known.any() else 0 * amount
         return shade.clip(-_MOST_SHADE, _MOST_SHADE), integrate(
@@ -83,6 +89,17 @@ class Sight:
         reach, front = np.ones((2 * int(np.clip(round(centimetre), 1, 15)) + 1,) * 2, np.uint8), self.raster.depth
         beside = cv2.erode(front, reach)
         return cv2.dilate(front, ONE_PIXEL), beside, (cv2.dilate(front, reach) - beside > 0.03).astype(np.float32)
+
+
+def _colour_of_light(picture: Bytes, shade: Floats, labels: Bytes) -> Floats:
+    """How much of the shade each channel has. Sun is warmer than the shadow beside it, on the same garment."""
+    labels, shade = labels[::3, ::3], shade[::3, ::3]
+    logs = np.log(cv2.resize(picture, labels.shape[::-1]) + np.float32(20))
+    values, covariance = np.dstack([logs - logs.mean(axis=2, keepdims=True), shade]), np.zeros(4)
+    for garment in (Garment.TOP, Garment.OUTER, Garment.TROUSERS, Garment.SKIRT):
+        if len(own := values[labels == garment]):
+            covariance += (own - own.mean(axis=0)).T @ (own[:, 3] - own[:, 3].mean())
+    return (1 + (covariance[:3] / (covariance[3] + 10)).clip(-0.25, 0.25)).astype(np.float32)
 
 
 def blend_views(
