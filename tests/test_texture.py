@@ -129,6 +129,6 @@ def test_a_bag_in_front_of_a_hand_leaves_the_hand_skin(make, avatar, sample):
 
 def test_a_sleeve_ends_sharply_on_the_unseen_side_of_the_arm(avatar, make):
     arms = np.isin(LAYOUT.part, anatomy.ARMS + anatomy.HANDS)
-    made = make(photograph(avatar, dressed(avatar, {(215, 160, 130): arms})))
-    red = made.texture[(arms | sleeves_of("top")) & shown(made) & (made.observed == 0) & (abs(X) < 0.4), 0]
-    assert (red < 70).mean() > 0.2 and (red > 170).mean() > 0.2 and ((red > 90) & (red < 150)).mean() < 0.05
+    made = make(photograph(avatar, dressed(avatar, {})))
+    blue = made.texture[(arms | sleeves_of("top")) & shown(made) & (made.observed == 0) & (abs(X) < 0.4), 2]
+    assert (blue > 120).mean() > 0.2 and (blue < 60).mean() > 0.2 and ((blue > 70) & (blue < 110)).mean() < 0.05

@@ -318,6 +318,7 @@ class Session(QObject):
             self.commit(with_estimate(document.avatar, new.estimate))
         else:
             self.commit(document.avatar)
-            if found.others.all():  # a drawn box also corrects the person's own
+            # A drawn box also corrects the person's own. A project that is opened stays as it was saved.
+            if new is not document.avatar and found.others.all():
                 self.choose_box(found.box)
         self._readers.submit(_warm_up_edits, new, lambda: self.busy)

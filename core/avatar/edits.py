@@ -39,10 +39,12 @@ class Paint:
         return layer
 
     def without(self, windows: Iterable[tuple[slice, slice]]) -> "Paint | None":
-        layer = self.layer()
+        kept = np.ones((self.size, self.size, 1), bool)
         for each in windows:
-            layer[each] = 0
-        return rest if (rest := Paint.of(layer)).tiles else None
+            kept[each] = False
+        tiles = {at: tile if kept[window(*at)].all() else tile * kept[window(*at)] for at, tile in self.tiles.items()}
+        tiles = {at: tile for at, tile in tiles.items() if tile[..., 3].any()}
+        return Paint(self.size, tiles) if tiles else None
 
     def over(self, texture: Bytes) -> Bytes:
         result: Bytes = cv2.resize(texture, (self.size, self.size), interpolation=cv2.INTER_CUBIC)

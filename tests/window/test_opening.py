@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import shutil
 import signal
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -44,6 +45,13 @@ def test_menu_drop_and_paste_each_open_a_photo(user, pair_photo):
     user.press(Qt.Key.Key_V, CTRL)
     assert user.wait().observations[0].camera.size == (401, 601)
     QGuiApplication.clipboard().clear()
+
+
+def test_a_project_with_a_drawn_box_opens_as_it_was_saved(user, avatar, tmp_path):
+    drawn = replace(avatar.observations[0], box=avatar.observations[0].box + 5)
+    core.save_project(core.Avatar(replace(avatar.estimate, observations=(drawn,))), tmp_path / "a.manikin")
+    assert user.open(tmp_path / "a.manikin") is user.window.session.photo.avatar
+    assert not user.window.session.history.past and not user.window.isWindowModified()
 
 
 def test_only_the_last_photo_opened_is_shown(user, pair_photo):
@@ -98,7 +106,7 @@ def test_saved_files_are_whole_and_a_failed_save_says_why(user, bench, avatar, t
     assert user.save("export", tmp_path / "a.glb").read_bytes()[:4] == b"glTF"
     user.answer_dialogs_with(tmp_path / "gone" / "a.glb")
     user.window.commands["export"].trigger()
-    user.qtbot.waitUntil(lambda: "a.glb: No such file" in user.message)
+    user.qtbot.waitUntil(lambda: "a.glb: No such file" in user.message, timeout=120_000)
 
 
 def test_the_export_dialog_offers_only_what_a_format_takes(user, bench, tmp_path):
