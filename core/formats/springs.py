@@ -1,6 +1,7 @@
 """Chains of bones for what hangs loose, and the capsules that they must stay out of: VRM's spring bones."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -9,33 +10,36 @@ from ..body.skeleton import strongest_bones
 from .meshes import Mesh
 from .rigs import Rig, dense_weights
 
-_CHAINS, _LINKS = 8, 3  # round the body, and down each chain
 _CLEARANCE = 0.005  # metres between a collider and any chain at rest
-_THICKEST = {"upperleg01": 0.09, "lowerleg01": 0.06, "spine02": 0.12, "neck01": 0.06, "clavicle": 0.06}  # radii, metres
+_SIDE_SEAM = 0.04  # metres to each side of a leg's joint, over which cloth passes from its front chain to its back one
+_HAIR_CHAINS, _HAIR_LINKS = 8, 3  # round the head, and down each chain
+_SHORTEST_CLOTH, _SHORTEST_HAIR = 0.2, 0.12  # metres below the joint that it hangs from; what ends higher stays still
+_LEG_BONES = tuple(f"{bone}.{side}" for bone in ("upperleg01", "lowerleg01") for side in "LR")
 
 
 @dataclass(frozen=True)
 class Sway:
+    """At a steady speed v in m/s, a chain trails by about drag x v / stiffness radians."""
+
     name: str
     parts: tuple[str, ...]
-    carriers: tuple[str, str]  # the bones that its left and right halves hang from
-    shortest: float  # metres below their joints; what ends higher does not swing
-    obstacles: tuple[tuple[str, str], ...]  # the joints at the ends of each capsule
+    obstacles: tuple[tuple[str, str, float], ...]  # the joints at the ends of each capsule, and its largest radius
     stiffness: float
-    gravity: float
     drag: float
+    gravity: float
     radius: float  # metres, of a chain's joints
 
 
-# Cloth hangs from the thighs and not from the hips, or a stride would pass between two chains.
-_LEGS = tuple(
-    (f"{a}.{side}", f"{b}.{side}") for side in "LR" for a, b in (("upperleg01", "lowerleg01"), ("lowerleg01", "foot"))
+_LEGS = (
+    *((f"upperleg01.{side}", f"lowerleg01.{side}", 0.09) for side in "LR"),
+    *((f"lowerleg01.{side}", f"foot.{side}", 0.06) for side in "LR"),
 )
-_SHOULDERS = (("spine02", "neck01"), ("neck01", "head"), ("clavicle.L", "upperarm01.L"), ("clavicle.R", "upperarm01.R"))
-SWAYS = (
-    Sway("skirt", ("skirt", "outer"), ("upperleg01.L", "upperleg01.R"), 0.25, _LEGS, 1.2, 0.1, 0.5, 0.02),
-    Sway("hair", ("hair",), ("head", "head"), 0.1, _SHOULDERS, 0.8, 0.1, 0.5, 0.01),
+_SHOULDERS = (
+    *(("spine02", "neck01", 0.12), ("neck01", "head", 0.06)),
+    *((f"clavicle.{side}", f"upperarm01.{side}", 0.06) for side in "LR"),
 )
+_CLOTH = Sway("skirt", ("skirt", "outer"), _LEGS, stiffness=3, drag=0.15, gravity=0.1, radius=0.02)
+_HAIR = Sway("hair", ("hair",), _SHOULDERS, stiffness=1.5, drag=0.2, gravity=0.15, radius=0.01)
 
 
 @dataclass(frozen=True)
@@ -52,65 +56,97 @@ class Spring:
     capsules: list[Capsule]
 
 
+@dataclass(frozen=True, eq=False)
+class _Chain:
+    parent: int
+    joints: Floats  # (links + 1, 3)
+    weights: Floats  # (n, links) for the n vertices that hang loose
+    taken: Floats  # (n, J) what those replace of the rig's own
+
+
 def with_springs(rig: Rig, vertices: Floats, meshes: list[Mesh]) -> tuple[Rig, list[Spring]]:
     """The rig with chains weighted into each long skirt, coat and head of hair. The vertices stand in the T-pose."""
     springs = []
-    for sway in SWAYS:
-        loose = [mesh.source for mesh in meshes if mesh.name in sway.parts]
-        first = len(rig.names)
-        rig = _with_chains(rig, sway, vertices, np.unique(np.concatenate(loose))) if loose else rig
-        if len(rig.names) > first:
-            chains = np.arange(first, len(rig.names)).reshape(-1, _LINKS + 1)
-            swinging = rig.joints[chains[:, 1:].ravel()]
-            capsules = [_capsule(rig, *ends, swinging, sway.radius) for ends in sway.obstacles]
-            springs.append(Spring(sway, chains.tolist(), capsules))
+    for sway, find_chains in ((_CLOTH, _cloth_chains), (_HAIR, _hair_chains)):
+        loose = np.unique([vertex for mesh in meshes if mesh.name in sway.parts for vertex in mesh.source]).astype(int)
+        weights = dense_weights(rig.skin_bones[loose], rig.skin_weights[loose], len(rig.names))
+        if chains := find_chains(rig, vertices[loose], weights):
+            rig, places = _attached(rig, sway.name, chains, loose, weights)
+            swinging = np.concatenate([chain.joints[1:] for chain in chains])
+            springs.append(
+                Spring(sway, places, [_capsule(rig, *each, swinging, sway.radius) for each in sway.obstacles])
+            )
     return rig, springs
 
 
-def _with_chains(rig: Rig, sway: Sway, vertices: Floats, loose: Ints) -> Rig:
-    carriers = [rig.place(bone) for bone in sway.carriers]
-    top = rig.joints[carriers].mean(axis=0)
-    loose = loose[vertices[loose, 1] < top[1]]
-    x, y, z = (vertices[loose] - top).T
-    # From the front, round the left side. No chain lies on the middle line, where it would belong to neither side.
-    turn = np.arctan2(x, z) * _CHAINS / (2 * np.pi) - 0.5
-    nearness = np.maximum(1 - abs((turn[:, None] - np.arange(_CHAINS) + _CHAINS / 2) % _CHAINS - _CHAINS / 2), 0)
-    weights = dense_weights(rig.skin_bones[loose], rig.skin_weights[loose], len(rig.names))
-    kept, added, names, parents, joints = np.ones(len(loose)), [], list(rig.names), rig.parents.tolist(), [*rig.joints]
-    for chain, near in enumerate(nearness.T):
-        length = -y[near > 0.5].min(initial=0)
-        if length < sway.shortest:
-            continue
-        down = np.minimum(-y / length, 1) * _LINKS
-        share = near * smoothstep(0, 1, down)
-        kept -= share
-        for link in range(_LINKS + 1):
-            beside = near * np.exp(-np.square(3 * (down - link))) + 1e-30
-            across, forward = np.average([x, z], axis=1, weights=beside)
-            parents.append(len(names) - 1 if link else carriers[chain >= _CHAINS / 2])
-            names.append(f"{sway.name}{chain + 1}-{link + 1}")
-            joints.append(top + np.array([across, -length * link / _LINKS, forward]))
-            added.append(share * np.maximum(1 - abs(np.clip(down - 0.5, 0, _LINKS - 1) - link), 0))
-    if not added:
-        return rig
-    skin_bones, skin_weights = rig.skin_bones.copy(), rig.skin_weights.copy()
-    skin_bones[loose], skin_weights[loose] = strongest_bones(np.column_stack([weights * kept.clip(0)[:, None], *added]))
+def _cloth_chains(rig: Rig, points: Floats, weights: Floats) -> list[_Chain]:
+    """A link before and behind each thigh and calf, which takes over that bone's weights.
+
+    The cloth then still goes where the legs go, and only sways about that. A long chain from the hips would let a
+    stride through, and the legs under a skirt have no faces.
+    """
+    chains = []
+    for bone, side in product(map(rig.place, _LEG_BONES), (1, -1)):
+        share = smoothstep(-_SIDE_SEAM, _SIDE_SEAM, side * (points[:, 2] - rig.joints[bone, 2]))
+        own, taken = weights[:, bone] * share, np.zeros_like(weights)
+        taken[:, bone] = own
+        if len(joints := _down(points, own, rig.joints[bone, 1], 1, _SHORTEST_CLOTH)):
+            chains.append(_Chain(bone, joints, own[:, None], taken))
+    return chains
+
+
+def _hair_chains(rig: Rig, points: Floats, weights: Floats) -> list[_Chain]:
+    head, chains = rig.place("head"), []
+    x, y, z = (points - rig.joints[head]).T
+    turn = np.arctan2(x, z) * _HAIR_CHAINS / (2 * np.pi) - 0.5
+    for chain in range(_HAIR_CHAINS):
+        near = np.maximum(1 - abs((turn - chain + _HAIR_CHAINS / 2) % _HAIR_CHAINS - _HAIR_CHAINS / 2), 0)
+        if len(joints := _down(points, near, rig.joints[head, 1], _HAIR_LINKS, _SHORTEST_HAIR)):
+            down = y / (joints[1, 1] - joints[0, 1])  # in links
+            share = (near * smoothstep(0, 1, down))[:, None]
+            links = np.maximum(1 - abs(np.clip(down - 0.5, 0, _HAIR_LINKS - 1)[:, None] - np.arange(_HAIR_LINKS)), 0)
+            chains.append(_Chain(head, joints, share * links, share * weights))
+    return chains
+
+
+def _down(points: Floats, shares: Floats, top: float, links: int, shortest: float) -> Floats:
+    """Joints through the points that have a share, from the height `top` to their end; none if that is too near."""
+    length = top - points[shares > 0.3, 1].min(initial=top)
+    heights = top - np.linspace(0, length, links + 1 if length >= shortest else 0)
+    beside = shares * (
+        np.exp(-np.square(3 * links * (points[:, 1] - heights[:, None]) / max(length, shortest))) + 1e-30
+    )
+    joints = beside @ points / beside.sum(axis=1, keepdims=True)
+    joints[:, 1] = heights
+    return joints
+
+
+def _attached(rig: Rig, name: str, chains: list[_Chain], loose: Ints, weights: Floats) -> tuple[Rig, list[list[int]]]:
+    names, parents, places = list(rig.names), rig.parents.tolist(), []
+    for number, chain in enumerate(chains, start=1):
+        places.append(list(range(len(names), len(names) + len(chain.joints))))
+        names += [f"{name}{number}-{link + 1}" for link in range(len(chain.joints))]
+        parents += [chain.parent, *places[-1][:-1]]
+    kept = (weights - sum(chain.taken for chain in chains)).clip(0)
+    added = [np.pad(chain.weights, ((0, 0), (0, 1))) for chain in chains]  # a chain's last joint only marks its end
+    skin_bones, skin_weights, count = rig.skin_bones.copy(), rig.skin_weights.copy(), len(names) - len(rig.names)
+    skin_bones[loose], skin_weights[loose] = strongest_bones(np.hstack([kept, *added]))
     return replace(
         rig,
-        bones=np.append(rig.bones, np.full(len(added), -1)),
+        bones=np.append(rig.bones, np.full(count, -1)),
         names=names,
         parents=np.array(parents),
-        joints=np.array(joints),
-        frames=np.concatenate([rig.frames, np.tile(np.eye(3), (len(added), 1, 1))]),
+        joints=np.vstack([rig.joints, *(chain.joints for chain in chains)]),
+        frames=np.concatenate([rig.frames, np.tile(np.eye(3), (count, 1, 1))]),
         skin_bones=skin_bones,
         skin_weights=skin_weights,
-    )
+    ), places
 
 
-def _capsule(rig: Rig, start: str, end: str, swinging: Floats, margin: float) -> Capsule:
-    """About as thick as the limb, but clear of the chains at rest, which it would otherwise hold out."""
+def _capsule(rig: Rig, start: str, end: str, largest: float, swinging: Floats, margin: float) -> Capsule:
+    """Clear of the chains at rest, which it would otherwise hold out."""
     first, second = rig.place(start), rig.place(end)
     origin, line = rig.joints[first], rig.joints[second] - rig.joints[first]
     along = np.clip((swinging - origin) @ line / (line @ line), 0, 1)
     room = np.linalg.norm(swinging - origin - np.outer(along, line), axis=1).min() - margin - _CLEARANCE
-    return Capsule(first, second, float(np.clip(room, 0, _THICKEST[start.partition(".")[0]])))
+    return Capsule(first, second, float(np.clip(room, 0, largest)))
