@@ -15,13 +15,14 @@ from ..body.expressions import Morph, Steps
 from ..render.camera import Camera
 from .character import CLIPPING, Character
 from .gltf_buffer import INDICES, VERTEX_DATA, Buffer, as_indices
-from .materials import CUTOFF, Maps
+from .materials import CUTOFF, SPECULAR, Maps
 from .meshes import Mesh, tangents
-from .photo import encode_png
+from .photo import encode_map
 from .rigs import Keyframes, Rig
 
 Json = dict[str, Any]
 _LINEAR, _TRILINEAR, _CLAMP = 9729, 9987, 33071
+_SPECULAR_EXTENSION = "KHR_materials_specular"
 
 
 def write_glb(
@@ -56,6 +57,7 @@ def skinned_scene(character: Character, rig: Rig, morphs: dict[str, Morph], buff
     materials = list(dict.fromkeys(maps.cuts_out(mesh.name) for mesh in meshes))
     return {
         "asset": {"version": "2.0", "generator": "Manikin"},
+        "extensionsUsed": [_SPECULAR_EXTENSION],
         "scene": 0,
         "scenes": [{"nodes": [0, *range(len(nodes), len(nodes) + len(meshes))]}],
         "nodes": nodes + [{"name": mesh.name, "mesh": number, "skin": 0} for number, mesh in enumerate(meshes)],
@@ -68,7 +70,7 @@ def skinned_scene(character: Character, rig: Rig, morphs: dict[str, Morph], buff
         "textures": [{"source": number, "sampler": 0} for number in range(len(maps.pictures))],
         "samplers": [{"magFilter": _LINEAR, "minFilter": _TRILINEAR, "wrapS": _CLAMP, "wrapT": _CLAMP}],
         "images": [
-            {"name": name, "mimeType": "image/png", "bufferView": buffer.view(encode_png(picture))}
+            {"name": name, "mimeType": "image/png", "bufferView": buffer.view(encode_map(picture))}
             for name, picture in maps.pictures.items()
         ],
     }
@@ -116,6 +118,7 @@ def _material(maps: Maps, cut_out: bool) -> Json:
         "name": "Hair" if cut_out else "Avatar",
         "pbrMetallicRoughness": shading | {"metallicFactor": 0},
         "doubleSided": True,
+        "extensions": {_SPECULAR_EXTENSION: {"specularFactor": SPECULAR}},
         **({"normalTexture": texture["normal"]} if "normal" in texture else {}),
         **({"alphaMode": "MASK", "alphaCutoff": CUTOFF} if cut_out else {}),
     }

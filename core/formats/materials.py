@@ -12,6 +12,7 @@ from ..render.raster import Raster
 from ..render.sampling import pad
 
 CUTOFF = 0.5  # the alpha below which hair is cut out
+SPECULAR = 0.3  # of the usual reflection, which the photo's colours already hold; all of it turns dark cloth grey
 _ROUGHNESS = {"skin": 0.6, "eyes": 0.2, "cloth": 0.9, "shoes": 0.55, "hair": 0.7, "glasses": 0.3}
 _ROUGHNESS_SIZE = 256  # texels
 _COVERED = 0.003  # metres; where the body's own surface stands off by more, it is hair or cloth

@@ -17,8 +17,8 @@ from .photo import write_png
 
 MAX_BYTES = 30_000_000
 _HEADING = "# Made by Manikin. Metres, Y up.\n"
-# Blender reads a normal map from map_Bump, and three.js from norm.
-_MAP_STATEMENTS = {"texture": ("map_Kd",), "roughness": ("map_Pr",), "normal": ("map_Bump", "norm")}
+# Not map_Bump, which Blender reads as a normal map in sRGB, and so tilts every normal.
+_MAP_STATEMENTS = {"texture": "map_Kd", "roughness": "map_Pr", "normal": "norm"}
 
 
 def companions(path: Path) -> list[Path]:
@@ -43,7 +43,7 @@ def write_obj(avatar: Avatar, path: Path, pose: PoseName = "rest", triangles: in
     shading = "Kd 1 1 1\nKs 0 0 0\nd 1\nillum 1\n"
     for name, picture in maps.pictures.items():
         write_png(files[name], picture)
-        shading += "".join(f"{statement} {files[name].name}\n" for statement in _MAP_STATEMENTS[name])
+        shading += f"{_MAP_STATEMENTS[name]} {files[name].name}\n"
     hair = f"newmtl Hair\n{shading}map_d {files['texture'].name}\n" if maps.cuts_out("hair") else ""
     write_bytes(material, f"newmtl Avatar\n{shading}{hair}".encode())
     write_bytes(path, text.encode())

@@ -1,7 +1,9 @@
 """Photos in, upright and in sRGB; pictures out."""
 
 import io
+import threading
 import warnings
+import weakref
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -23,6 +25,8 @@ _TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels. Save a smaller
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 pillow_heif.register_heif_opener()
+_ENCODED: dict[int, bytes] = {}  # by the array's identity, while it lives
+_ENCODING = threading.Lock()
 
 
 def read_photo(path: Path) -> Bytes:
@@ -82,6 +86,15 @@ def encode_png(picture: Bytes) -> bytes:
     if picture.ndim == 3:
         picture = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR if picture.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
     return cv2.imencode(".png", picture)[1].tobytes()  # twice as fast as Pillow
+
+
+def encode_map(picture: Bytes) -> bytes:
+    """As `encode_png`, but once for each of an avatar's maps, which never change and go into several of its files."""
+    with _ENCODING:
+        if id(picture) not in _ENCODED:
+            _ENCODED[id(picture)] = encode_png(picture)
+            weakref.finalize(picture, _ENCODED.pop, id(picture))
+        return _ENCODED[id(picture)]
 
 
 def encode_jpeg(picture: Bytes, quality: int) -> bytes:

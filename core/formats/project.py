@@ -28,7 +28,7 @@ from ..outfit.skirt import LEVELS, SEGMENTS, Skirt
 from ..render.camera import Camera
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS, Crop
 from .archive import array, numbers, picture
-from .photo import decode, encode_jpeg, encode_png
+from .photo import decode, encode_jpeg, encode_map, encode_png
 from .stored_edits import describe_edits, read_edits
 from .stored_outfit import describe_parts, read_parts
 
@@ -77,7 +77,7 @@ def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
     for number, level in enumerate(trace.levels):
         arrays |= {f"trace/{number}/queries": level.queries, f"trace/{number}/keys": level.keys}
     drawn |= {f"{name}.png": each for name in _MAPS if (each := getattr(avatar.estimate, name)) is not None}
-    pictures = {name: encode_png(each) for name, each in drawn.items()}
+    pictures = {name: encode_map(each) for name, each in drawn.items()}
     for number, observation in enumerate(avatar.observations):
         jpeg = _JPEGS[observation] = _JPEGS.get(observation) or encode_jpeg(observation.photo, 95)
         pictures[f"photos/{number}/photo.jpg"] = jpeg

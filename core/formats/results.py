@@ -13,7 +13,7 @@ from ..editing.sliders import measure
 from ..pictures.drawing import render_avatar
 from ..render.turns import turn_boxes, turn_picture, turn_points
 from .gltf import write_glb
-from .photo import write_png
+from .photo import encode_map, write_png
 from .project import save_project
 
 _FILES = (
@@ -41,7 +41,7 @@ def write_results(avatar: Avatar, folder: str | PathLike[str]) -> None:
         lambda: write_glb(avatar, folder / "avatar.glb", "rest", "full"),
         lambda: write_png(folder / "iuv.png", turn_picture(observation.iuv(), back)),
         lambda: write_png(folder / "mask.png", turn_picture(observation.mask(), back)),
-        lambda: write_png(folder / "texture.png", avatar.texture),
+        lambda: write_bytes(folder / "texture.png", encode_map(avatar.texture)),
         lambda: write_png(folder / "observed.png", avatar.observed),
     )
     with ThreadPoolExecutor(2) as pool:  # the encoders release the GIL

@@ -15,7 +15,7 @@ from ..base.errors import ManikinError, extra_needed
 from ..base.files import replacing
 from ..render.camera import Camera
 from .character import CLIPPING, Character
-from .materials import CUTOFF, Maps
+from .materials import CUTOFF, SPECULAR, Maps
 from .meshes import Mesh
 from .photo import write_png
 
@@ -134,6 +134,8 @@ def _material(stage: Any, maps: Maps, cut_out: bool) -> Any:
         return made
 
     place, shading = shader("UV", "UsdPrimvarReader_float2"), shader("Shading", "UsdPreviewSurface")
+    amplitude = 0.2 * SPECULAR**0.5  # Fresnel's, head on, which is 0.2 at the usual index of 1.5
+    shading.CreateInput("ior", types.Float).Set((1 + amplitude) / (1 - amplitude))
     place.CreateInput("varname", types.String).Set("st")
     pictures = {name: shader(name.title(), "UsdUVTexture") for name in maps.pictures}
     for name, picture in pictures.items():

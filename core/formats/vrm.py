@@ -74,7 +74,8 @@ def write_vrm(
         },
         **({"VRMC_springBone": _spring_bones(springs, rig)} if springs else {}),
     }
-    write_bytes(path, buffer.glb(document | {"extensionsUsed": list(extensions), "extensions": extensions}))
+    document["extensionsUsed"] += extensions
+    write_bytes(path, buffer.glb(document | {"extensions": extensions}))
 
 
 def _meta(fields: Mapping[str, str | bool]) -> Json:

@@ -32,7 +32,8 @@ def drape(
 ) -> dict[str, Draped]:
     """On a body of `shape`, whose vertices after any further change are `rest`, and `posed` by `transforms`."""
     steps, draped = rest - load_body().mean_vertices, {}
-    hangs = any(part.pattern.hanging.any() for part in parts)
+    # In the rest pose cloth already hangs.
+    hangs = any(part.pattern.hanging.any() for part in parts) and not (transforms[..., :3] == np.eye(3)).all()
     wraps = (_rest_wrap(rest.astype(np.float32).tobytes()), wrap(posed, transforms[0, :, :3])) if hangs else ()
     for part in parts:
         pattern = part.pattern
@@ -44,7 +45,7 @@ def drape(
             points += pattern.outward * (swing * part.swing[:, None])
         skin = pattern.skin_bones, pattern.skin_weights
         vertices = skeleton.skin(points, *skin, transforms)
-        if pattern.hanging.any():
+        if hangs and pattern.hanging.any():
             rehang(part.name, points, vertices, *wraps)
         draped[part.name] = Draped(vertices, skeleton.skin(pattern.outward, *skin, transforms * (1, 1, 1, 0)))
     return draped

@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import trimesh
 from consumers import farthest, needs_validator, validate
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
+from trimesh.visual.color import uv_to_color
 
 from manikin import core
 from manikin.cli.main import main
@@ -16,6 +18,7 @@ from manikin.core.editing.posing import at_frame
 from manikin.core.formats.character import Character
 from manikin.core.formats.meshes import polygons, tangents
 from manikin.core.formats.obj import read_obj
+from manikin.core.outfit.skirt import plain_skirt
 from manikin.core.render.raster import Raster, interpolate
 
 
@@ -59,6 +62,30 @@ def test_khronos_finds_no_fault(skirted, walk, tmp_path, name, options):
     assert info["hasMorphTargets"] and info["hasSkins"] and info["animationCount"] == (name == "a.glb")
     assert info["totalTriangleCount"] <= options.get("triangles", np.inf)
     assert ("cameras" in document_of(tmp_path / name)) == (options.get("pose") == "photo")
+
+
+@needs_validator
+@pytest.mark.parametrize("suffix", ["glb", "vrm"])
+def test_khronos_takes_an_earlier_project_with_a_skirt(tmp_path, suffix):
+    estimate = core.load_project(Path(__file__).parents[1] / "data" / "version-2.manikin").estimate
+    figure = dataclasses.replace(estimate.figure, skirt=plain_skirt(0.7))
+    core.export(core.Avatar(dataclasses.replace(estimate, figure=figure)), tmp_path / f"a.{suffix}")
+    assert [mesh["name"] for mesh in document_of(tmp_path / f"a.{suffix}")["meshes"]] == ["body", "skirt"]
+    assert validate(tmp_path / f"a.{suffix}")["issues"]["numErrors"] == 0
+
+
+def test_the_material_has_its_maps_and_only_hair_is_cut_out(avatar, tmp_path):
+    texture = np.dstack([avatar.texture[..., :3], np.zeros_like(avatar.texture[..., 0])])
+    core.export(core.Avatar(dataclasses.replace(avatar.estimate, texture=texture)), tmp_path / "a.glb")
+    meshes = trimesh.load_scene(tmp_path / "a.glb").geometry
+    assert {name for name, mesh in meshes.items() if mesh.visual.material.alphaMode == "MASK"} == {"hair"}
+    material = meshes["top"].visual.material
+    assert np.array_equal(material.normalTexture, avatar.normal_map)
+    roughness = {
+        name: np.median(uv_to_color(mesh.visual.uv, material.metallicRoughnessTexture)[:, 1])
+        for name, mesh in meshes.items()
+    }
+    assert roughness["shoes"] < roughness["body"] < roughness["hair"] < roughness["top"]
 
 
 def test_the_faces_morphs_have_their_usual_names_and_little_size(avatar, tmp_path):

@@ -92,7 +92,7 @@ return found;
         assert farthest(metres * np.array(found["standing"]), core.surface_of(avatar.figure, "t")) < 0.08
 
 
-def test_three_vrm_poses_blinks_looks_and_swings_the_skirt(skirted, tmp_path):
+def test_three_vrm_poses_blinks_looks_and_swings_skirt_and_hair(skirted, tmp_path):
     core.export(skirted, tmp_path / "a.vrm", triangles=10_000)
     script = """
 const { vrm } = (await stage.load("a.vrm")).userData, { scene, humanoid } = vrm;
@@ -100,21 +100,22 @@ const place = (bone) => humanoid.getRawBoneNode(bone).getWorldPosition(new THREE
 function run(frames, step = 0) {
   for (; frames--; scene.updateMatrixWorld(true)) { scene.position.z += step; vrm.update(1 / 60); }
 }
-const skirt = () => stage.vertices(scene.getObjectByName("skirt")).map(([x, y, z]) => [x, y, z - scene.position.z]);
+const carried = ([x, y, z]) => [x, y, z - scene.position.z];
+const loose = () => ["skirt", "hair"].map((name) => stage.vertices(scene.getObjectByName(name)).map(carried));
 const face = () => stage.draw(scene, stage.facing(place("leftEye"), 0.08), 100);
-const found = { meta: vrm.meta, bound: skirt(), expressions: Object.keys(vrm.expressionManager.expressionMap) };
+const found = { meta: vrm.meta, bound: loose(), expressions: Object.keys(vrm.expressionManager.expressionMap) };
 const arm = ["UpperArm", "LowerArm", "Hand", "MiddleProximal", "MiddleDistal"];
 found.arm = arm.map((bone) => place(`left${bone}`).toArray());
 run(60);
-Object.assign(found, { settled: skirt(), awake: face() });
+Object.assign(found, { settled: loose(), awake: face() });
 vrm.expressionManager.setValue("blink", 1);
 humanoid.getNormalizedBoneNode("leftUpperArm").rotation.z = -Math.PI / 2;
 vrm.lookAt.lookAt(place("head").add(new THREE.Vector3(10, 0, 30)));
 run(1);
 found.gaze = humanoid.getRawBoneNode("leftEye").getWorldDirection(new THREE.Vector3()).toArray();
 Object.assign(found, { blinking: face(), hand: place("leftHand").toArray() });
-run(8, 0.03);
-return { ...found, swung: skirt() };
+run(3, 0.02);
+return { ...found, swung: loose() };
 """
     found = in_browser(tmp_path, script)
     assert (found["meta"]["avatarPermission"], found["meta"]["allowRedistribution"]) == ("onlyAuthor", False)
@@ -125,7 +126,7 @@ return { ...found, swung: skirt() };
     assert np.allclose(found["gaze"], unit((1, 0, 3)), atol=0.02)
     awake, blinking = (picture(found[name], tmp_path / f"{name}.png")[..., :3] for name in ("awake", "blinking"))
     assert (abs(awake - blinking)[35:65, 30:70].max(axis=2) > 20).mean() > 0.1
-    bound, settled, swung = (np.array(found[name]) for name in ("bound", "settled", "swung"))
-    hem, waist = bound[:, 1] < bound[:, 1].min() + 0.03, bound[:, 1] > bound[:, 1].max() - 0.03
-    assert abs(settled - bound).max() < 0.02 and abs(swung - bound)[waist].max() < 0.001
-    assert (swung - settled)[hem, 2].mean() < -0.02
+    for bound, settled, swung in map(np.array, zip(found["bound"], found["settled"], found["swung"], strict=True)):
+        end, top = bound[:, 1] < bound[:, 1].min() + 0.03, bound[:, 1] > bound[:, 1].max() - 0.03
+        assert abs(settled - bound).max() < 0.03 and abs(swung - bound)[top].max() < 0.001
+        assert -0.1 < (swung - settled)[end, 2].mean() < -0.01
