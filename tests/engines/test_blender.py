@@ -8,6 +8,8 @@ from consumers import bpy_as_blender, farthest, in_blender, needs_blender, needs
 from manikin import core
 from manikin.core.editing.posing import at_frame
 
+TUCKED = 0.005  # metres; in each pose we also tuck the layers under each other, which skinning does not
+
 
 @pytest.fixture(params=[pytest.param("installed", marks=needs_blender), pytest.param("current", marks=needs_bpy)])
 def each_blender(request, monkeypatch, tmp_path):
@@ -43,7 +45,7 @@ for part in set(every("MESH")) - {{bpy.data.objects["body"]}}:
 bpy.context.scene.frame_set(3)
 """
     ours = core.surface_of(at_frame(avatar.figure, avatar.edits.clip, 3))
-    assert farthest(in_blender(tmp_path, script), ours, parts["body"]) < 0.002
+    assert farthest(in_blender(tmp_path, script), ours, parts["body"]) < TUCKED
 
 
 def test_fbx_comes_back_life_size_before_the_photos_camera(each_blender, skirted, parts, tmp_path):
@@ -80,7 +82,7 @@ elbow.matrix = to_joint @ mathutils.Matrix.Rotation(math.radians(-70), 4, "X") @
     figure = core.turn_joint(wider, "lowerarm01.L", (-70, 0, 0)).figure
     ours = core.surface_of(dataclasses.replace(figure, position=np.zeros(3), lowest=0))
     theirs = in_blender(tmp_path, script)
-    assert farthest(theirs, ours) < 0.002 < 0.1 < farthest(theirs, core.surface_of(longer.figure, "rest"))
+    assert farthest(theirs, ours) < TUCKED < 0.1 < farthest(theirs, core.surface_of(longer.figure, "rest"))
 
 
 @needs_blender

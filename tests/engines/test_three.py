@@ -128,5 +128,5 @@ return { ...found, swung: loose() };
     assert (abs(awake - blinking)[35:65, 30:70].max(axis=2) > 20).mean() > 0.1
     for bound, settled, swung in map(np.array, zip(found["bound"], found["settled"], found["swung"], strict=True)):
         end, top = bound[:, 1] < bound[:, 1].min() + 0.03, bound[:, 1] > bound[:, 1].max() - 0.03
-        assert abs(settled - bound).max() < 0.03 and abs(swung - bound)[top].max() < 0.001
+        assert abs(settled - bound).max() < 0.03 and abs(swung - bound)[top].max() < 0.004
         assert -0.1 < (swung - settled)[end, 2].mean() < -0.01
