@@ -40,7 +40,12 @@ def test_the_sample_wears_a_top_trousers_shoes_and_hair(avatar):
 def test_each_parameter_changes_its_part_and_no_measure(avatar, part, name):
     dressed, limits = core.put_on(avatar, part), KINDS[part].parameters[name]
     least, most = (core.set_cut(dressed, part, {name: value}) for value in (limits.least, limits.most))
-    first, second = (core.surface_of(each.figure) for each in (least, most))
+    # Alone, since another part may hide the edge that moves. Tucking in shows only beside another.
+    shown = PART_NAMES if limits.switch else [part]
+    first, second = (
+        core.surface_of(replace(each.figure, parts=tuple(p for p in each.figure.parts if p.name in shown)))
+        for each in (least, most)
+    )
     assert not np.array_equal(*(each.vertices[each.faces[each.parts[part]]] for each in (first, second)))
     assert core.parts_of(most)[part][name].value == limits.most and core.measure(most) == core.measure(avatar)
 
