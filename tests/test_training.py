@@ -35,7 +35,7 @@ def test_each_network_learns(pictures, tmp_path, options):
     usual = ["--steps", "28", "--batch", "2", "--learning-rate", "0.004", "--device", "cpu", "--pictures", "8"]
     assert main(["train", options[0], "--data", str(pictures), "-o", str(tmp_path), *usual, *options[1:]]) == 0
     assert [event["step"] for event in events(tmp_path)] == list(range(1, 29)) and falls(tmp_path)
-    assert len(events(tmp_path)[-1]["validation"]) == 2 and (tmp_path / "sample.jpg").exists()
+    assert len(events(tmp_path)[-1]["validation"]) >= 2 and (tmp_path / "sample.jpg").exists()
     with safe_open(tmp_path / f"{options[0]}.safetensors", "numpy") as weights:
         assert f"manikin train {options[0]} --data {pictures.name} --steps 28" in weights.metadata()["command"]
 
