@@ -45,6 +45,7 @@ _OTHER_STARTS = {
     "outer": ({"opening": 14.0, "length": 100.0}, {"cutaway": 22.0, "length": 80.0, "neckline": 25.0}),
     "hair": ({"front": 26.0, "swept": 15.0}, {"front": 26.0, "swept": -15.0}),
 }
+_LOOSE_HAIR = {"back": 58, "side": 26, "front": 52, "volume": 1.2}  # laid over the photo, so that any length can show
 _LEAST_SHARE = {"top": 0.015, "outer": 0.09, "trousers": 0.03, "skirt": 0.045}  # of the person's pixels
 _LEAST_HAIR, _LEAST_HAT = 0.07, 0.15  # of the head's
 _ENOUGH_THIGH = 0.24  # of the person's pixels, in a photo that stops above the knees
@@ -72,7 +73,8 @@ def fit_cuts(figure: Figure, observation: Observation) -> tuple[Part, ...]:
     camera = dense.crop.camera(observation.camera, GARMENT_CELLS)
     body_depth = Raster(camera.size).draw(camera.project(posed), load_body().faces).depth
     tried = tuple(map(Part.usual, _worn(observation)))
-    draped = drape(tried, figure.shape, rest, posed, transforms)
+    loosest = tuple(replace(part, cut={**part.cut, **_LOOSE_HAIR}) if part.name == "hair" else part for part in tried)
+    draped = drape(loosest, figure.shape, rest, posed, transforms)
     votes = {part.name: _votes(part, draped[part.name], observation, body_depth) for part in tried}
     parts = {part.name: _best_cut(part, votes[part.name]) for part in tried}
     if not _shows_legs(dense):  # they are not guessed to be bare
@@ -122,8 +124,10 @@ def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Flo
         weights[weights < 0] *= 0.6
     if part.name == "hair":  # a collar may stand in front of the hair behind it
         weights *= (pattern.points[:, 2] > 0.07) | ~np.isin(label, (_G.TOP, _G.OUTER))
-    if part.name == "hat":  # in front of its own crown, a brim cannot be told from it
-        weights *= (weights < 0) | (sample(cv2.erode(body_depth, np.ones((5, 5))), pixels, cv2.INTER_NEAREST) > 1e8)
+    if part.name == "hat":  # in front of its own crown, only its slope tells a brim from it
+        clear = sample(cv2.erode(body_depth, np.ones((5, 5))), pixels, cv2.INTER_NEAREST) > 1e8
+        level = abs(sample(dense.garments.normal, pixels)[:, 1]) > 0.4 if dense.garments else False
+        weights *= (weights < 0) | clear | level
     weights *= shown * pattern.areas
     chosen = np.flatnonzero(weights)
     chosen = np.random.default_rng(0).permutation(chosen)[:_VOTES]

@@ -16,9 +16,8 @@ from ..render.raster import Raster
 from ..render.relief import integrate
 from ..render.sampling import sample
 
-_BROADEST, _FINEST = 0.05, 0.005  # metres
+_BROADEST, _FINEST = 0.07, 0.005  # metres
 _DEEPEST = 0.015  # metres
-_GAIN = 1.0
 
 
 def with_folds(
@@ -44,6 +43,6 @@ def with_folds(
         own = cv2.blur((dense.labels == LABELS[part.name]).astype(np.float32), (5, 5))
         height, labelled, front = sample(np.dstack([heights, own, raster.depth]), seen[:, :2]).T
         weight = smoothstep(0.25, 0.6, facing) * facing * labelled * smoothstep(0.04, 0.02, seen[:, 2] - front)
-        return replace(part, relief=(part.relief + weight * (_GAIN * height).clip(-_DEEPEST, _DEEPEST)).astype("f4"))
+        return replace(part, relief=(part.relief + weight * height.clip(-_DEEPEST, _DEEPEST)).astype("f4"))
 
     return tuple(map(folded, parts))

@@ -15,6 +15,7 @@ SHOULDERS, WAIST, HIPS, CROTCH, CROWN = 1.45, 1.06, 0.9, 0.79, 1.71  # metres up
 _NECK_BASE, _NECK_AXIS = np.array([0, 1.447, 0.02], np.float32), np.array([0, 0.94, 0.34], np.float32)
 HAT_CENTRE, HAT_BAND = np.array([0, 1.632, 0.052]), (0.084, 0.104)  # and its half width and half depth
 _BROWS, _LAST_BUTTON = 1.625, 1.1
+_HEM_DROP = 0.025  # metres by which a hem is lower behind
 _BOOT = 17.0  # centimetres of shaft, from which shoes are worn over trousers
 _EASES = ("ease", "sleeve_ease", "hem_ease", "flare", "volume", "crown")
 LABELS = {name: Garment[name.upper()] for name in PART_NAMES}
@@ -94,11 +95,15 @@ def _least(*terms: Floats) -> Floats:
 
 def _upper_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
     x, y, z = abs(points[:, 0]), points[:, 1], points[:, 2]
-    hem = np.where(reach > 0, 1, y - SHOULDERS + cut["length"] / 100)
+    hem = np.where(reach > 0, 1, y - SHOULDERS + cut["length"] / 100 + _HEM_DROP * smoothstep(0.1, -0.1, z))
     up_neck = (points - _NECK_BASE) @ _NECK_AXIS - np.maximum(x - 0.075, 0)
     depth = cut["neckline"] / 100
     width = np.minimum(0.06 + 0.3 * depth, 0.095)
-    scoop = (1.425 - depth + (depth + 0.03) * (x / width) ** 1.6 - y) * width / np.hypot(width, depth)
+    scoop = (
+        (1.425 - depth + (depth + 0.03) * (x / width) ** (2.8 - 1.5 * smoothstep(0.08, 0.2, depth)) - y)
+        * width
+        / np.hypot(width, depth)
+    )
     scoop = np.where(depth > 0.005, scoop, 1)
     if "opening" in cut:
         gap = cut["opening"] / 200 + cut["cutaway"] / 200 * np.tanh(np.maximum(_LAST_BUTTON - y, 0) / 0.14)
@@ -124,11 +129,11 @@ def _hair_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
     front = CROWN - np.maximum(cut["front"] + np.sign(points[:, 0]) * cut["swept"], 9) / 100
     # Behind the ears it reaches the nape; over the shoulders it stops.
     behind, ahead = smoothstep(0.035, -0.015, z), smoothstep(0.075, 0.105, z)
-    over_shoulder = np.maximum(side, 1.465)
+    over_shoulder = np.maximum(side, 1.45)
     end = over_shoulder + behind * (back - over_shoulder) + ahead * (front - over_shoulder)
     ragged = np.sin(190 * points[:, 0] + 1) * np.sin(70 * points[:, 0]) + 160 * x**2
     end = end + 0.02 * smoothstep(1.52, 1.35, end) * ragged
-    slit = np.maximum(y - 1.452, np.where(z > 0.05, z - 0.085, 0.02 - z))
+    slit = np.maximum(y - 1.435, np.where(z > 0.05, z - 0.085, 0.02 - z))
     hairline = y + 3 * x**2 - _BROWS - cut["hairline"] / 100
     face = np.maximum(np.maximum(hairline, x - 0.064 + 0.016 * smoothstep(1.55, 1.45, y)), 0.07 - z)
     return _least(0.8 * (y - end), face, slit)
@@ -234,7 +239,7 @@ KINDS = {
     "shoes": Kind({"shaft": Parameter(8, 3.5, 58)}, _shoe_inside, lambda _: {}, 0.001, 0),
     "hair": Kind(
         {
-            **{"back": Parameter(17, 13, 58), "side": Parameter(9.5, 8.5, 24), "front": Parameter(11, 9, 52)},
+            **{"back": Parameter(17, 13, 58), "side": Parameter(9.5, 8.5, 26), "front": Parameter(11, 9, 52)},
             **{"swept": Parameter(0, -20, 20), "hairline": Parameter(4.5, 0, 7.5), "volume": Parameter(1, 0, 9)},
         },
         *(_hair_inside, _hair_ease, 0.004, 0),

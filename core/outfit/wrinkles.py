@@ -22,7 +22,7 @@ _DEPTH = {
     "hair": 0.0016,
     "hat": 0.0008,
 }  # metres
-_IN_GEOMETRY = 1.7  # smoothing them for the mesh leaves little of their depth
+_IN_GEOMETRY = 1.3  # smoothing them for the mesh leaves little of their depth
 _SNUG = 0.35  # of that, in cloth with no ease
 
 

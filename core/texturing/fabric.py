@@ -24,7 +24,10 @@ _STRIP = 60  # coarse texels across; whole patches of any size fit it
 _SAME_COLOUR = 24.0  # levels of 255
 _SAME_HEIGHT = 25.0  # coarse texels
 _ORDINARY = 0.3  # the quantile of contrast, among patches of a colour, that is wanted
-_PLAIN, _PATTERNED = 7.0, 1.5  # the contrast of plain cloth; how much more a pattern has in large patches than in small
+_PLAIN, _PATTERNED = (
+    7.5,
+    1.32,
+)  # the contrast of plain cloth; how much more a pattern has in large patches than in small
 _PRINT_WIDTH = 0.17  # metres; a stripe is wider
 _BOLD = (14, 32)  # the contrasts between which broad detail is a print, and not folds
 _BAND = (0.3, 0.55)  # of the darker colour; a row that differs from the fabric by less is in another light

@@ -64,7 +64,7 @@ def _under_clothes(base: Bytes, skin: Floats, depth: Floats) -> Bytes:
     grey = (trunk * smoothstep(0.012, 0.02, depth)).astype(np.float32)
     colours = [np.full((*depth.shape, 3), colour, np.uint8) for colour in (UNDERCLOTHES, skin)]
     under = cv2.resize(cv2.blendLinear(*colours, grey, 1 - grey), base.shape[:2])
-    share = cv2.resize(smoothstep(-0.05, -0.015, depth), base.shape[:2])
+    share = cv2.resize(smoothstep(-0.05, -0.015, depth - 0.05 * smoothstep(1.42, 1.46, y)), base.shape[:2])
     return cv2.blendLinear(under, base, share, 1 - share)
 
 
