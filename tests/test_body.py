@@ -67,7 +67,7 @@ def test_each_chart_lies_where_its_name_says_and_inverts(part):
 
 @pytest.mark.parametrize("atlas", Atlas)
 def test_uv_islands_do_not_overlap(atlas):
-    uv = full_layout(atlas)
+    uv = full_layout(atlas) + 1.37e-4  # or the edges of a regular grid run through texels' centres, and count twice
     first, last = Raster.of_layout(uv, 512).face, Raster.of_layout(uv[::-1], 512).face
     assert uv.min() >= 0 and uv.max() <= 1
     assert ((first != len(uv) - 1 - last) & (first >= 0)).mean() < 0.001

@@ -17,6 +17,7 @@ from manikin.core.render.orbit import Orbit
 
 from .canvases import Scene
 
+_OPAQUE = np.full((2, 2), 255, np.uint8)
 _FLOOR = np.array([(-1.5, -1.5), (1.5, -1.5), (-1.5, 1.5), (1.5, 1.5)], np.float32)
 
 
@@ -46,6 +47,8 @@ class OpenGLCanvas:
                 self._body[name] = gloo.VertexBuffer(np.ascontiguousarray(values, np.float32))
             if not (old and old.surface.assembly is surface.assembly):
                 self._faces.set_data(faces)
+                opacity = _OPAQUE if surface.assembly.opacity is None else surface.assembly.opacity
+                self._body["u_opacity"] = gloo.Texture2D(opacity, interpolation="linear")
             self._floor["u_feet"] = scene.feet
         if scene and not (old and old.texture is scene.texture):
             self._body["u_texture"] = gloo.Texture2D(scene.texture, interpolation="linear")

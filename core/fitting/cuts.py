@@ -126,7 +126,7 @@ def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Flo
         weights *= (pattern.points[:, 2] > 0.07) | ~np.isin(label, (_G.TOP, _G.OUTER))
     if part.name == "hat":  # in front of its own crown, only its slope tells a brim from it
         clear = sample(cv2.erode(body_depth, np.ones((5, 5))), pixels, cv2.INTER_NEAREST) > 1e8
-        level = abs(sample(dense.garments.normal, pixels)[:, 1]) > 0.4 if dense.garments else False
+        level = abs(sample(dense.garments.normal, pixels)[:, 1]) > 0.4 if dense.garments else clear
         weights *= (weights < 0) | clear | level
     weights *= shown * pattern.areas
     chosen = np.flatnonzero(weights)

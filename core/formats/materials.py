@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from ..avatar.document import Avatar
@@ -26,7 +27,11 @@ class Maps:
 
     @classmethod
     def of(cls, avatar: Avatar, surface: Surface) -> "Maps":
-        return cls(avatar.texture, _roughness(avatar, surface), avatar.normal_map)
+        colour, opacity = avatar.texture, surface.assembly.opacity
+        if opacity is not None:
+            colour = cv2.cvtColor(colour, cv2.COLOR_RGB2RGBA)
+            colour[..., 3] = cv2.resize(opacity, colour.shape[:2], interpolation=cv2.INTER_AREA)
+        return cls(colour, _roughness(avatar, surface), avatar.normal_map)
 
     @property
     def pictures(self) -> dict[str, Bytes]:

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ..base.arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Bytes, Floats, Ints
 from ..body import skeleton
 from ..body.anatomy import IS_ARM, POSED_BONES
 from ..body.limbs import ARM
@@ -14,6 +14,7 @@ from . import skirt
 from .cutting import Cloth, cut_out
 from .layers import BODY, Cover, cover, resting_on
 from .parts import Part
+from .strands import hair_opacity
 from .texels import BODY_SCALE, all_faces
 
 
@@ -29,6 +30,12 @@ class Assembly:
     skin_weights: Floats
     cloths: dict[str, Cloth]
     covers: tuple[Cover, ...]  # the outermost first
+    hair: tuple[tuple[str, float], ...] = ()  # its edges
+
+    @property
+    def opacity(self) -> Bytes | None:
+        """Over the atlas, if there is hair to cut out: below 128 is a hole."""
+        return hair_opacity(self.hair) if "hair" in self.parts else None
 
     @cached_property
     def on_arm(self) -> Bools:
@@ -95,4 +102,14 @@ def _assembled(cuts: tuple[tuple[str, tuple[tuple[str, float], ...]], ...]) -> A
     ends = np.cumsum([0, *map(len, faces)]).tolist()
     ranges = {name: slice(*ends[n : n + 2]) for n, name in enumerate((BODY, *cloths)) if ends[n] < ends[n + 1]}
     weights /= weights.sum(axis=1, keepdims=True)
-    return Assembly(np.concatenate(faces), np.concatenate(uv), ranges, shown, bones, weights, cloths, tuple(covers))
+    return Assembly(
+        np.concatenate(faces),
+        np.concatenate(uv),
+        ranges,
+        shown,
+        bones,
+        weights,
+        cloths,
+        tuple(covers),
+        dict(cuts).get("hair", ()),
+    )

@@ -62,7 +62,12 @@ def draw_over(
     rows = max(_TILE // max(right - left, 1), 1)
     for start in range(top, bottom if right > left else top, rows):
         raster = Raster((right - left, min(rows, bottom - start)))
-        raster.draw(points - np.array([left, start, 0], np.float32), surface.faces)
+        shifted, opacity = points - np.array([left, start, 0], np.float32), surface.assembly.opacity
+        for name, own in surface.parts.items():
+            if name == "hair" and opacity is not None:
+                raster.draw(shifted, surface.faces[own], surface.uv[own], opacity[..., None], 128)
+            else:
+                raster.draw(shifted, surface.faces[own])
         raster.paint(picture, (left, start), surface.faces, surface.uv, texture, light, bumps)
 
 

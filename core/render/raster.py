@@ -21,16 +21,19 @@ class Raster:
         self.depth: Floats = np.full(shape, 1e9, np.float32)
         self.faces_drawn = 0
 
-    def draw(self, points: Floats, faces: Ints, uv: Floats = _NO_UV, texture: Bytes = _NO_TEXTURE) -> "Raster":
+    def draw(
+        self, points: Floats, faces: Ints, uv: Floats = _NO_UV, texture: Bytes = _NO_TEXTURE, cutoff: int = 1
+    ) -> "Raster":
         """Add a mesh, whose `points` are (V, 3) pixel x, pixel y and depth. Its face ids follow the last mesh's.
 
-        With `uv` (F, 3, 2), texels whose fourth channel is 0 are holes.
+        With `uv` (F, 3, 2), texels whose last channel is under `cutoff` are holes.
         """
         _draw(
             np.ascontiguousarray(points, np.float32),
             np.ascontiguousarray(faces, np.int32),
             np.ascontiguousarray(uv, np.float32),
             texture,
+            cutoff,
             self.faces_drawn,
             self.face,
             self.barycentric,
@@ -142,7 +145,15 @@ def _paint(
 
 @compiled
 def _draw(
-    points: Floats, faces: Ints, uv: Floats, texture: Bytes, first: int, face: Ints, barycentric: Floats, depth: Floats
+    points: Floats,
+    faces: Ints,
+    uv: Floats,
+    texture: Bytes,
+    cutoff: int,
+    first: int,
+    face: Ints,
+    barycentric: Floats,
+    depth: Floats,
 ) -> None:
     height, width = face.shape
     for f in range(len(faces)):
@@ -170,7 +181,7 @@ def _draw(
                     u = (1 - b - c) * uv[f, 0, 0] + b * uv[f, 1, 0] + c * uv[f, 2, 0]
                     v = (1 - b - c) * uv[f, 0, 1] + b * uv[f, 1, 1] + c * uv[f, 2, 1]
                     rows, columns = texture.shape[:2]
-                    if texture[int(v * rows) % rows, int(u * columns) % columns, 3] == 0:
+                    if texture[int(v * rows) % rows, int(u * columns) % columns, -1] < cutoff:
                         continue
                 face[y, x], depth[y, x] = first + f, z
                 barycentric[y, x, 0], barycentric[y, x, 1] = b, c

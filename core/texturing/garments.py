@@ -9,12 +9,14 @@ from ..base.arrays import Bytes, Floats, smoothstep
 from ..body.anatomy import IS_ARM, Garment
 from ..outfit.panels import COARSE, Panel, panels_of
 from ..outfit.parts import LABELS, ON_HEAD, Part
+from ..outfit.texels import Atlas
 from ..outfit.wrinkles import FINE, fold_normals, wrinkles
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.sampling import sample
 from .background import EDGE_CELLS, ONE_PIXEL
 from .fabric import Swatch, lay_fabric, weave
 from .maps import Maps
+from .upsampling import close_seams
 from .visibility import Sight, blend_views
 
 _ENOUGH = 30  # coarse texels or pixels from which to tell a colour
@@ -46,6 +48,7 @@ def texture_part(part: Part, sights: Sequence[Sight], inferred: Floats, maps: Ma
                 heights = seen * swatch.folds + (1 - _FOLDS_REPLACED * seen) * heights
         maps.texture[window] = colours
         maps.normal_map[swatch.panel.window(len(maps.normal_map))] = fold_normals(heights)
+    close_seams(maps.texture, Atlas.DRESSED, part.name)
 
 
 def _colour_of(part: Part, sight: Sight, guess: Floats) -> Floats:

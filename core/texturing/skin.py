@@ -2,25 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import cv2
 import numpy as np
 
-from ..base.arrays import Bytes, Floats, smoothstep, to_bytes
+from ..base.arrays import Bytes, Floats, Ints, smoothstep, to_bytes
 from ..body import anatomy
 from ..body.anatomy import Material
 from ..body.model import load_body
 from ..outfit.layers import BODY, depth_under
 from ..outfit.parts import ON_HEAD, Part
-from ..outfit.texels import all_faces, mean_maps, texels
+from ..outfit.texels import all_faces, full_layout, mean_maps, texels
 from .projection import WEIGHT_SIZE, Projection, project
 from .symmetry import mirror_face
 from .upsampling import close_seams, enlarge
 from .visibility import Sight, blend_views
 
 UNDERCLOTHES = (135, 135, 138)
+_LIMBS = np.isin(range(len(anatomy.PARTS)), anatomy.ARMS + anatomy.LEGS)
 _MID_THIGH = 0.68  # metres up the mean body
-_USUAL_SKIN = (190, 150, 128)
+_USUAL_SKIN, _MOUTH = (190, 150, 128), (92, 36, 40)
+_MOUTH_ISLAND = (0.38, 0.74)  # u and v
 
 
 def texture_body(inferred: Floats, materials: Bytes, sights: Sequence[Sight], size: int) -> tuple[Bytes, Bytes, Floats]:
@@ -31,13 +34,17 @@ def texture_body(inferred: Floats, materials: Bytes, sights: Sequence[Sight], si
     for other in others:
         seen = _joined(seen, other, base)
     weight = cv2.resize(seen.trust, (size, size))
-    base = _meeting(_under_clothes(base, _skin_colour(seen, inferred, materials), depth), seen)
+    base = _meeting(_under_clothes(base, _skin_colour(seen, inferred, materials), depth, materials), seen)
     base = mirror_face(base, seen.colours, weight, materials)
-    return (
-        close_seams(cv2.blendLinear(seen.colours, base, weight, 1 - weight)),
-        to_bytes(weight),
-        seen.shade * seen.trust,
-    )
+    texture = close_seams(cv2.blendLinear(seen.colours, base, weight, 1 - weight))
+    texture.reshape(-1, 3)[_inside_mouth(size)] = _MOUTH
+    return texture, to_bytes(weight), seen.shade * seen.trust
+
+
+@cache
+def _inside_mouth(size: int) -> Ints:
+    """Its texels, which an open jaw shows and no photo does."""
+    return np.flatnonzero((np.linalg.norm(full_layout()[:, 0] - _MOUTH_ISLAND, axis=1) < 0.055)[texels(size).face])
 
 
 def _depth_under(parts: tuple[Part, ...]) -> Floats:
@@ -52,19 +59,24 @@ def _depth_under(parts: tuple[Part, ...]) -> Floats:
 def _skin_colour(seen: Projection, inferred: Floats, materials: Bytes) -> Floats:
     shown = ((seen.trust > 0.8) & (seen.material == Material.SKIN))[::4, ::4]
     if shown.sum() > 30:
-        return np.quantile(cv2.resize(seen.colours, shown.shape)[shown], 0.55, axis=0)
+        return np.quantile(cv2.resize(seen.colours, shown.shape)[shown], 0.66, axis=0)
     guessed = materials[::2, ::2] == Material.SKIN
     return 255 * np.median(inferred[guessed], axis=0) if guessed.any() else np.array(_USUAL_SKIN)
 
 
-def _under_clothes(base: Bytes, skin: Floats, depth: Floats) -> Bytes:
+def _under_clothes(base: Bytes, skin: Floats, depth: Floats, materials: Bytes) -> Bytes:
     """Skin on the limbs, for when a sleeve is shortened. On the trunk, never more of it than the photo shows."""
     y, part = mean_maps(WEIGHT_SIZE)[0][..., 1], texels(WEIGHT_SIZE).part
     trunk = ~anatomy.IS_ARM[part] * smoothstep(_MID_THIGH - 0.004, _MID_THIGH + 0.004, y) * smoothstep(1.42, 1.41, y)
     grey = (trunk * smoothstep(0.012, 0.02, depth)).astype(np.float32)
     colours = [np.full((*depth.shape, 3), colour, np.uint8) for colour in (UNDERCLOTHES, skin)]
     under = cv2.resize(cv2.blendLinear(*colours, grey, 1 - grey), base.shape[:2])
-    share = cv2.resize(smoothstep(-0.05, -0.015, depth - 0.05 * smoothstep(1.42, 1.46, y)), base.shape[:2])
+    # Texformer's own sleeves and hems need not end where the parts do.
+    cloth = cv2.resize(
+        cv2.blur(cv2.dilate((materials != Material.SKIN).astype("f4"), np.ones((5, 5))), (5, 5)), y.shape
+    )
+    share = np.maximum(smoothstep(-0.05, -0.015, depth - 0.05 * smoothstep(1.42, 1.46, y)), cloth * _LIMBS[part])
+    share = cv2.resize(share, base.shape[:2])
     return cv2.blendLinear(under, base, share, 1 - share)
 
 

@@ -9,7 +9,7 @@ from ..base.arrays import Bytes, Floats, Ints, to_bytes
 from ..body import anatomy
 from ..body.model import load_body
 from ..networks.texformer_inputs import TEXTURE_SIZE
-from ..outfit.texels import all_faces, full_layout, texels
+from ..outfit.texels import Atlas, all_faces, face_owners, full_layout, texels
 from ..render.sampling import nearest_known, sample
 
 _MIDDLE = 4 * TEXTURE_SIZE  # fine enough that no two islands share a texel
@@ -29,18 +29,19 @@ def enlarge(colours: Floats, size: int) -> Bytes:
     return cv2.resize(to_bytes(large), (size, size))
 
 
-def close_seams(texture: Bytes) -> Bytes:
-    """The texels on the two sides of each seam, and the padding beyond them, drawn to one colour."""
-    edge, across = _seams(len(texture))
+def close_seams(texture: Bytes, atlas: Atlas = Atlas.BODY, name: str = "body") -> Bytes:
+    """In place: the texels on the two sides of each seam of the body or a part, and their padding, get one colour."""
+    edge, across = _seams(len(texture), atlas, name)
     flat = texture.reshape(-1, 3)
     flat[edge] = (flat[edge] + sample(texture, across).astype(np.uint16) + 1) // 2
     return texture
 
 
 @cache
-def _seams(size: int) -> tuple[Ints, Floats]:
+def _seams(size: int, atlas: Atlas, name: str) -> tuple[Ints, Floats]:
     """The texels that filtering reads at a seam, and the same places as the seam's other side has them."""
-    faces, uv = all_faces(), full_layout() * size
+    own = face_owners(atlas) == atlas.value.index(name)
+    faces, uv = all_faces(atlas)[own], full_layout(atlas)[own] * size
     starts, ends = faces.ravel().astype(np.int64), np.roll(faces, -1, axis=1).ravel().astype(np.int64)
     first, last = uv.reshape(-1, 2), np.roll(uv, -1, axis=1).reshape(-1, 2)
     keys, order = starts << 32 | ends, np.argsort(starts << 32 | ends)

@@ -1,6 +1,7 @@
 #version 120
 uniform sampler2D u_texture;
 uniform sampler2D u_normal_map;
+uniform sampler2D u_opacity;
 uniform vec3 u_light;
 uniform float u_shading;
 varying vec3 v_normal;
@@ -23,5 +24,8 @@ void main() {
     float light = 1.0 + u_shading * 0.55 * (dot(tilted, u_light) - 0.8);
     // A faint rim keeps dark clothes apart from a dark background.
     float rim = 0.09 * pow(1.0 - abs(normal.z), 3.0);
+    if (texture2D(u_opacity, v_uv).r < 0.5) {
+        discard;
+    }
     gl_FragColor = vec4(colour * light + rim, 1.0);
 }

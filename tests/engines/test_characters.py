@@ -75,10 +75,13 @@ def test_khronos_takes_an_earlier_project_with_a_skirt(tmp_path, suffix):
 
 
 def test_the_material_has_its_maps_and_only_hair_is_cut_out(avatar, tmp_path):
-    texture = np.dstack([avatar.texture[..., :3], np.zeros_like(avatar.texture[..., 0])])
-    core.export(core.Avatar(dataclasses.replace(avatar.estimate, texture=texture)), tmp_path / "a.glb")
+    core.export(avatar, tmp_path / "a.glb")
     meshes = trimesh.load_scene(tmp_path / "a.glb").geometry
     assert {name for name, mesh in meshes.items() if mesh.visual.material.alphaMode == "MASK"} == {"hair"}
+    alpha = {
+        name: uv_to_color(mesh.visual.uv, mesh.visual.material.baseColorTexture)[:, 3] for name, mesh in meshes.items()
+    }
+    assert 0.02 < (alpha.pop("hair") < 128).mean() < 0.5 and all(each.min() == 255 for each in alpha.values())
     material = meshes["top"].visual.material
     assert np.array_equal(material.normalTexture, avatar.normal_map)
     roughness = {
