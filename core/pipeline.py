@@ -25,7 +25,7 @@ from manikin import resources
 
 from .avatar.document import Avatar, Estimate
 from .avatar.figure import Figure
-from .avatar.observation import Detection, Observation
+from .avatar.observation import DensePose, Detection, Keypoints, Observation
 from .avatar.trace import TextureTrace
 from .base.arrays import Bytes, Floats
 from .base.errors import DifferentPersonError, ManikinError
@@ -36,13 +36,14 @@ from .editing.sliders import with_estimate
 from .fitting.body import fit_body, pixels_per_metre
 from .fitting.clothing import fit_clothing
 from .fitting.diagnostics import diagnose
+from .fitting.labels import settled_labels
 from .formats.boxes import box_within
 from .formats.photo import Photo, pixels_of
 from .networks.devices import choose_device
 from .networks.download import backbone_file
 from .networks.garment_estimator import GarmentEstimator
 from .networks.people import People
-from .networks.pose_estimator import PoseEstimator
+from .networks.pose_estimator import EncodedCrop, PoseEstimator
 from .networks.texture_estimator import TextureEstimator
 from .outfit.parts import Part
 from .texturing.detail import add_detail
@@ -232,8 +233,7 @@ class _Stages:
         photo, keypoints, dense = person.photo, person.keypoints, person.dense_pose
         with self._stage("face", found=None if subject.turns else dense):  # a window still shows the unturned photo
             keypoints = estimator.refine_face(photo, keypoints, pixels_per_metre(keypoints))
-        with self._stage("garments"):
-            dense = replace(dense, garments=self._networks.garments.find(person.encoded, dense))
+        dense = self.with_garments(dense, person.encoded, keypoints)
         return Detection(photo, person.box, subject.people, replace(keypoints, turns=subject.turns), dense)
 
     def find_again(self, earlier: Detection, box: Sequence[float]) -> Detection:
@@ -244,9 +244,13 @@ class _Stages:
         with self._stage("dense_pose"):
             encoded = estimator.encode(found.photo, found.box, found.dense_pose.crop)
             dense = estimator.find_dense_pose(encoded, keypoints)
-        with self._stage("garments"):  # again, since the mask may have changed, and an older project has none
-            dense = replace(dense, garments=self._networks.garments.find(encoded, dense))
+        dense = self.with_garments(dense, encoded, keypoints)  # again, since the mask may have changed
         return Detection(found.photo, found.box, found.people, keypoints, dense)
+
+    def with_garments(self, dense: DensePose, encoded: EncodedCrop, keypoints: Keypoints) -> DensePose:
+        with self._stage("garments"):
+            dense = replace(dense, garments=self._networks.garments.find(encoded, dense))
+            return settled_labels(dense, encoded.photo, pixels_per_metre(keypoints))
 
     def fit(self, found: Detection, worn: tuple[Part, ...] = ()) -> _Fitted:
         photo, dense = found.photo, found.dense_pose

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..avatar.figure import Figure
 from ..avatar.observation import DensePose, Observation
-from ..base.arrays import Bools, Floats, unit
+from ..base.arrays import Bools, Bytes, Floats, unit
 from ..body import anatomy, skeleton
 from ..body.anatomy import IS_ARM, Garment
 from ..body.model import load_body
@@ -61,7 +61,7 @@ class _Votes:
     points: Floats  # (n, 3) on the pattern
     reach: Floats
     weights: Floats  # (n,) above 0 for being inside the edge
-    labels: np.ndarray
+    labels: Bytes
 
 
 def fit_cuts(figure: Figure, observation: Observation) -> tuple[Part, ...]:

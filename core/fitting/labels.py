@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..avatar.observation import DensePose
-from ..base.arrays import Bools, Bytes
+from ..base.arrays import Bools, Bytes, Floats, Ints
 from ..body import anatomy
 from ..body.anatomy import Garment
 from ..body.charts import rest_positions
@@ -33,11 +33,13 @@ def settled_labels(dense: DensePose, photo: Bytes, pixels_per_metre: float) -> D
             scores = [_support(mask, either, colour, near) for mask in masks]
             labels[either] = np.where(scores[0] > scores[1], first, second)
     if not _covers_flanks(labels[:: GARMENT_CELLS // LABEL_CELLS, :: GARMENT_CELLS // LABEL_CELLS], dense):
-        labels[labels == Garment.OUTER] = Garment.TOP
+        stray, on_legs = labels == Garment.OUTER, np.isin(dense.part, anatomy.LEGS).view(np.uint8)
+        in_skirt = cv2.resize(on_legs, labels.shape[::-1])[stray] * (labels == Garment.SKIRT).any()
+        labels[stray] = np.where(in_skirt, Garment.SKIRT, Garment.TOP)
     return replace(dense, garments=replace(dense.garments, label=labels))
 
 
-def _support(own: Bools, among: Bools, colour: np.ndarray, near: float) -> np.ndarray:
+def _support(own: Bools, among: Bools, colour: Ints, near: float) -> Floats:
     """For the pixels `among`: how common a label is round each, times how usual its colour is for that label."""
     side = 2 * round(min(1.7 * near, 40)) + 1
     usual = (np.bincount(colour[own], minlength=_LEVELS**3) + 1) / own.sum() ** 0.6

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.spatial.distance import cdist
 
-from ..base.arrays import Bools, Bytes, Floats, Ints, compiled, smoothstep
+from ..base.arrays import Array, Bools, Bytes, Floats, Ints, compiled, smoothstep
 from ..outfit.panels import Panel
 from ..outfit.parts import Part
 
@@ -159,7 +159,7 @@ class _Sources:
             return None
         height = max(len(swatch.clean) for swatch in shown)
 
-        def beside(maps: list[np.ndarray], times: int = 1) -> np.ndarray:
+        def beside(maps: list[Array], times: int = 1) -> Array:
             return np.hstack(
                 [cv2.copyMakeBorder(m, 0, times * height - len(m), 0, 0, cv2.BORDER_CONSTANT) for m in maps]
             )

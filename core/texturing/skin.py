@@ -21,6 +21,7 @@ from .visibility import Sight, blend_views
 
 UNDERCLOTHES = (135, 135, 138)
 _LIMBS = np.isin(range(len(anatomy.PARTS)), anatomy.ARMS + anatomy.LEGS)
+_ENOUGH = 30  # samples from which to tell a colour
 _MID_THIGH = 0.68  # metres up the mean body
 _USUAL_SKIN, _MOUTH = (190, 150, 128), (92, 36, 40)
 _MOUTH_ISLAND = (0.38, 0.74)  # u and v
@@ -34,7 +35,7 @@ def texture_body(inferred: Floats, materials: Bytes, sights: Sequence[Sight], si
     for other in others:
         seen = _joined(seen, other, base)
     weight = cv2.resize(seen.trust, (size, size))
-    base = _meeting(_under_clothes(base, _skin_colour(seen, inferred, materials), depth, materials), seen)
+    base = _meeting(_under_clothes(base, _skin_colours(seen, inferred, materials), depth, materials), seen)
     base = mirror_face(base, seen.colours, weight, materials)
     texture = close_seams(cv2.blendLinear(seen.colours, base, weight, 1 - weight))
     texture.reshape(-1, 3)[_inside_mouth(size)] = _MOUTH
@@ -56,20 +57,28 @@ def _depth_under(parts: tuple[Part, ...]) -> Floats:
     return texels(WEIGHT_SIZE).spread(depth[all_faces(), None])[..., 0]
 
 
-def _skin_colour(seen: Projection, inferred: Floats, materials: Bytes) -> Floats:
-    shown = ((seen.trust > 0.8) & (seen.material == Material.SKIN))[::4, ::4]
-    if shown.sum() > 30:
-        return np.quantile(cv2.resize(seen.colours, shown.shape)[shown], 0.66, axis=0)
-    guessed = materials[::2, ::2] == Material.SKIN
-    return 255 * np.median(inferred[guessed], axis=0) if guessed.any() else np.array(_USUAL_SKIN)
+def _skin_colours(seen: Projection, inferred: Floats, materials: Bytes) -> Bytes:
+    """For each DensePose part. Arms and legs keep their own colour, which may be that of a tan or of tights."""
+    trusted, part = seen.trust[::4, ::4] > 0.8, texels(WEIGHT_SIZE).part[::4, ::4]
+    picture, guessed = cv2.resize(seen.colours, trusted.shape), materials[::2, ::2] == Material.SKIN
+    colours = np.tile(
+        255 * np.median(inferred[guessed], axis=0) if guessed.any() else _USUAL_SKIN, (len(anatomy.PARTS), 1)
+    )
+    if (bare := trusted & (seen.material[::4, ::4] == Material.SKIN)).sum() > _ENOUGH:
+        colours[:] = np.quantile(picture[bare], 0.66, axis=0)
+    for limbs in (anatomy.ARMS, anatomy.LEGS):
+        if (own := trusted & np.isin(part, limbs)).sum() > 3 * _ENOUGH:
+            colours[list(limbs)] = np.median(picture[own], axis=0)
+    return colours.astype(np.uint8)
 
 
-def _under_clothes(base: Bytes, skin: Floats, depth: Floats, materials: Bytes) -> Bytes:
+def _under_clothes(base: Bytes, skin: Bytes, depth: Floats, materials: Bytes) -> Bytes:
     """Skin on the limbs, for when a sleeve is shortened. On the trunk, never more of it than the photo shows."""
     y, part = mean_maps(WEIGHT_SIZE)[0][..., 1], texels(WEIGHT_SIZE).part
     trunk = ~anatomy.IS_ARM[part] * smoothstep(_MID_THIGH - 0.004, _MID_THIGH + 0.004, y) * smoothstep(1.42, 1.41, y)
     grey = (trunk * smoothstep(0.012, 0.02, depth)).astype(np.float32)
-    colours = [np.full((*depth.shape, 3), colour, np.uint8) for colour in (UNDERCLOTHES, skin)]
+    skin = skin.take(part, axis=0)
+    colours = np.full_like(skin, UNDERCLOTHES), skin
     under = cv2.resize(cv2.blendLinear(*colours, grey, 1 - grey), base.shape[:2])
     # Texformer's own sleeves and hems need not end where the parts do.
     cloth = cv2.resize(
