@@ -1,4 +1,4 @@
-"""Settling the garment network's labels where it wavers between two garments, by their colours."""
+"""Settling the garment network's labels where it wavers between two garments, or between a print and a bag."""
 
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from ..body import anatomy
 from ..body.anatomy import Garment
 from ..body.charts import rest_positions
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
+from ..render.sampling import pad
 
 _CONFUSED = ((Garment.TOP, Garment.OUTER), (Garment.SKIRT, Garment.OUTER), (Garment.SKIRT, Garment.TROUSERS))
 _LEVELS = 10  # of each channel, in a garment's histogram
@@ -36,7 +37,26 @@ def settled_labels(dense: DensePose, photo: Bytes, pixels_per_metre: float) -> D
         stray, on_legs = labels == Garment.OUTER, np.isin(dense.part, anatomy.LEGS).view(np.uint8)
         in_skirt = cv2.resize(on_legs, labels.shape[::-1])[stray] * (labels == Garment.SKIRT).any()
         labels[stray] = np.where(in_skirt, Garment.SKIRT, Garment.TOP)
-    return replace(dense, garments=replace(dense.garments, label=labels))
+    prints = _prints(dense, labels)
+    labels = (
+        np.where(cv2.resize(prints.view(np.uint8), labels.shape[::-1]), pad(labels, labels > 0), labels)
+        if prints.any()
+        else labels
+    )
+    return replace(
+        dense, visibility=np.maximum(dense.visibility, prints), garments=replace(dense.garments, label=labels)
+    )
+
+
+def _prints(dense: DensePose, labels: Bytes) -> Bools:
+    """Holes in TransUltra's mask, which takes a bold print for something in front, that are mostly labelled as worn."""
+    doubted = (dense.visibility < 0.9) & (dense.part > 0)
+    count, piece = cv2.connectedComponents((doubted | (dense.part == 0)).view(np.uint8))
+    worn = cv2.resize((labels > Garment.HAIR).view(np.uint8), piece.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    areas, labelled, outside = (
+        np.bincount(piece.ravel(), each.ravel(), count) for each in (doubted, worn, dense.part == 0)
+    )
+    return ((2 * labelled > areas) & (outside == 0))[piece] & doubted
 
 
 def _support(own: Bools, among: Bools, colour: Ints, near: float) -> Floats:

@@ -37,9 +37,9 @@ def texture_body(inferred: Floats, materials: Bytes, sights: Sequence[Sight], si
     weight = cv2.resize(seen.trust, (size, size))
     base = _meeting(_under_clothes(base, _skin_colours(seen, inferred, materials), depth, materials), seen)
     base = mirror_face(base, seen.colours, weight, materials)
-    texture = close_seams(cv2.blendLinear(seen.colours, base, weight, 1 - weight))
+    texture = cv2.blendLinear(seen.colours, base, weight, 1 - weight)
     texture.reshape(-1, 3)[_inside_mouth(size)] = _MOUTH
-    return texture, to_bytes(weight), seen.shade * seen.trust
+    return close_seams(texture), to_bytes(weight), seen.shade * seen.trust
 
 
 @cache
