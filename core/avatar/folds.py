@@ -21,5 +21,6 @@ def fold_slopes(dense: DensePose, breadth: float, drawn: Floats | None = None) -
     if drawn is not None:
         weight *= smoothstep(0.3, 0.6, drawn[..., 2:])
     slopes = (slopes_of(normals) - (0 if drawn is None else slopes_of(drawn))) * weight
-    total, count = (cv2.GaussianBlur(each, (0, 0), min(breadth, 12)) for each in (slopes, weight))
+    box = (2 * round(min(1.2 * breadth, 40)) + 1,) * 2
+    total, count = (cv2.blur(cv2.blur(each, box), box) for each in (slopes, weight))
     return slopes - weight * total / (count[..., None] + 1e-4)

@@ -58,7 +58,8 @@ def strongest_bones(weights: Floats, count: int = 4) -> tuple[Ints, Floats]:
 @cache
 def four_bone_skin() -> tuple[Ints, Floats]:
     """The body's bones and weights as game engines take them, so that an avatar bends here as it will there."""
-    return strongest_bones(load_body().skin_matrix.toarray())
+    places, weights = strongest_bones(load_body().skin_weights)
+    return np.take_along_axis(load_body().skin_bones, places, axis=1), weights
 
 
 def pose_from_world(world: Floats, curl: tuple[float, float] = (FINGER_CURL, FINGER_CURL)) -> Floats:

@@ -148,7 +148,7 @@ def _reaching(arm: _Arm, moves: Floats, roll: Floats, curls: Ints) -> tuple[Floa
 @cache
 def _spread_over_arm(side: str) -> Ints:
     body, chosen = load_body(), []
-    owner = skeleton.posed_ancestors()[body.skin_matrix.argmax(axis=1)]
+    owner = skeleton.posed_ancestors()[body.skin_bones[np.arange(body.vertex_count), body.skin_weights.argmax(axis=1)]]
     for name, count in zip(ARM, _POINTS, strict=True):
         own = np.flatnonzero(owner == anatomy.POSED_BONES.index(f"{name}.{side}"))
         chosen.append(own[[index for index, _ in islice(farthest_points(body.mean_vertices[own]), count)]])

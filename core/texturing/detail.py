@@ -1,14 +1,13 @@
 """The finished atlas: the body's texture in its corner, and each part's in its panels."""
 
 from collections.abc import Sequence
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 
 from ..avatar.figure import Figure
 from ..avatar.observation import Observation
 from ..base.arrays import Bytes, Floats
-from ..base.processes import in_parallel
 from ..outfit.panels import COARSE
 from ..outfit.texels import BODY_SCALE
 from .garments import texture_part
@@ -29,11 +28,10 @@ def add_detail(
     sights, corner = [Sight(figure, observation, size) for figure, observation in views], round(BODY_SCALE * size)
     maps = Maps.blank(size)
 
-    def parts() -> None:
-        for part in sights[0].figure.parts:
-            texture_part(part, sights, inferred, maps)
-
-    texture, observed, shade = in_parallel(partial(texture_body, inferred, materials, sights, corner), parts)[0]
+    with ThreadPoolExecutor(2) as pool:  # each fills panels of its own
+        body = pool.submit(texture_body, inferred, materials, sights, corner)
+        list(pool.map(lambda part: texture_part(part, sights, inferred, maps), sights[0].figure.parts))
+    texture, observed, shade = body.result()
     maps.texture[:corner, :corner], maps.observed[:corner, :corner] = texture, observed
     window = slice(round(BODY_SCALE * COARSE))
     maps.set_light((window, window), cv2.resize(shade, (window.stop, window.stop), interpolation=cv2.INTER_AREA))

@@ -20,6 +20,7 @@ from ..outfit.parts import Part
 
 _PATCHES = (20, 12, 8)  # coarse texels a side, of 7 mm each: the largest that the photo has enough of
 _ENOUGH_SOURCES, _MOST_SOURCES = 60, 1000
+_PLAIN_SOURCES, _PATTERN_SOURCES = 24, 300  # that a strip chooses among
 _STRIP = 60  # coarse texels across; whole patches of any size fit it
 _SAME_COLOUR = 24.0  # levels of 255
 _SAME_HEIGHT = 25.0  # coarse texels
@@ -190,11 +191,11 @@ class _Sources:
         ordinary = self.contrast[order][(votes < _ORDINARY * votes[:, -1:]).sum(axis=1)]
         away = np.where(self.sleeve == sleeve, abs(self.rows - tops[:, None]) / _SAME_HEIGHT, 1)
         cost = unlike + 3 * abs(np.log(self.contrast / ordinary[:, None])) + 0.7 * np.minimum(away, 1.5)
-        across = _STRIP // step
-        cost = np.repeat(cost, across, axis=0) + np.random.default_rng(0).uniform(
-            0, 0.5, (across * len(tops), len(order))
-        )
-        chosen = _choose(cost, self.coarse, self.corners, self.means, side, step, across)
+        across, excess = _STRIP // step, (cost - cost.min(axis=1, keepdims=True)).min(axis=0)
+        best = excess.argsort()[: _PLAIN_SOURCES if side == _PATCHES[-1] else _PATTERN_SOURCES]
+        cost = np.repeat(cost[:, best], across, axis=0)
+        cost += np.random.default_rng(0).uniform(0, 0.5, cost.shape)
+        chosen = best[_choose(cost, self.coarse, self.corners[best], self.means[best], side, step, across)]
         strip = np.zeros((scale * (len(tops) * step + side), scale * (_STRIP + side), 3), np.float32)
         details = {
             source: self._detail(source) * _feather(scale * side, scale * step) for source in set(chosen.tolist())

@@ -10,6 +10,7 @@ from ..avatar.folds import fold_slopes
 from ..avatar.observation import Observation
 from ..avatar.surface import surface_and_patterns
 from ..base.arrays import Bytes, Floats, smoothstep, unit
+from ..base.processes import in_parallel
 from ..body.anatomy import Garment
 from ..render.crop import GARMENT_CELLS
 from ..render.raster import Raster
@@ -36,12 +37,11 @@ class Sight:
         self.camera = crop.camera(observation.camera, EDGE_CELLS)
         self.pixels_per_metre = observation.camera.focal / float(self.camera.project(self.surface.joints[0])[2])
         self.raster = Raster(self.camera.size).draw(self.camera.project(self.surface.vertices), self.surface.faces)
-        self.matte = foreground_matte(observation)
         # A photo with more pixels than the texture has texels is reduced first, or it would alias.
         cells = max(round(crop.token * min(_TEXELS_PER_METRE * size / self.pixels_per_metre, 1)), 1)
         self.picture: Bytes = crop.cut(observation.photo, cells)
         self.zoom = cells / EDGE_CELLS
-        self.shade, self.folds = self._shade_and_folds()
+        self.matte, (self.shade, self.folds) = in_parallel(lambda: foreground_matte(observation), self._shade_and_folds)
         gain = np.exp(
             -self.shade[..., None] * _colour_of_light(self.picture, self.shade, observation.dense_pose.labels)
         )
