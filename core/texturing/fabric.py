@@ -70,7 +70,7 @@ def weave(part: Part, swatches: Sequence[Swatch], fallback: Floats, guess: Float
         own = [swatch for swatch in swatches if swatch.panel.sleeve == sleeve]
         colour = _main_colour(own, whole)
         colour = whole + _differs(colour, whole) * (colour - whole)
-        rows = _row_colours(own, colour, banded=part.name not in ("hair", "shoes")) + _unseen_shade(part, own, guess)
+        rows = _row_colours(own, colour, banded=part.name != "hair") + _unseen_shade(part, own, guess)
         strip = cv2.resize(rows[:, None].astype(np.float32), (scale * _STRIP, scale * len(rows)))
         if sources:
             strip += sources.quilt(rows, sleeve)
@@ -80,16 +80,12 @@ def weave(part: Part, swatches: Sequence[Swatch], fallback: Floats, guess: Float
     return strips
 
 
-def lay_fabric(name: str, strip: Bytes, panel: Panel, size: int) -> Bytes:
+def lay_fabric(strips: dict[bool, Bytes], panel: Panel, size: int) -> Bytes:
     """A panel's texels, cut from a strip."""
-    rows, columns = panel.window(size)
+    strip, (rows, columns) = strips[panel.sleeve], panel.window(size)
     height, width = rows.stop - rows.start, columns.stop - columns.start
     first = panel.first_row * height // len(panel.points)
-    colours = np.tile(strip[first : first + height], (1, width // strip.shape[1] + 1, 1))[:, :width].copy()
-    if name == "shoes":
-        sole = cv2.resize(smoothstep(0.016, 0.01, panel.points[..., 1]), (width, height))
-        return cv2.blendLinear(colours // 2 + 8, colours, sole, 1 - sole)
-    return colours
+    return np.tile(strip[first : first + height], (1, width // strip.shape[1] + 1, 1))[:, :width].copy()
 
 
 def _main_colour(swatches: Sequence[Swatch], fallback: Floats) -> Floats:

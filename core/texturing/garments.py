@@ -1,6 +1,7 @@
 """Each part's texture: the photos' pixels where they show it, over its own fabric."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ from ..render.sampling import sample
 from .background import EDGE_CELLS, ONE_PIXEL
 from .fabric import Swatch, lay_fabric, weave
 from .maps import Maps
+from .shoes import lay_shoe, shoe_colours
 from .upsampling import close_seams
 from .visibility import Sight, blend_views
 
@@ -33,11 +35,15 @@ def texture_part(part: Part, sights: Sequence[Sight], inferred: Floats, maps: Ma
     for sight, others in zip(sights[1:], views[1:], strict=True):
         swatches = _joined(swatches, others, sight.pixels_per_metre / sights[0].pixels_per_metre)
     guess = 255 * sample(inferred, part.pattern.query * len(inferred))
-    fabrics = weave(part, swatches, _colour_of(part, sights[0], guess), guess, size // COARSE)
+    colour = _colour_of(part, sights[0], guess)
+    if part.name == "shoes":
+        unseen = partial(lay_shoe, shoe_colours(swatches, colour))
+    else:
+        unseen = partial(lay_fabric, weave(part, swatches, colour, guess, size // COARSE))
     for number, swatch in enumerate(swatches):
         heights = wrinkles(part, number)
         window = swatch.panel.window(size)
-        colours = lay_fabric(part.name, fabrics[swatch.panel.sleeve], swatch.panel, size)
+        colours = unseen(swatch.panel, size)
         if swatch.trust.any():
             weight = cv2.resize(swatch.trust, colours.shape[1::-1])
             colours = cv2.blendLinear(swatch.colours, colours, weight, 1 - weight)

@@ -23,6 +23,8 @@ _ON_SKIN, _MOST_SHADE = (
     0.5,
     0.8,
 )  # the share of the light that is taken out of skin and hair; the log of the most anywhere
+# By level, the least that it becomes. A clipped channel was brighter than it says, so darkening it would turn it grey.
+_CLIPPED = np.interp(range(256), (0, 225, 250), (0, 110, 235)).astype(np.uint8)
 _SMALL_FOLD = 0.015  # metres; broader ones are in the geometry
 _SHARPER = (1.3, 1.8)  # times the first photo's resolution, between which another takes over what both show
 
@@ -45,7 +47,8 @@ class Sight:
         gain = np.exp(
             -self.shade[..., None] * _colour_of_light(self.picture, self.shade, observation.dense_pose.labels)
         )
-        self.picture = cv2.multiply(self.picture, cv2.resize(gain, self.picture.shape[1::-1]), dtype=cv2.CV_8U)
+        unlit = cv2.multiply(self.picture, cv2.resize(gain, self.picture.shape[1::-1]), dtype=cv2.CV_8U)
+        self.picture = cv2.max(unlit, cv2.LUT(self.picture, _CLIPPED))
 
     def place(self, vertices: Floats, normals: Floats) -> Floats:
         """(N, 4): each vertex's pixel, its depth, and the cosine by which it faces the camera."""
