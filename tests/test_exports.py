@@ -13,6 +13,7 @@ from manikin.core.formats.exports import EXPORTS
 
 
 def test_the_dense_pose_files_agree(avatar, tmp_path):
+    avatar = core.set_sliders(avatar, {"even_light": 0})  # to compare its colours with the photo
     for name, kind in (("iuv.png", "iuv"), ("a.json", None), ("atlas.png", "atlas")):
         core.export(avatar, tmp_path / name, kind)
     coco, iuv, atlas = (

@@ -40,7 +40,8 @@ def test_another_library_reads_each_textured_part(skirted, parts, tmp_path, suff
         ours = np.dstack([surface.vertices[surface.faces[faces]], surface.uv[faces]])
         assert len(theirs) == len(ours) and KDTree(theirs.mean(axis=1)).query(ours.mean(axis=1))[0].max() < 1e-4
         assert mesh.volume == pytest.approx(trimesh.Trimesh(surface.vertices, surface.faces[faces]).volume, rel=1e-3)
-        assert np.array_equal(material.baseColorTexture if suffix == "glb" else material.image, skirted.texture)
+        picture = material.baseColorTexture if suffix == "glb" else material.image
+        assert np.array_equal(picture.convert("RGB"), skirted.texture)
     assert abs(scene.bounds[0, 1]) < 0.02 and (scene.extents[0] > 1.5) == (pose == "t")
 
 
