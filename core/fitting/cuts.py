@@ -138,7 +138,8 @@ def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Flo
 def _best_cut(part: Part, votes: _Votes) -> Part:
     """One parameter at a time, from each start."""
     kind, found, prior = KINDS[part.name], [], _HEAD_PRIOR if part.name in ON_HEAD else _PRIOR
-    for start in ({}, *_OTHER_STARTS.get(part.name, ())):
+    starts: list[dict[str, float]] = [{}, *_OTHER_STARTS.get(part.name, ())]
+    for start in starts:
         cut, best = {**part.cut, **start}, 0.0
         for name in _EDGES[part.name] * 2:
             usual, least, most, _ = kind.parameters[name]

@@ -43,7 +43,8 @@ class Sight:
         cells = max(round(crop.token * min(_TEXELS_PER_METRE * size / self.pixels_per_metre, 1)), 1)
         self.picture: Bytes = crop.cut(observation.photo, cells)
         self.zoom = cells / EDGE_CELLS
-        self.matte, (self.shade, self.folds) = in_parallel(lambda: foreground_matte(observation), self._shade_and_folds)
+        self.matte, relief = in_parallel(lambda: foreground_matte(observation), self._shade_and_folds)
+        self.shade, self.folds = relief
         gain = np.exp(
             -self.shade[..., None] * _colour_of_light(self.picture, self.shade, observation.dense_pose.labels)
         )
