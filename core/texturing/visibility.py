@@ -19,10 +19,8 @@ from ..render.sampling import pad, sample
 from .background import EDGE_CELLS, ONE_PIXEL, foreground_matte
 
 _TEXELS_PER_METRE = 0.375  # times the atlas's size; between the cloth's density and the face's
-_ON_SKIN, _MOST_SHADE = (
-    0.5,
-    0.8,
-)  # the share of the light that is taken out of skin and hair; the log of the most anywhere
+_ON_SKIN, _ON_CLOTH = 0.4, 0.75  # shares of the predicted light to take out, since some of it is really colour
+_MOST_SHADE = 0.8  # as a log
 # By level, the least that it becomes. A clipped channel was brighter than it says, so darkening it would turn it grey.
 _CLIPPED = np.interp(range(256), (0, 225, 250), (0, 110, 235)).astype(np.uint8)
 _SMALL_FOLD = 0.015  # metres; broader ones are in the geometry
@@ -72,14 +70,11 @@ class Sight:
         if not dense.garments:
             return np.zeros(dense.labels.shape, np.float32), np.zeros(dense.labels.shape, np.float32)
         scale, known = self.pixels_per_metre * GARMENT_CELLS / dense.crop.token, dense.garments.label > 0
-        amount = cv2.blur(
-            np.where(np.isin(dense.labels, (Garment.SKIN, Garment.GLASSES, Garment.HAIR)), _ON_SKIN, 1).astype("f4"),
-            (3, 3),
-        )
+        bare = np.isin(dense.labels, (Garment.SKIN, Garment.GLASSES, Garment.HAIR))
+        amount = cv2.blur(np.where(bare, _ON_SKIN, _ON_CLOTH).astype(np.float32), (3, 3))
         shade = amount * pad(dense.garments.shading, known) if known.any() else 0 * amount
-        return shade.clip(-_MOST_SHADE, _MOST_SHADE), integrate(
-            fold_slopes(dense, _SMALL_FOLD * scale), _SMALL_FOLD * scale
-        ) / scale
+        folds = integrate(fold_slopes(dense, _SMALL_FOLD * scale), _SMALL_FOLD * scale) / scale
+        return shade.clip(-_MOST_SHADE, _MOST_SHADE), folds
 
     @cached_property
     def owners(self) -> Bytes:
