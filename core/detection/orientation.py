@@ -12,6 +12,7 @@ _SHOULDERS, _HIPS, _KNEES, _ANKLES, _EYES, _MOUTH = [5, 6], [11, 12], [13, 14], 
 _UPRIGHT, _ERECT = 0.5, 0.9  # cosines of the lean
 _SURE_IF_ERECT, _SURE = 0.66, 0.74  # scores at which no other way up is tried
 _SURE_SIMILARITY = 0.63  # the keypoint network can be sure of an upright face in one that is upside down
+_SURE_SIMILARITY_STANDING = 0.59  # but not of standing legs, and a bent trunk is less like most people's
 _SURE_LEGS = 0.85  # confidence
 _LEAST_SCORE, _LEAST_GAIN = 0.63, 0.04  # of score, for another view of the photo to replace the first
 
@@ -22,11 +23,11 @@ def is_upright(keypoints: Keypoints) -> bool:
 
 def is_settled(candidate: Candidate) -> bool:
     """Whether this is surely a person, in a photo that is the right way up. Someone who bends over still stands."""
-    if candidate.similarity < _SURE_SIMILARITY:
-        return False
     keypoints = candidate.keypoints
     stands = _direction(keypoints, _HIPS, _ANKLES)[1] > _ERECT
     stands &= keypoints.confidence[_HIPS + _KNEES + _ANKLES].mean() > _SURE_LEGS
+    if candidate.similarity < (_SURE_SIMILARITY_STANDING if stands else _SURE_SIMILARITY):
+        return False
     if stands or _down(keypoints)[1] > _ERECT:
         return candidate.score > _SURE_IF_ERECT
     return is_upright(keypoints) and candidate.score > _SURE
