@@ -18,10 +18,10 @@ from ..base.arrays import Array, Bools, Bytes, Floats, Ints, compiled, smoothste
 from ..outfit.panels import Panel
 from ..outfit.parts import Part
 
-_PATCHES = (20, 14, 8)  # coarse texels a side, of 7 mm each: the largest that the photo has enough of
+_PATCHES = (20, 12, 8)  # coarse texels a side, of 7 mm each: the largest that the photo has enough of
 _ENOUGH_SOURCES, _MOST_SOURCES = 60, 1000
 _PLAIN_SOURCES, _PATTERN_SOURCES = 24, 300  # that a strip chooses among
-_STRIP = 60  # coarse texels across; a whole number of steps, of three quarters of any patch
+_STRIP = 90  # coarse texels across; a whole number of steps, of three quarters of any patch
 _SAME_COLOUR = 24.0  # levels of 255
 _SAME_HEIGHT = 25.0  # coarse texels
 _ORDINARY = 0.3  # the quantile of contrast, among patches of a colour, that is wanted
