@@ -19,6 +19,7 @@ _FLUTES = ((7, 0.5, 1.3), (11, 0.7, 4.1), (15, 0.45, 0.4))  # round a skirt: how
 _FLUTE_DEPTH = 0.005, 0.14  # metres in straight cloth, and more for each metre of flare
 _TAKEN_IN = 0.2  # of a negative ease, that acts in front and behind
 _LOCK_DEPTH = 0.003  # metres
+_LEG_ROOM = 0.01  # metres more inside hanging cloth, since the fit may thicken bare legs and nothing tucks them in
 _LAPEL = 0.007  # metres that an outer layer's collar and front edges stand proud
 
 
@@ -33,6 +34,8 @@ def tailor(part: Part, shape: Floats) -> Floats:
     # Taking a garment in narrows its sides. In front and behind it still spans the body's hollows.
     eased = np.where(eased < 0, eased * (_TAKEN_IN + (1 - _TAKEN_IN) * np.sin(pattern.angle) ** 2), eased)
     height = np.maximum(slack + eased, 0) + part.kind.gap + relief + large_folds(part)
+    least = part.kind.gap + _LEG_ROOM * smoothstep(HIPS - 0.1, 0.55, pattern.points[:, 1])
+    height += pattern.hanging * np.maximum(least - height, 0)
     if "flare" in ease:
         height += (_FLUTE_DEPTH[0] + _FLUTE_DEPTH[1] * np.maximum(ease["flare"], 0)) * _flutes(part.name)
     if "opening" in part.cut:
