@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from PySide6.QtCore import QSettings, Qt, QTimer, Signal
+from PySide6.QtCore import QItemSelectionModel, QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QFileDialog,
@@ -89,7 +89,8 @@ class JobsWindow(QWidget):
 
     def open_run(self, run: Path) -> None:
         try:
-            self.list.setCurrentItem(self._list(run.absolute()))
+            # By default, a held Ctrl or Shift would add it to the runs that are chosen.
+            self.list.setCurrentItem(self._list(run.absolute()), 0, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         except ManikinError as error:
             self.message.show_message(explain(error))
         self._remember()
