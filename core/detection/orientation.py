@@ -12,8 +12,7 @@ _SHOULDERS, _HIPS, _KNEES, _ANKLES, _EYES, _MOUTH = [5, 6], [11, 12], [13, 14], 
 _UPRIGHT, _ERECT = 0.5, 0.9  # cosines of the lean
 _SURE_IF_ERECT, _SURE = 0.66, 0.74  # scores at which no other way up is tried
 _SURE_SIMILARITY = 0.63  # the keypoint network can be sure of an upright face in one that is upside down
-_SURE_SIMILARITY_STANDING = 0.59  # but not of standing legs, and a bent trunk is less like most people's
-_SURE_LEGS = 0.85  # confidence
+_CLEAR_LEGS, _SURE_LEGS = 0.75, 0.85  # confidence
 _LEAST_SCORE, _LEAST_GAIN = 0.63, 0.04  # of score, for another view of the photo to replace the first
 
 
@@ -23,18 +22,23 @@ def is_upright(keypoints: Keypoints) -> bool:
 
 def is_settled(candidate: Candidate) -> bool:
     """Whether this is surely a person, in a photo that is the right way up. Someone who bends over still stands."""
-    keypoints = candidate.keypoints
-    stands = _direction(keypoints, _HIPS, _ANKLES)[1] > _ERECT
-    stands &= keypoints.confidence[_HIPS + _KNEES + _ANKLES].mean() > _SURE_LEGS
-    if candidate.similarity < (_SURE_SIMILARITY_STANDING if stands else _SURE_SIMILARITY):
+    if candidate.similarity < _SURE_SIMILARITY:
         return False
-    if stands or _down(keypoints)[1] > _ERECT:
+    keypoints = candidate.keypoints
+    if (_stands(keypoints) and _leg_confidence(keypoints) > _SURE_LEGS) or _down(keypoints)[1] > _ERECT:
         return candidate.score > _SURE_IF_ERECT
     return is_upright(keypoints) and candidate.score > _SURE
 
 
 def improves_on(candidate: Candidate, first: Candidate | None) -> bool:
     """Each further view is another chance to mistake a thing for a person, so it has more to prove than the first."""
+    # On its side, someone who bends over looks like someone sitting, and scores higher. But the legs are less clear.
+    if (
+        first
+        and _stands(first.keypoints)
+        and _leg_confidence(first.keypoints) > max(_CLEAR_LEGS, _leg_confidence(candidate.keypoints))
+    ):
+        return False
     least = max(_LEAST_SCORE, first.score + _LEAST_GAIN if first else 0)
     return candidate.is_person and is_upright(candidate.keypoints) and candidate.score > least
 
@@ -44,6 +48,14 @@ def likely_turns(first: Candidate | None) -> list[int]:
     x, y = _down(first.keypoints) if first else (0, 1)
     downwards = {1: -x, 3: x, 2: -y}
     return sorted(downwards, key=lambda turns: -downwards[turns])
+
+
+def _stands(keypoints: Keypoints) -> bool:
+    return bool(_direction(keypoints, _HIPS, _ANKLES)[1] > _ERECT)
+
+
+def _leg_confidence(keypoints: Keypoints) -> float:
+    return float(keypoints.confidence[_HIPS + _KNEES + _ANKLES].mean())
 
 
 def _down(keypoints: Keypoints) -> Floats:
