@@ -6,6 +6,7 @@ from scipy.ndimage import maximum_filter
 from scipy.sparse.linalg import factorized
 
 from manikin.core.base.arrays import unit
+from manikin.core.outfit.patterns import HEAD_PANELS
 
 GRID = 256  # cells a side of the atlas; a panel fills whole cells, so it has whole texels at any size
 MARGIN = 0.6  # cells round each panel
@@ -39,6 +40,8 @@ def pack(sizes):
     for density in np.arange(0.34, 0.2, -0.002):
         taken = np.zeros((GRID, GRID), bool)
         taken[: GRID // 2, : GRID // 2] = True  # the body's
+        for left, top, right, bottom in np.array(HEAD_PANELS) * GRID // 512:
+            taken[top:bottom, left:right] = True
         cells, places = np.ceil(sizes * density * GRID + 2 * MARGIN).astype(int), np.zeros((len(sizes), 4), int)
         for number in np.argsort(-cells[:, 1] * 1000 - cells[:, 0], kind="stable"):
             width, height = cells[number]

@@ -10,7 +10,6 @@ from pathlib import Path
 import anny
 import numpy as np
 from bake_panels import GRID, MARGIN, flatten, pack
-from scipy.ndimage import gaussian_filter
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
@@ -22,7 +21,6 @@ from manikin.core.body.mesh import adjacency, edges, neighbour_mean, vertex_norm
 from manikin.core.body.model import EYE_VERTICES, load_body
 from manikin.core.body.skeleton import strongest_bones
 from manikin.core.outfit import skirt
-from manikin.core.outfit.parts import HAT_BAND, HAT_CENTRE
 from manikin.core.outfit.patterns import Tubes
 from manikin.core.outfit.texels import mean_maps, texels
 from manikin.core.outfit.tubes import RING_SPACING, Sections
@@ -31,7 +29,6 @@ BODY = load_body()
 JOINTS = BODY.mean[BODY.vertex_count :]
 CLOTHED = BODY.mean_vertices + BODY.draped + BODY.shod
 WAIST = 1.09  # metres up the mean body, where the tights give way to a tube
-SKULL = np.array([0, 1.61, 0.05])
 LOWEST = {"top": 0.6, "outer": 0.16, "skirt": 0.04}
 ANCHORS = 8
 
@@ -341,56 +338,6 @@ def bake_shoes(points, quads):
     return with_panels(baked, panel, np.column_stack([-z, -y]))
 
 
-def round_the_head(rows, reskin):
-    """Rows of points (R, n, 3) from the crown downwards, with one panel in which they run level."""
-    count, angles = rows.shape[1], np.arange(rows.shape[1]) * 2 * np.pi / rows.shape[1]
-    quads = strips(np.arange(rows.size // 3).reshape(rows.shape[:2]))
-    down = np.r_[0, np.linalg.norm(np.diff(rows, axis=0), axis=2).mean(axis=1).cumsum()]
-    given = {"angle": np.tile(angles, len(rows)), "grain": unit(np.gradient(rows, axis=0)).reshape(-1, 3)}
-    baked = pattern(rows.reshape(-1, 3), quads, anatomy.HEAD + anatomy.TORSO, 0.04, reskin=reskin, **given)
-    row, column = np.divmod(baked["faces"], count)
-    column = np.where((column == 0) & (column.max(axis=1, keepdims=True) > 1), count, column)
-    return baked | {"panel": np.zeros(len(row), np.uint8), "uv": np.dstack([column * 0.68 / count, down[row]])}
-
-
-def on_bones(share):
-    """Skin weights that pass from the chest to the head."""
-    return share * np.eye(len(JOINTS))[BODY.bone("head")] + (1 - share) * np.eye(len(JOINTS))[BODY.bone("spine01")]
-
-
-def bake_hat():
-    """A crown on a band that is a little lower behind, and a brim that slopes down from it."""
-    angles, polar = np.arange(48) * np.pi / 24, np.linspace(0.01, np.pi / 2, 10)
-    band = np.column_stack([HAT_BAND[0] * np.sin(angles), 0.012 * np.cos(angles), HAT_BAND[1] * np.cos(angles)])
-    crown = np.sin(polar)[:, None, None] ** 0.85 * band + np.cos(polar)[:, None, None] ** 0.9 * (0, 0.085, 0)
-    beyond = np.array([0.004, 0.012, *np.arange(0.025, 0.15, 0.017)])[:, None, None]
-    brim = band * (1 + beyond / np.mean(HAT_BAND) * np.array([1, 0, 1])) - (0.003 + 0.2 * beyond) * (0, 1, 0)
-    return round_the_head(HAT_CENTRE + np.concatenate([crown, brim]), lambda skin: on_bones(np.ones((len(skin), 1))))
-
-
-def bake_hair():
-    """A dome over the skull that falls as a curtain, which the shoulders part into a back and two locks."""
-    angles, polar = np.arange(64) * np.pi / 32, np.linspace(0.01, np.pi / 2, 14)
-    level = np.column_stack([np.sin(angles), 0 * angles, np.cos(angles)])
-    rays = np.sin(polar)[:, None, None] * level + np.cos(polar)[:, None, None] * (0, 1, 0)
-    scalp = CLOTHED[(CLOTHED[:, 1] > 1.612) | ((CLOTHED[:, 1] > 1.57) & (CLOTHED[:, 2] < 0))] - SKULL
-    radii = np.linalg.norm(scalp, axis=1)[KDTree(unit(scalp)).query(rays, 6)[1]].mean(axis=2)
-    dome = SKULL + rays * gaussian_filter(radii, 1.2, mode=("nearest", "wrap"))[..., None]
-    drops = np.arange(0.016, 0.52, 0.016)[:, None]
-    curtain = dome[-1] - drops[..., None] * (0, 1, 0)
-    curtain[..., 0] *= 1 + 0.35 * smoothstep(0.05, 0.3, drops)
-    trunk, ahead = CLOTHED[CLOTHED[:, 1] < 1.47], np.where(np.cos(angles) > 0.1, 1, -1)
-    near = KDTree(trunk[:, :2]).query_ball_point(curtain[..., :2], 0.03)
-    clear = np.array([[(trunk[n, 2] * s).max(initial=-1) for n, s in zip(row, ahead, strict=True)] for row in near])
-    push = np.maximum.accumulate(np.maximum(clear + 0.014 - curtain[..., 2] * ahead, 0))
-    for sign in (1, -1):
-        own = np.flatnonzero(ahead == sign)
-        own = own[np.argsort((angles[own] + np.pi * (sign > 0)) % (2 * np.pi))]
-        curtain[:, own, 2] += sign * gaussian_filter(push[:, own], (1.8, 1), mode="nearest")
-    rows = np.concatenate([dome, curtain])
-    return round_the_head(rows, lambda _: on_bones(smoothstep(1.38, 1.55, rows[..., 1].reshape(-1, 1))))
-
-
 def bake():
     coarse, quads = read_tights()
     upper = np.repeat(above_waist(coarse, quads), 4)
@@ -413,8 +360,6 @@ def bake():
         "trousers": bake_trousers(*legs),
         "skirt": bake_skirt(),
         "shoes": bake_shoes(*keep(points, quads[coarse[quads, 1].mean(axis=1) < 0.62])),
-        "hair": bake_hair(),
-        "hat": bake_hat(),
     }
     panels = [(each, each["panel"] == n) for each in patterns.values() for n in range(each["panel"].max() + 1)]
     density, cells = pack(np.array([np.ptp(each["uv"][own], axis=(0, 1)) for each, own in panels]))

@@ -5,6 +5,7 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 BODY = FOLDER / "body.npz"
 PATTERNS = FOLDER / "patterns.npz"
+HEAD_PATTERNS = FOLDER / "head_patterns.npz"
 EXPRESSIONS = FOLDER / "expressions.npz"
 BACKBONE_GRAPH = FOLDER / "backbone.onnx"
 WEIGHTS = FOLDER / "weights"

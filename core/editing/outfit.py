@@ -11,8 +11,9 @@ from ..avatar.document import Avatar
 from ..avatar.restyling import OTHER_KIND, Fabrics, is_removable
 from ..base.arrays import Bytes
 from ..base.errors import ManikinError
+from ..outfit.kind import Parameter
 from ..outfit.panels import panels_of
-from ..outfit.parts import KINDS, Parameter, Part
+from ..outfit.parts import KINDS, Part
 from ..outfit.patterns import PART_NAMES
 from .painting import check_colour
 from .quantities import check_range, parse_quantity

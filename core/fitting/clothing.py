@@ -13,18 +13,18 @@ from ..body import anatomy, skeleton
 from ..body.model import load_body
 from ..outfit.dressing import Draped
 from ..outfit.layers import BODY, depth_under
-from ..outfit.parts import ON_HEAD, Part, beyond_hat_band
+from ..outfit.parts import ON_HEAD, Part
 from ..outfit.tailoring import ease_of
 from .arms import fit_arms
 from .cuts import fit_cuts
 from .folds import with_folds
+from .headwear import fit_headwear
 from .outline import Gaps, Outline, spread
 
 _EASE_PRIOR = 2.5  # how many vertices of the rim it takes to move an ease half way from what it was
 _EASE_ERROR = 0.012, 0.03  # metres: beyond these, cloth that stands further out, or further in, counts for less
 _RELIEF = -0.018, 0.022  # metres that a part may keep in every pose
 _SWING = -0.03, 0.3  # and that it may have in the photo's
-_HAIR_RELIEF = -0.03, 0.09
 _BROAD, _NARROW = (0.04, 0.08), (0.018, 0.04)  # the reach of the first correction, and of the second
 _SKIN = -0.012, 0.01
 
@@ -33,7 +33,9 @@ def fit_clothing(
     figure: Figure, observation: Observation, colours: Floats, materials: Bytes, worn: tuple[Part, ...] = ()
 ) -> Figure:
     """`colours` and `materials` are Texformer's maps. If the parts are known from another photo, they are `worn`."""
-    parts = tuple(Part(part.name, part.cut) for part in worn) or fit_cuts(figure, observation)
+    parts = tuple(Part(part.name, part.cut) for part in worn if part.name not in ON_HEAD) or fit_cuts(
+        figure, observation
+    )
     figure = replace(figure, parts=parts, offsets=_under_clothes(parts))
     surface, patterns = surface_and_patterns(figure)
     gaps = _gaps(figure, surface, patterns, observation)
@@ -45,7 +47,8 @@ def fit_clothing(
     gaps = _gaps(figure, surface, patterns, observation)
     parts = tuple(_corrected(part, gaps[part.name], refit_ease=False) for part in figure.parts)
     parts = with_folds(parts, surface, patterns, observation)
-    return replace(figure, parts=parts, offsets=figure.offsets + _bare_skin(gaps[BODY]))
+    figure = replace(figure, parts=parts, offsets=figure.offsets + _bare_skin(gaps[BODY]))
+    return fit_headwear(figure, observation, worn)
 
 
 def _under_clothes(parts: tuple[Part, ...]) -> Floats:
@@ -107,14 +110,10 @@ def _corrected(part: Part, gaps: Gaps, refit_ease: bool) -> Part:
         pattern.grain,
         gaps.rim,
         metres,
-        _BROAD if refit_ease or part.name == "hair" else _NARROW,
+        _BROAD if refit_ease else _NARROW,
     )
     if part.relief is not None and part.swing is not None:
         whole += part.relief + part.swing
-    if part.name == "hat":
-        whole *= beyond_hat_band(pattern.points) < -0.002
-    if part.name in ON_HEAD:
-        return replace(part, relief=whole.clip(*_HAIR_RELIEF), swing=0 * whole)
     twin, snug = whole[pattern.mirror], 0.4 if part.name == "shoes" else 1
     relief = snug * np.where(whole * twin > 0, np.sign(whole) * np.minimum(abs(whole), abs(twin)), 0).clip(*_RELIEF)
     most = snug * (2 * _RELIEF[1] + pattern.hanging * _SWING[1])

@@ -16,7 +16,7 @@ from ..body import anatomy, skeleton
 from ..body.anatomy import IS_ARM, Garment
 from ..body.model import load_body
 from ..outfit.dressing import Draped, drape
-from ..outfit.parts import CROTCH, KINDS, LABELS, ON_HEAD, SHOULDERS, WAIST, Part, layered
+from ..outfit.parts import CROTCH, KINDS, LABELS, SHOULDERS, WAIST, Part, layered
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.raster import Raster
 from ..render.sampling import sample
@@ -28,8 +28,6 @@ _UNDER = {  # what shows where a part ends
     "trousers": (_G.SKIN, _G.TOP, _G.SHOES),
     "skirt": (_G.SKIN, _G.TOP, _G.TROUSERS, _G.SHOES),
     "shoes": (_G.SKIN, _G.TROUSERS),
-    "hair": (_G.SKIN, _G.TOP, _G.OUTER, _G.GLASSES),
-    "hat": (_G.SKIN, _G.HAIR, _G.TOP, _G.OUTER, _G.GLASSES),
 }
 _EDGES = {
     "top": ("length", "sleeve", "neckline", "collar"),
@@ -37,23 +35,17 @@ _EDGES = {
     "trousers": ("length", "waist"),
     "skirt": ("length", "waist"),
     "shoes": ("shaft",),
-    "hair": ("hairline", "side", "front", "swept", "back"),
-    "hat": ("brim", "peak"),
 }
-# An open front and a short hem explain the same legs, and hair over one shoulder is neither long nor short on both.
+# An open front and a short hem explain the same legs.
 _OTHER_STARTS = {
     "outer": ({"opening": 14.0, "length": 100.0}, {"cutaway": 22.0, "length": 80.0, "neckline": 25.0}),
-    "hair": ({"front": 26.0, "swept": 15.0}, {"front": 26.0, "swept": -15.0}),
 }
-_LOOSE_HAIR = {"back": 58, "side": 26, "front": 52, "volume": 1.2}  # laid over the photo, so that any length can show
 _LEAST_SHARE = {"top": 0.015, "outer": 0.09, "trousers": 0.03, "skirt": 0.045}  # of the person's pixels
-_LEAST_HAIR, _LEAST_HAT = 0.07, 0.15  # of the head's
 _ENOUGH_THIGH = 0.24  # of the person's pixels, in a photo that stops above the knees
 _VOTES, _TRIES = 600, 22  # vertices that vote, and values tried of each parameter
 _SOFTNESS = 0.012  # metres to each side of an edge, within which a vote counts less
-_PRIOR, _HEAD_PRIOR = 0.004, 0.015  # the share of all votes that it takes to move a parameter across its range
+_PRIOR = 0.004  # the share of all votes that it takes to move a parameter across its range
 _OVERLAP = 7.0  # centimetres by which one garment goes on under the next
-_HIDDEN_HAIR = 4.0  # centimetres by which long hair hangs lower behind than it is seen to
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +65,7 @@ def fit_cuts(figure: Figure, observation: Observation) -> tuple[Part, ...]:
     camera = dense.crop.camera(observation.camera, GARMENT_CELLS)
     body_depth = Raster(camera.size).draw(camera.project(posed), load_body().faces).depth
     tried = tuple(map(Part.usual, _worn(observation)))
-    loosest = tuple(replace(part, cut={**part.cut, **_LOOSE_HAIR}) if part.name == "hair" else part for part in tried)
-    draped = drape(loosest, figure.shape, rest, posed, transforms)
+    draped = drape(tried, figure.shape, rest, posed, transforms)
     votes = {part.name: _votes(part, draped[part.name], observation, body_depth) for part in tried}
     parts = {part.name: _best_cut(part, votes[part.name]) for part in tried}
     if not _shows_legs(dense):  # they are not guessed to be bare
@@ -99,35 +90,24 @@ def _worn(observation: Observation) -> list[str]:
     worn["top"] |= worn["outer"] or not bare_chest
     worn["trousers"] |= not (worn["skirt"] and _shows_legs(dense))
     worn["shoes"] = share(_G.SKIN, np.isin(dense.part, anatomy.FEET), 0) < 0.8
-    worn["hat"] = share(_G.HAT, np.isin(dense.part, anatomy.HEAD), 0) > _LEAST_HAT
-    worn["hair"] = worn["hat"] or share(_G.HAIR, np.isin(dense.part, anatomy.HEAD), 1) > _LEAST_HAIR
     return [name for name in worn if worn[name]]
 
 
 def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Floats) -> _Votes:
-    dense, pattern, hair = observation.dense_pose, part.pattern, part.name in ON_HEAD
+    dense, pattern = observation.dense_pose, part.pattern
     camera = dense.crop.camera(observation.camera, GARMENT_CELLS)
     seen = camera.project(draped.vertices)
     pixels, at_labels = seen[:, :2], seen[:, :2] * (LABEL_CELLS / GARMENT_CELLS)
     label, body_part = sample(dense.labels, pixels, cv2.INTER_NEAREST), sample(dense.part, at_labels, cv2.INTER_NEAREST)
     in_photo = sample(dense.crop.on_photo(observation.photo, LABEL_CELLS).view(np.uint8), at_labels, cv2.INTER_NEAREST)
     facing = np.einsum("ni,ni->n", draped.outward, unit(camera.position - draped.vertices))
-    # The inside of long hair, or of an open coat, is seen too. But only hair is told by it.
-    shown = (
-        (seen[:, 2] < sample(body_depth, pixels, cv2.INTER_NEAREST) + 0.02) & ((facing > 0.2) | hair) & (in_photo > 0)
-    )
-    shown &= (IS_ARM[body_part] == (pattern.reach > 0)) | (abs(pattern.reach) < 0.08) | (body_part == 0) | hair
+    shown = (seen[:, 2] < sample(body_depth, pixels, cv2.INTER_NEAREST) + 0.02) & (facing > 0.2) & (in_photo > 0)
+    shown &= (IS_ARM[body_part] == (pattern.reach > 0)) | (abs(pattern.reach) < 0.08) | (body_part == 0)
     weights: Floats = (label == LABELS[part.name]) - np.isin(label, _UNDER[part.name]).astype(np.float32)
-    free = pattern.points[:, 1] < ({"hair": 1.6, "hat": 9}[part.name] if hair else CROTCH * bool(pattern.hanging.any()))
-    weights -= 0.5 * (free & (label == 0) & (body_part == 0) & (hair | (facing > 0.7)))
+    free = pattern.points[:, 1] < CROTCH * bool(pattern.hanging.any())
+    weights -= 0.5 * (free & (label == 0) & (body_part == 0) & (facing > 0.7))
     if part.name == "outer":  # a front that swings open shows what is under it, however long it is
         weights[weights < 0] *= 0.6
-    if part.name == "hair":  # a collar may stand in front of the hair behind it
-        weights *= (pattern.points[:, 2] > 0.07) | ~np.isin(label, (_G.TOP, _G.OUTER))
-    if part.name == "hat":  # in front of its own crown, only its slope tells a brim from it
-        clear = sample(cv2.erode(body_depth, np.ones((5, 5))), pixels, cv2.INTER_NEAREST) > 1e8
-        level = abs(sample(dense.garments.normal, pixels)[:, 1]) > 0.4 if dense.garments else clear
-        weights *= (weights < 0) | clear | level
     weights *= shown * pattern.areas
     chosen = np.flatnonzero(weights)
     chosen = np.random.default_rng(0).permutation(chosen)[:_VOTES]
@@ -137,7 +117,7 @@ def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Flo
 
 def _best_cut(part: Part, votes: _Votes) -> Part:
     """One parameter at a time, from each start."""
-    kind, found, prior = KINDS[part.name], [], _HEAD_PRIOR if part.name in ON_HEAD else _PRIOR
+    kind, found, prior = KINDS[part.name], [], _PRIOR
     starts: list[dict[str, float]] = [{}, *_OTHER_STARTS.get(part.name, ())]
     for start in starts:
         cut, best = {**part.cut, **start}, 0.0
@@ -180,10 +160,6 @@ def _overlapping(parts: dict[str, Part], votes: dict[str, _Votes]) -> list[Part]
             boots = layered([replace(parts["shoes"], cut=shoes), parts["trousers"]])[-1].name == "shoes"
             trousers["length"] = 100 * WAIST - shoes["shaft"] + (_OVERLAP if boots else 0.5)
             shoes["shaft"] += 0 if boots else min(2.5, 16.5 - shoes["shaft"])
-    if hair := cuts.get("hair"):
-        longest = max(hair["front"] + abs(hair["swept"]) / 2, hair["side"])
-        hair["side"] = max(hair["side"], min(longest, hair["back"] + 8) * (longest > 22))
-        hair["back"] = max(hair["back"], longest + _HIDDEN_HAIR * (longest > 22))
     return [
         Part(name, {key: float(np.clip(value, *KINDS[name].parameters[key][1:3])) for key, value in cut.items()})
         for name, cut in cuts.items()

@@ -1,45 +1,25 @@
 """The parts of an outfit, and what their parameters mean. Lengths are centimetres on the mean body."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Floats, smoothstep
 from ..body.anatomy import Garment
+from .head.kinds import HEAD_EASES, HEAD_KINDS
+from .kind import Cut, Kind, Parameter
 from .patterns import PART_NAMES, Pattern, load_pattern
 
 SHOULDERS, WAIST, HIPS, CROTCH, CROWN = 1.45, 1.06, 0.9, 0.79, 1.71  # metres up the mean body
 _NECK_BASE, _NECK_AXIS = np.array([0, 1.447, 0.02], np.float32), np.array([0, 0.94, 0.34], np.float32)
-HAT_CENTRE, HAT_BAND = np.array([0, 1.632, 0.052]), (0.084, 0.104)  # and its half width and half depth
-_BROWS, _LAST_BUTTON = 1.625, 1.1
+_LAST_BUTTON = 1.1
 _HEM_DROP = 0.025  # metres by which a hem is lower behind
 _BOOT = 17.0  # centimetres of shaft, from which shoes are worn over trousers
-_EASES = ("ease", "sleeve_ease", "hem_ease", "flare", "volume", "crown")
+_EASES = ("ease", "sleeve_ease", "hem_ease", "flare", *HEAD_EASES)
 LABELS = {name: Garment[name.upper()] for name in PART_NAMES}
-ON_HEAD = ("hair", "hat")
-
-Cut = Mapping[str, Any]  # each value is a number, or a column (K, 1) of numbers to try
-
-
-class Parameter(NamedTuple):
-    usual: float
-    least: float
-    most: float
-    switch: bool = False  # 0 or 1
-
-
-@dataclass(frozen=True)
-class Kind:
-    """How parameters turn a pattern into a part."""
-
-    parameters: Mapping[str, Parameter]
-    inside: Callable[[Floats, Floats, Cut], Floats]  # from points and their reach: metres within the edge
-    ease: Callable[[Pattern], dict[str, Floats]]  # how far each vertex moves out, for each unit of a parameter
-    gap: float  # metres that it keeps from the body
-    taper: float  # the most that it narrows, in metres a metre, where it hangs
+ON_HEAD = tuple(HEAD_KINDS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +62,7 @@ def layered(parts: Iterable[Part]) -> tuple[Part, ...]:
 
     def depth(part: Part) -> float:
         moved = {"top": 3.5 * part.cut.get("tucked", 0), "shoes": -2.5 * (part.cut.get("shaft", 0) >= _BOOT)}
-        return ("shoes", "", "trousers", "skirt", "top", "outer", "hair", "hat").index(part.name) - moved.get(
-            part.name, 0
-        )
+        return ("shoes", "", "trousers", "skirt", "top", "outer", *ON_HEAD).index(part.name) - moved.get(part.name, 0)
 
     return tuple(sorted(parts, key=depth))
 
@@ -123,40 +101,6 @@ def _shoe_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
     return np.maximum(cut["shaft"] / 100 + heel - y, np.minimum(z - 0.125, 0.1 - y))
 
 
-def _hair_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
-    x, y, z = abs(points[:, 0]), points[:, 1], points[:, 2]
-    side, back = (CROWN - cut[name] / 100 for name in ("side", "back"))
-    front = CROWN - np.maximum(cut["front"] + np.sign(points[:, 0]) * cut["swept"], 9) / 100
-    # Behind the ears it reaches the nape; over the shoulders it stops.
-    behind, ahead = smoothstep(0.035, -0.015, z), smoothstep(0.075, 0.105, z)
-    over_shoulder = np.maximum(side, 1.45)
-    end = over_shoulder + behind * (back - over_shoulder) + ahead * (front - over_shoulder)
-    ragged = np.sin(190 * points[:, 0] + 1) * np.sin(70 * points[:, 0]) + 160 * x**2
-    end = end + 0.02 * smoothstep(1.52, 1.35, end) * ragged
-    slit = np.maximum(y - 1.435, np.where(z > 0.05, z - 0.085, 0.02 - z))
-    hairline = y + 3 * x**2 - _BROWS - cut["hairline"] / 100
-    face = np.maximum(np.maximum(hairline, x - 0.064 + 0.016 * smoothstep(1.55, 1.45, y)), 0.07 - z)
-    return _least(0.8 * (y - end), face, slit)
-
-
-def beyond_hat_band(points: Floats) -> Floats:
-    across, ahead = ((points[:, ::2] - HAT_CENTRE[::2]) / HAT_BAND).T
-    return (np.hypot(across, ahead) - 1) * np.mean(HAT_BAND)
-
-
-def _hat_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
-    ahead = np.cos(np.arctan2(points[:, 0], points[:, 2] - HAT_CENTRE[2]))
-    return (
-        np.maximum(cut["brim"], cut["peak"] * smoothstep(0.35, 0.95, ahead) ** 0.7) / 100
-        + 0.003
-        - beyond_hat_band(points)
-    )
-
-
-def _hat_ease(pattern: Pattern) -> dict[str, Floats]:
-    return {"crown": (beyond_hat_band(pattern.points) < 0.002) * (0.25 + 0.75 * pattern.outward[:, 1].clip(0) ** 2)}
-
-
 def _around(pattern: Pattern) -> Floats:
     """Loose cloth stands off more at the sides than in front and behind."""
     return 0.55 + 0.45 * np.sin(pattern.angle) ** 2
@@ -186,11 +130,6 @@ def _skirt_ease(pattern: Pattern) -> dict[str, Floats]:
         "ease": _around(pattern) * (0.6 + 0.4 * smoothstep(1.1, HIPS, y)),
         "flare": around * np.maximum(WAIST - y, 0) / 0.5,
     }
-
-
-def _hair_ease(pattern: Pattern) -> dict[str, Floats]:
-    _, y, z = pattern.points.T
-    return {"volume": (1 - 0.6 * smoothstep(0.08, 0.14, z)) * (1 - 0.5 * smoothstep(1.5, 1.4, y))}
 
 
 def _upper(length: Parameter, **more: Parameter) -> dict[str, Parameter]:
@@ -237,15 +176,5 @@ KINDS = {
         *(_lower_inside, _skirt_ease, 0.006, 0.03),
     ),
     "shoes": Kind({"shaft": Parameter(8, 3.5, 58)}, _shoe_inside, lambda _: {}, 0.001, 0),
-    "hair": Kind(
-        {
-            **{"back": Parameter(17, 13, 58), "side": Parameter(9.5, 8.5, 26), "front": Parameter(11, 9, 52)},
-            **{"swept": Parameter(0, -20, 20), "hairline": Parameter(4.5, 0, 7.5), "volume": Parameter(1, 0, 9)},
-        },
-        *(_hair_inside, _hair_ease, 0.004, 0),
-    ),
-    "hat": Kind(
-        {"brim": Parameter(0, 0, 13), "peak": Parameter(0, 0, 9), "crown": Parameter(0.5, 0, 8)},
-        *(_hat_inside, _hat_ease, 0.002, 0),
-    ),
+    **HEAD_KINDS,
 }

@@ -3,13 +3,11 @@
 from functools import cache, lru_cache
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ..base.arrays import Floats, smoothstep
-from ..body import anatomy
-from ..body.mesh import neighbour_mean
 from ..body.model import load_body
-from .parts import CROWN, HIPS, KINDS, WAIST, Part
+from .head.shaping import shape_on_head
+from .parts import HIPS, KINDS, ON_HEAD, WAIST, Part
 from .patterns import load_pattern, load_tubes
 from .tubes import Sections
 from .wrinkles import large_folds
@@ -18,17 +16,16 @@ _TAUT = 0.6  # the taper of cloth that clings
 _FLUTES = ((7, 0.5, 1.3), (11, 0.7, 4.1), (15, 0.45, 0.4))  # round a skirt: how many, how deep, and their phase
 _FLUTE_DEPTH = 0.005, 0.14  # metres in straight cloth, and more for each metre of flare
 _TAKEN_IN = 0.2  # of a negative ease, that acts in front and behind
-_LOCK_DEPTH = 0.003  # metres
 _LEG_ROOM = 0.01  # metres more inside hanging cloth, since the fit may thicken bare legs and nothing tucks them in
 _LAPEL = 0.007  # metres that an outer layer's collar and front edges stand proud
 
 
 def tailor(part: Part, shape: Floats) -> Floats:
     """The steps (N, 3) from the pattern, as it follows a body of this shape, to the part."""
+    if part.name in ON_HEAD:
+        return shape_on_head(part, shape)
     ease = {name: part.cut[name] / 100 * amount for name, amount in ease_of(part.name).items()}
     relief = 0 if part.relief is None else part.relief
-    if part.name == "hair":
-        return (part.pattern.outward * _hair_height(part, ease["volume"] + relief)[:, None]).astype(np.float32)
     pattern, (to_taut, slack, rays) = part.pattern, _hung(part.name, shape.astype(float).tobytes())
     eased = sum(ease.values(), 0 * slack)
     # Taking a garment in narrows its sides. In front and behind it still spans the body's hollows.
@@ -42,36 +39,6 @@ def tailor(part: Part, shape: Floats) -> Floats:
         near_neck = smoothstep(0.13, 0.08, abs(pattern.points[:, 0])) * smoothstep(1.1, 1.3, pattern.points[:, 1])
         height += _LAPEL * near_neck * smoothstep(0.06, 0.04, part.inside())
     return (to_taut + rays * height[:, None]).astype(np.float32)
-
-
-def _hair_height(part: Part, volume: Floats) -> Floats:
-    """Hair grows out of the scalp at its edge, unless it hangs there. Short hair follows the head in to the nape."""
-    pattern, cut = part.pattern, part.cut
-    y, z = pattern.points[:, 1], pattern.points[:, 2]
-    length = cut["side"] + smoothstep(0.04, -0.02, z) * (cut["back"] - 4 - cut["side"])
-    loose = smoothstep(12, 19, length) * smoothstep(CROWN - 0.08, CROWN - 0.13, y)
-    rooted = smoothstep(-0.006, 0.032, part.inside()) ** 0.7
-    full = np.maximum(volume, -0.002) + part.kind.gap + _LOCK_DEPTH * _locks() * smoothstep(CROWN, CROWN - 0.1, y)
-    return full * (rooted + 0.6 * loose * (1 - rooted)) + 0.001 - (1 - loose) * _off_the_head()
-
-
-@cache
-def _locks() -> Floats:
-    pattern = load_pattern("hair")
-    sway = 0.12 * np.sin(14 * pattern.points[:, 1] + 3 * pattern.angle)
-    return abs(np.sin(5.5 * pattern.angle + sway * 5)) + 0.6 * abs(np.sin(8 * pattern.angle + 1 - sway * 6))
-
-
-@cache
-def _off_the_head() -> Floats:
-    """The metres by which the hair's pattern hangs clear of the skull and the neck."""
-    body, pattern = load_body(), load_pattern("hair")
-    x, y, _ = body.mean_vertices.T
-    skull = np.isin(body.vertex_part, anatomy.HEAD + anatomy.TORSO) & (y > 1.44) & ((abs(x) < 0.073) | (y > 1.62))
-    near = body.mean_vertices[skull][KDTree(body.mean_vertices[skull]).query(pattern.points, 6)[1]].mean(axis=1)
-    clear = np.einsum("ni,ni->n", pattern.points - near, pattern.outward).clip(0, 0.04)
-    smooth = neighbour_mean(pattern.faces, len(clear))
-    return smooth @ (smooth @ np.maximum(clear - 0.003, 0))
 
 
 @cache

@@ -9,8 +9,10 @@ from ..avatar.figure import Figure
 from ..avatar.observation import Observation
 from ..base.arrays import Bytes, Floats
 from ..outfit.panels import COARSE
+from ..outfit.parts import ON_HEAD
 from ..outfit.texels import BODY_SCALE
 from .garments import texture_part
+from .headwear import texture_on_head
 from .maps import Maps
 from .skin import texture_body
 from .visibility import Sight
@@ -30,7 +32,9 @@ def add_detail(
 
     with ThreadPoolExecutor(2) as pool:  # each fills panels of its own
         body = pool.submit(texture_body, inferred, materials, sights, corner)
-        list(pool.map(lambda part: texture_part(part, sights, inferred, maps), sights[0].figure.parts))
+        parts = sights[0].figure.parts
+        fills = [texture_on_head if part.name in ON_HEAD else texture_part for part in parts]
+        list(pool.map(lambda fill, part: fill(part, sights, inferred, maps), fills, parts))
     texture, observed, shade = body.result()
     maps.texture[:corner, :corner], maps.observed[:corner, :corner] = texture, observed
     window = slice(round(BODY_SCALE * COARSE))

@@ -49,9 +49,8 @@ def texture_part(part: Part, sights: Sequence[Sight], inferred: Floats, maps: Ma
             colours = cv2.blendLinear(swatch.colours, colours, weight, 1 - weight)
             maps.observed[window] = cv2.convertScaleAbs(weight, alpha=255)
             maps.set_light(swatch.panel.window(COARSE), swatch.shade)
-            if part.name != "hair":
-                seen = cv2.resize(swatch.trust, heights.shape[::-1])
-                heights = seen * swatch.folds + (1 - _FOLDS_REPLACED * seen) * heights
+            seen = cv2.resize(swatch.trust, heights.shape[::-1])
+            heights = seen * swatch.folds + (1 - _FOLDS_REPLACED * seen) * heights
         maps.texture[window] = colours
         maps.normal_map[swatch.panel.window(len(maps.normal_map))] = fold_normals(heights)
     close_seams(maps.texture, Atlas.DRESSED, part.name)
@@ -84,8 +83,8 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
         label = sample(dense.labels, on_maps, cv2.INTER_NEAREST)
         on_arm = IS_ARM[sample(dense.part, pixels * (LABEL_CELLS / EDGE_CELLS), cv2.INTER_NEAREST)]
         own = label == LABELS[part.name]
-        # A hand or a sleeve must not be printed on what it lies against, nor a face on hair.
-        foreign = ((on_arm != (reach > 0)) & (abs(reach) > 0.1)) | (~own & (part.name in ON_HEAD))
+        # A hand or a sleeve must not be printed on what it lies against.
+        foreign = (on_arm != (reach > 0)) & (abs(reach) > 0.1)
         # Nor is the next layer, where the fit has put an edge a little to one side.
         foreign |= np.isin(label, over) | (np.isin(label, beside) & (inside < _EDGE_ERROR))
         agrees = sample(shown_here, pixels, cv2.INTER_NEAREST) * ~foreign * sight.unhidden(pixels, depth)
