@@ -33,7 +33,7 @@ from .base.progress import Progress, Report, ignore
 from .detection.matching import best_match
 from .detection.subject import Subject, find_subject, find_subject_in_box, person_in_box
 from .editing.sliders import with_estimate
-from .fitting.body import fit_body, pixels_per_metre
+from .fitting.body import fit_bodies, pixels_per_metre
 from .fitting.clothing import fit_clothing
 from .fitting.diagnostics import diagnose
 from .fitting.labels import settled_labels
@@ -255,7 +255,7 @@ class _Stages:
     def fit(self, found: Detection, worn: tuple[Part, ...] = ()) -> _Fitted:
         photo, dense = found.photo, found.dense_pose
         with self._stage("fit"):
-            figure, camera = fit_body(found.keypoints, dense, (photo.shape[1], photo.shape[0]))
+            [(figure, camera)] = fit_bodies([found])
         with self._stage("texformer"):
             trace, materials = self._networks.texture.infer(photo, dense)
             colours = apply_texture_priors(trace.fused, materials, dense, photo)

@@ -3,60 +3,76 @@
 A skinned point is the sum over bones of the bone's world rotation times a lever, and levers are linear in the shape.
 """
 
+from dataclasses import dataclass
+from functools import cache
+
 import numpy as np
 from scipy import sparse
 
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Floats
 from ..body.model import load_body
 from ..body.skeleton import posed_ancestors, posed_parents
 
 _SHAPE_STEP = 0.2
 
 
+@dataclass(frozen=True, eq=False)
+class LinearBody:
+    """The rest body near one shape. The last axis has that body, then its change along each of S directions."""
+
+    vertices: Floats  # (V, 3, 1 + S)
+    joints: Floats  # (posed bones, 3, 1 + S)
+
+    @classmethod
+    def around(cls, shape: Floats, directions: Floats) -> "LinearBody":
+        """`directions` is (S, len(shape))."""
+        body = load_body()
+        start = body.coefficients(shape)
+        steps = np.diag(_SHAPE_STEP * np.where(shape > 0.5, -1, 1))
+        slopes = np.array([(body.coefficients(shape + step) - start) / step.sum() for step in steps])
+        weights = np.vstack([start, directions @ slopes], dtype=np.float32)
+        points = (body.basis.reshape(len(start), -1).T @ weights.T).reshape(-1, 3, len(weights))
+        points[..., 0] += body.mean
+        return cls(points[: body.vertex_count], points[body.vertex_count + body.posed_bones])
+
+    def at(self, change: Floats) -> Floats:
+        """The vertices (V, 3)."""
+        return (self.vertices.reshape(-1, len(change) + 1) @ _with_one(change)).reshape(-1, 3)
+
+
 class Articulation:
     """N points, given as a sparse (N, V) mix of vertices, relative to the root's joint."""
 
-    def __init__(self, mix: sparse.csr_array, stand_off: Floats, shape: Floats, fitted: Ints) -> None:
-        """The points stand `stand_off` (N, 3) from the skin; the shape is linearised in its entries `fitted`."""
-        body, parents = load_body(), posed_parents()
-        bones = len(parents)
-        self._weights = (mix @ body.skin_matrix @ np.eye(bones)[posed_ancestors()]).astype(np.float32)
-        self._carried = self._weights.copy()  # each bone's weight with its descendants'
-        for bone in range(bones - 1, 0, -1):
-            self._carried[:, parents[bone]] += self._carried[:, bone]
-        self._parents = parents
-
-        steps = _SHAPE_STEP * np.eye(len(shape))[fitted] * np.where(shape > 0.5, -1, 1)
-        start = body.coefficients(shape)
-        slopes = np.array([(body.coefficients(shape + step) - start) / step.sum() for step in steps])
-        used = np.unique(mix.indices)
-        rows = np.concatenate([used, body.vertex_count + body.posed_bones])
-        rest = np.tensordot(np.vstack([start, slopes], dtype=np.float32), body.basis.take(rows, axis=1), 1)
-        rest[0] += body.mean[rows]
-        by_vertex = rest[:, : len(used)].transpose(1, 0, 2).reshape(len(used), -1)
-        points = (mix[:, used] @ by_vertex).reshape(-1, len(rest), 3).transpose(1, 0, 2)
-        points[0] += stand_off
-        self._levers = self._levers_of(points, rest[:, len(used) :])
+    def __init__(self, body: LinearBody, mix: sparse.csr_array, stand_off: Floats | float = 0) -> None:
+        """The points stand `stand_off` (N, 3) from the skin."""
+        mix = mix.astype(np.float32)
+        self._weights = mix @ posed_weights()
+        self._points = (mix @ body.vertices.reshape(mix.shape[1], -1)).reshape(-1, *body.vertices.shape[1:])
+        self._points[..., 0] += stand_off
+        self._joints = body.joints
 
     def __call__(self, rotations: Floats, change: Floats) -> tuple[Floats, Floats]:
         """The points (N, 3), and their derivatives (N, 3, 3 * bones + shapes) by small world turns, then shape."""
-        levers = self._levers[0] + np.tensordot(change.astype(np.float32), self._levers[1:], 1)
-        turned = (levers @ rotations.mT).transpose(1, 0, 2)
-        by_turn = -cross_matrices(turned).transpose(0, 2, 1, 3).reshape(len(turned), 3, -1)
-        by_shape = (self._levers[1:] @ rotations.mT.astype(np.float32, order="C")).sum(axis=1).transpose(1, 2, 0)
-        return turned.sum(axis=1), np.concatenate([by_turn, by_shape], axis=2)
+        rotations, amounts, parents = rotations.astype(np.float32), _with_one(change), posed_parents()
+        count, bones = self._weights.shape
+        segments = rotations[parents] @ (self._joints - self._joints[parents])
+        segments[0] = 0
+        shifts = _lineage() @ segments.reshape(bones, -1) - (rotations @ self._joints).reshape(bones, -1)
+        blended = (self._weights @ rotations.reshape(bones, 9)).reshape(count, 3, 3)
+        posed = blended @ self._points + (self._weights @ shifts).reshape(self._points.shape)
 
-    def _levers_of(self, points: Floats, joints: Floats) -> Floats:
-        """(shapes, bones, N, 3): from a bone's joint to the point, and to each child's joint that carries it."""
-        points = np.ascontiguousarray(points, np.float32)
-        weights, carried = (np.repeat(each.T[..., None], 3, axis=2) for each in (self._weights, self._carried))
-        levers = weights * points[:, None]
-        for bone, parent in enumerate(self._parents):
-            placed = carried[bone] * np.tile(joints[:, bone], points.shape[1]).reshape(points.shape)
-            levers[:, bone] -= placed
-            if bone:
-                levers[:, parent] += placed
-        return levers
+        # A bone swings its own share of a point, and the joint of each child that carries the point.
+        own = ((self._points @ amounts)[None] - (self._joints @ amounts)[:, None]) @ rotations.mT
+        levers = own * self._weights.T[..., None]
+        carried = (self._weights @ _lineage()).T[..., None] * (segments @ amounts)[:, None]
+        for bone in range(1, bones):
+            levers[parents[bone]] += carried[bone]
+        slopes = np.zeros((count, 3, 3 * bones + len(change)), np.float32)
+        for axis in range(3):
+            slopes[:, (axis + 1) % 3, (axis + 2) % 3 : 3 * bones : 3] = levers[..., axis].T
+            slopes[:, (axis + 2) % 3, (axis + 1) % 3 : 3 * bones : 3] = -levers[..., axis].T
+        slopes[..., 3 * bones :] = posed[..., 1:]
+        return posed @ amounts, slopes
 
 
 def cross_matrices(vectors: Floats) -> Floats:
@@ -66,3 +82,23 @@ def cross_matrices(vectors: Floats) -> Floats:
         result[..., (axis + 2) % 3, (axis + 1) % 3] = vectors[..., axis]
         result[..., (axis + 1) % 3, (axis + 2) % 3] = -vectors[..., axis]
     return result
+
+
+@cache
+def posed_weights() -> Floats:
+    """(V, posed bones): the skin's weights, with each other bone's given to its nearest posed ancestor."""
+    return (load_body().skin_matrix @ np.eye(len(posed_parents()))[posed_ancestors()]).astype(np.float32)
+
+
+@cache
+def _lineage() -> Floats:
+    """(posed bones, posed bones): 1 where the column is the row's bone or an ancestor of it."""
+    parents = posed_parents()
+    lineage = np.eye(len(parents), dtype=np.float32)
+    for bone in range(1, len(parents)):
+        lineage[bone] += lineage[parents[bone]]
+    return lineage
+
+
+def _with_one(change: Floats) -> Floats:
+    return np.append(1, change).astype(np.float32)

@@ -1,12 +1,13 @@
 """Pose, shape and camera from keypoints and dense pose, by Gauss-Newton from the network's first guess."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from ..avatar.figure import Figure
-from ..avatar.observation import DensePose, Keypoints
+from ..avatar.observation import DensePose, Detection, Keypoints
 from ..base.arrays import Bools, Floats, smoothstep, unit
 from ..body import anatomy, skeleton
 from ..body.anatomy import Material
@@ -14,13 +15,14 @@ from ..body.charts import surface_points
 from ..body.model import BUILD, load_body
 from ..render.camera import Camera
 from ..render.crop import LABEL_CELLS
-from .articulation import Articulation
+from .articulation import Articulation, LinearBody
 from .priors import PosePrior
 
 _DENSE_POINTS = 600
 _DENSE_ERROR = 0.75  # tokens; wide, because neighbouring pixels err together
 _CORRECTION_WEIGHT = 6  # of a keypoint that the user placed, against one that the network did
 _STEPS = 10
+_OWN = 3 + 3 * len(anatomy.POSED_BONES)  # unknowns of one view
 _DEPTH_ERROR, _DENSE_DEPTH_ERROR = 0.07, 0.25  # metres
 _BUILD_SPREAD = (0.08, 0.05, 0.08, 0.1)
 # Clothes hide girths, so the photo may say little about them; lengths it shows well.
@@ -50,43 +52,71 @@ def pixels_per_metre(keypoints: Keypoints) -> float:
     return _first_placement(keypoints, keypoints.rotations)[0]
 
 
-def fit_body(keypoints: Keypoints, dense: DensePose, size: tuple[int, int]) -> tuple[Figure, Camera]:
-    """The bare figure, upright and facing +Z, and the camera of a photo of `size` that sees it so."""
-    body, prior = load_body(), PosePrior.of(keypoints)
+def fit_bodies(detections: Sequence[Detection]) -> list[tuple[Figure, Camera]]:
+    """For each photo of one person: the bare figure, upright and facing +Z, and the camera that sees it so.
+
+    The figures share one shape, which does not depend on the photos' order.
+    """
+    body, found = load_body(), [each.keypoints for each in detections]
     shape = body.average_shape
-    shape[: len(BUILD)] = keypoints.build
-    spread = np.array([*_BUILD_SPREAD, *(_modifier_spread(name, keypoints) for name in body.modifier_names)])
-    fitted = np.flatnonzero(spread)
-    targets = _targets(keypoints, dense)
-    articulation = Articulation(targets.mix, targets.stand_off, shape, fitted)
-
-    # The optical axis passes through the person, as it does in the pictures that the networks learnt from.
-    scale, root_pixel = _first_placement(keypoints, prior.guess)
-    centre = dense.crop.to_photo(np.array(dense.crop.grid[::-1]) / 2)
-    distance = float(np.clip(_FOCAL * max(size) / scale, *_DISTANCES))
-    focal = scale * distance
-    rotations, change = prior.guess, np.zeros(len(fitted))
-    root = np.array([*(root_pixel - centre) * (1, -1) / scale, -distance])
-    turns = 3 * len(rotations)
+    shape[: len(BUILD)] = np.mean([each.build for each in found], axis=0)
+    spread = np.array([*_BUILD_SPREAD, *(max(_modifier_spread(n, k) for k in found) for n in body.modifier_names)])
+    directions = np.diag(spread)[spread > 0]
+    linear, change = LinearBody.around(shape, directions), np.zeros(len(directions))
+    views = [_View(each, linear) for each in detections]
     for step in range(_STEPS):
-        points, slopes = articulation(rotations, change)
         # The first steps forgive large errors, which later ones treat as outliers.
-        values, by_body, by_root = _data_terms(targets, points, slopes, root, focal, centre, max(12 * 0.6**step, 2))
-        jacobian = np.hstack([by_body, by_root])
-        normal, gradient = jacobian.T @ jacobian, jacobian.T @ values
-        values, slope = prior.residuals(rotations)
-        normal[:turns, :turns] += slope.T @ slope + 8 * np.eye(turns)
-        gradient[:turns] += slope.T @ values
-        normal[turns:-3, turns:-3] += np.diag(spread[fitted] ** -2)
-        gradient[turns:-3] += change / spread[fitted] ** 2
-        update = -np.linalg.solve(normal + np.eye(len(normal)), gradient)
-        rotations = skeleton.matrices(update[:turns].reshape(-1, 3)) @ rotations
-        change, root = change + update[turns:-3], root + np.clip(update[-3:], -0.2 * distance, 0.2 * distance)
+        systems = [view.equations(change, max(12 * 0.6**step, 2)) for view in views]
+        normal, gradient = np.eye(len(change)), change.copy()
+        # Each view's own unknowns are eliminated (the Schur complement), so the cost is linear in the views.
+        solved = [np.linalg.solve(each[:_OWN, :_OWN], each[:_OWN, _OWN:]) for each in systems]
+        for system, own in zip(systems, solved, strict=True):
+            reduced = system[_OWN:-1, _OWN:] - system[_OWN:-1, :_OWN] @ own
+            normal, gradient = normal + reduced[:, :-1], gradient + reduced[:, -1]
+        update = -np.linalg.solve(normal, gradient)
+        change = change + update
+        for view, own in zip(views, solved, strict=True):
+            view.move(-own @ np.append(update, 1))
 
-    shape[fitted] += change
+    shape += change @ directions
     shape[: len(BUILD)] = shape[: len(BUILD)].clip(0, 1)
     shape[len(BUILD) :] = shape[len(BUILD) :].clip(-1.5, 1.5)
-    return _stood_up(shape, rotations, prior.up, Camera(np.eye(3), root, focal, centre, size))
+    return [_stood_up(shape, view.rotations, view.prior.up, view.camera) for view in views]
+
+
+class _View:
+    """One photo's pose and camera."""
+
+    def __init__(self, found: Detection, body: LinearBody) -> None:
+        keypoints, dense, size = found.keypoints, found.dense_pose, (found.photo.shape[1], found.photo.shape[0])
+        self.prior, self._targets = PosePrior.of(keypoints), _targets(keypoints, dense)
+        self._articulation = Articulation(body, self._targets.mix, self._targets.stand_off)
+        # The optical axis passes through the person, as it does in the pictures that the networks learnt from.
+        scale, root_pixel = _first_placement(keypoints, self.prior.guess)
+        centre = dense.crop.to_photo(np.array(dense.crop.grid[::-1]) / 2)
+        distance = float(np.clip(_FOCAL * max(size) / scale, *_DISTANCES))
+        root = np.array([*(root_pixel - centre) * (1, -1) / scale, -distance])
+        self.rotations, self.camera = self.prior.guess, Camera(np.eye(3), root, scale * distance, centre, size)
+
+    def equations(self, change: Floats, tolerance: float) -> Floats:
+        """JᵀJ, where J's columns are the root, the turns, the shape, and lastly the residuals."""
+        camera = self.camera
+        points, slopes = self._articulation(self.rotations, change)
+        values, by_body, by_root = _data_terms(
+            self._targets, points, slopes, camera.translation, camera.focal, camera.centre, tolerance
+        )
+        rows = np.column_stack([by_root, by_body, values])
+        system = rows.T @ rows
+        values, slope = self.prior.residuals(self.rotations)
+        system[3:_OWN, 3:_OWN] += slope.T @ slope + 8 * np.eye(_OWN - 3)
+        system[3:_OWN, -1] += slope.T @ values
+        system[:_OWN, :_OWN] += np.eye(_OWN)
+        return system
+
+    def move(self, update: Floats) -> None:
+        root = self.camera.translation
+        self.camera = replace(self.camera, translation=root + np.clip(update[:3], 0.2 * root[2], -0.2 * root[2]))
+        self.rotations = skeleton.matrices(update[3:].reshape(-1, 3)) @ self.rotations
 
 
 def _modifier_spread(name: str, keypoints: Keypoints) -> float:
