@@ -1,0 +1,28 @@
+"""Small videos for tests."""
+
+from fractions import Fraction
+
+import av
+from av.video.reformatter import ColorPrimaries
+
+
+def write_video(path, pictures, *, codec="libx264", times=None, turn=0, mirror=False, transfer=None):
+    """`turn` is in degrees anticlockwise. With an HDR `transfer`, the pictures are 16-bit signals in BT.2020."""
+    with av.open(str(path), "w") as container:
+        quiet = {"x265-params": "log-level=none"} if codec == "libx265" else {}
+        stream = container.add_stream(codec, 10, options={"crf": "12", "preset": "ultrafast", **quiet})
+        stream.time_base = stream.cctx.time_base = Fraction(1, 600)
+        stream.set_display_rotation(turn, hflip=mirror)
+        if transfer:
+            stream.cctx.pix_fmt, stream.cctx.colorspace = "yuv420p10le", 9
+            stream.cctx.color_trc, stream.cctx.color_primaries = transfer, ColorPrimaries.BT2020
+        for number, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(picture, format="rgb48le" if transfer else "rgb24")
+            if transfer:
+                frame = frame.reformat(format="yuv420p10le", dst_colorspace=9, dst_color_range=1)
+            if not number:
+                stream.cctx.width, stream.cctx.height = frame.width, frame.height
+            frame.pts, frame.time_base = round(600 * (times[number] if times else number / 10)), Fraction(1, 600)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
