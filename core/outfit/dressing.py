@@ -11,7 +11,7 @@ from ..body.model import load_body
 from .assembly import Assembly
 from .hanging import rehang, wrap
 from .layers import BODY
-from .parts import CROTCH, Part
+from .parts import CROTCH, WAIST, Part
 from .tailoring import tailor
 
 _THICKNESS = {"outer": 0.009, "hair": 0.005}  # metres
@@ -40,7 +40,7 @@ def drape(
         points = pattern.points + pattern.binding @ steps + _tailored(part, shape.astype(float).tobytes())
         if part.name == "outer" and (trousers := next((each for each in parts if each.name == "trousers"), None)):
             room = _OVER_TROUSERS + max(trousers.cut["ease"], 0) / 100
-            points += pattern.outward * (room * smoothstep(CROTCH + 0.1, CROTCH - 0.1, pattern.points[:, 1:2]))
+            points += pattern.outward * (room * smoothstep(WAIST + 0.1, CROTCH - 0.1, pattern.points[:, 1:2]))
         if swing and part.swing is not None:
             points += pattern.outward * (swing * part.swing[:, None])
         skin = pattern.skin_bones, pattern.skin_weights

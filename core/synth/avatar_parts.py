@@ -10,11 +10,13 @@ from ..body import anatomy
 from ..body.anatomy import Material
 from ..body.charts import label_by_nearest
 from ..body.model import load_body
+from ..body.skeleton import bone_transforms
 from ..outfit import skirt
 from ..outfit.assembly import Assembly, assemble
 from ..outfit.dressing import drape, dress
 from ..outfit.parts import KINDS, Part, layered
 from ..outfit.patterns import load_pattern, texels_per_metre
+from .buckling import buckled
 from .canvas import Canvas, places
 from .fabrics import SHEET_METRES, Fabric
 from .garments import CROTCH
@@ -35,11 +37,12 @@ class PartOutfit:
     shape: Floats
     parts: tuple[Part, ...]
     fabrics: dict[str, Fabric]
+    seed: int  # of its cloth's folds
 
     @classmethod
     def drawn(cls, rng: Rng, shape: Floats, fabrics: dict[str, Fabric]) -> "PartOutfit":
         """One part for each of `fabrics`, by name."""
-        return cls(shape, layered(Part(name, _cut(rng, name)) for name in fabrics), fabrics)
+        return cls(shape, layered(Part(name, _cut(rng, name)) for name in fabrics), fabrics, int(rng.integers(2**31)))
 
     @property
     def hem(self) -> float:
@@ -66,8 +69,13 @@ class PartOutfit:
         return labels
 
     def meshes(self, rest: Floats, posed: Floats, joints: Floats, transforms: Floats, wind: Floats) -> list[Mesh]:
-        assembly = self._assembly
-        vertices = dress(assembly, posed, drape(self.parts, self.shape, rest, posed, transforms))
+        assembly, rng = self._assembly, Rng(self.seed)
+        still = drape(self.parts, self.shape, rest, rest, bone_transforms(joints, np.zeros_like(joints)))
+        draped = {
+            name: buckled(name, still[name].vertices, each, rng)
+            for name, each in drape(self.parts, self.shape, rest, posed, transforms).items()
+        }
+        vertices = dress(assembly, posed, draped)
         scale = np.float32(1 / (texels_per_metre() * SHEET_METRES))
         return [
             Mesh(
@@ -99,7 +107,7 @@ class PartOutfit:
 def _cut(rng: Rng, name: str) -> dict[str, float]:
     cut = {}
     for key, parameter in KINDS[name].parameters.items():
-        value = rng.normal(parameter.usual, _SPREAD * (parameter.most - parameter.least))
+        value = rng.normal(parameter.usual, _SPREAD * (parameter.most - parameter.least) / (1 + ("ease" in key)))
         least = max(parameter.least, 0) if "ease" in key or key == "flare" else parameter.least
         cut[key] = float(rng.happens(0.4) if parameter.switch else np.clip(value, least, parameter.most))
     if name == "top":

@@ -51,6 +51,7 @@ def record_of(scene: Scene, plan: Plan, person: Person, identity: str, quality: 
         about_json=as_bytes(json.dumps(about).encode()),
         annotation_json=as_bytes(json.dumps(annotation, separators=(",", ":")).encode() if annotation else b""),
         garment=GARMENT_OF.take(worn),
+        texture_garment=GARMENT_OF.take(person.texture[2::4, 2::4, 3]),
         normal=_on_subject(visible, NORMAL_STEPS * scene.stage.facing_normals(visible)),
         shading=_on_subject(visible, SHADING_STEPS * _shading(scene, visible)),
     )

@@ -24,7 +24,7 @@ def paint_shoes(rng: Rng, assets: Assets, canvas: Canvas) -> float:
     at = places()
     if rng.happens(0.15):
         canvas.paint((at.feet | at.legs) & (at.y < rng.uniform(0.1, 0.25)), cloth_colour(rng), Extra.SOCK)
-    top = rng.weighted({0.045: 2, 0.085: 5, 0.16: 2, rng.uniform(0.25, 0.58): 2})
+    top = rng.weighted({0.045: 2, 0.085: 5, 0.16: 2, rng.uniform(0.25, 0.66): 2})
     where = (at.feet | at.legs) & (at.y < top)
     if top < 0.1 and rng.happens(0.25):  # sandals
         where &= (at.y < 0.018) | (np.sin((at.y + at.z) * rng.uniform(80, 200)) > 0)

@@ -120,7 +120,7 @@ def draw_person(rng: Rng, assets: Assets, sporting: bool = False) -> Person:
             if "bottom" not in kinds:
                 outfits.paint_trousers(rng, assets, canvas)
             outfits.paint_top(rng, assets, canvas)
-        elif "bottom" not in kinds and rng.happens(0.1):
+        elif "bottom" not in kinds and rng.happens(0.25):
             outfit = part_outfit(rng, assets, canvas, shape, faces.skin_colour(tone), feminine)
         else:
             outfit = tailor_outfit(

@@ -47,6 +47,7 @@ class Record:
     garment: Bytes | None = None
     normal: Array | None = None  # (h, w, 3) in the camera's frame, times NORMAL_STEPS
     shading: Array | None = None  # the log of the picture over the unlit colour, less its mean, times SHADING_STEPS
+    texture_garment: Bytes | None = None  # the outermost at each texel, seen or not
 
     @property
     def picture(self) -> Bytes:

@@ -68,9 +68,11 @@ def tailor_outfit(
     panels = top + panels if tucked else panels + top
     if layer != "none":
         suited = style in ("trousers", "skirt") and rng.happens(0.15)
-        hem = {"jacket": rng.uniform(0.77, 1.02), "coat": rng.uniform(0.33, 0.75), "waistcoat": rng.uniform(0.85, 1)}[
-            layer
-        ]
+        hem = {
+            "jacket": rng.uniform(0.77, rng.pick((1.02, 1.02, 1.2))),
+            "coat": rng.uniform(0.33, 0.75),
+            "waistcoat": rng.uniform(0.85, 1),
+        }[layer]
         sleeve = 0.0 if layer == "waistcoat" else rng.weighted({1.02: 6, rng.uniform(0.6, 0.95): 1})
         panels += tailor.outer(lower if suited else fabric(2), hem, sleeve)
     if rng.happens(0.04 if layer == "none" else 0.14):
