@@ -46,6 +46,7 @@ from .networks.people import People
 from .networks.pose_estimator import EncodedCrop, PoseEstimator
 from .networks.texture_estimator import TextureEstimator
 from .outfit.parts import Part
+from .pictures.sketch import Sketch
 from .texturing.detail import add_detail
 from .texturing.priors import apply_texture_priors
 
@@ -55,6 +56,7 @@ _STAGES = {
     "read": "Reading the photo",
     "people": "Finding people",
     "pose": "Estimating the pose",
+    "sketch": "Sketching the figure",
     "match": "Comparing the photos",
     "dense_pose": "Estimating the dense pose",
     "face": "Looking at the face",
@@ -96,12 +98,14 @@ def make_avatar(
     texture_size: int | None = None,
     networks: Networks | None = None,
     report: Report = ignore,
+    sketch: bool = False,
 ) -> Avatar:
     """The avatar of one person in a photo, which is a file or an (H, W, 3) array of RGB bytes.
 
     The person is the one in `box` (x, y, w, h), or else number `person` of those found, the most prominent being 0.
     Passing the boxes of the photo's `people` saves finding them again. A sideways or upside-down photo is turned:
-    these boxes are in the photo as given, and the avatar holds the upright one.
+    these boxes are in the photo as given, and the avatar holds the upright one. With `sketch`, `report` gets a rough
+    textured figure as soon as the person is found.
     """
     if box is not None and person:
         raise ManikinError("Both `box` and `person` choose the person. Leave one out.")
@@ -109,6 +113,8 @@ def make_avatar(
         raise ManikinError(f"The texture's size must be one of {TEXTURE_SIZES}, not {texture_size}.")
     stages = _Stages(networks, report)
     subject = stages.locate(photo, box, person, people)
+    if sketch:
+        stages.sketch(subject)
     return Avatar(stages.build([stages.describe(subject)], texture_size))
 
 
@@ -227,6 +233,13 @@ class _Stages:
         with self._stage("match"):
             return best_match(self._networks.pose, subject, known, among_all)
 
+    def sketch(self, subject: Subject) -> None:
+        person = subject.person
+        found = Detection(person.photo, person.box, subject.people, person.keypoints, person.dense_pose)
+        with self._stage("sketch"):
+            [(figure, camera)] = fit_bodies([found])
+        self._announce("sketch", Sketch.of(figure, camera, found))
+
     def describe(self, subject: Subject) -> Detection:
         """All else that networks read from the photo of a person, once it is settled who that is."""
         estimator, person = self._networks.pose, subject.person
@@ -268,7 +281,7 @@ class _Stages:
         """The first photo gives the figure. Each of the others has one of its own, only to find its texels."""
         first = self.fit(detections[0])
         fits = [first, *(self.fit(each, first.figure.parts) for each in detections[1:])]
-        with self._stage("detail", found=first.figure):
+        with self._stage("detail", found=Sketch.of(first.figure, first.observation.camera, first.observation)):
             observations = tuple(each.observation for each in fits)
             maps = add_detail(
                 first.colours, first.materials, [(each.figure, each.observation) for each in fits], texture_size
@@ -289,9 +302,12 @@ class _Stages:
     def rebuild(self, avatar: Avatar, detections: Sequence[Detection]) -> Avatar:
         return with_estimate(avatar, self.build(detections, len(avatar.observed) if avatar.figure.parts else None))
 
+    def _announce(self, name: str, found: object) -> None:
+        self._report(Progress(_STAGES[name], list(_STAGES).index(name) / len(_STAGES), found))
+
     @contextmanager
     def _stage(self, name: str, found: object = None) -> Iterator[None]:
-        self._report(Progress(_STAGES[name], list(_STAGES).index(name) / len(_STAGES), found))
+        self._announce(name, found)
         started = time.perf_counter()
         with _thread_pools().limit(limits=1, user_api="blas"):  # NumPy's idle threads spin, and starve the networks
             yield

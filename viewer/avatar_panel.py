@@ -17,14 +17,13 @@ from manikin.core.pictures.drawing import YAWS
 from manikin.core.render.orbit import Orbit
 from manikin.widgets.controls import caption, combo_box, lay_out_panel
 
-from .canvases import Scene, SoftwareCanvas
+from .canvases import TEXTURED_SHADING, Scene, SoftwareCanvas
 from .scene_view import SceneView
 
 LOOKS = ("Textured", "Clay", "Parts", "Wireframe", "Skeleton")
 _HINT = "Drag to orbit, right-drag to pan, scroll to zoom, F to fill the window"
 _BRUSH_HINT = "Right-drag to orbit, Shift+drag to pan, scroll to zoom, F to fill the window"
 _NO_OPENGL = "Drawing in software"
-_TEXTURED_SHADING = 0.4  # a photo's texture already holds its own light
 
 
 class AvatarPanel(QWidget):
@@ -65,11 +64,14 @@ class AvatarPanel(QWidget):
         self._show()
 
     def show_figure(self, figure: Figure | None) -> None:
-        """A frame of a clip; or, before there is an avatar, the body that has been fitted so far."""
+        """A frame of a clip."""
         self._figure = figure
         self._show()
-        if not self._avatar:
-            self._aim()
+
+    def show_sketch(self, scene: Scene) -> None:
+        """What has been made so far, before there is an avatar."""
+        self.view.show_scene(scene)
+        self._aim()
 
     def set_brush(self, radius: float) -> None:
         """In metres; 0 is no brush."""
@@ -112,7 +114,7 @@ class AvatarPanel(QWidget):
         surface, look = _surface(figure, self.pose), self.look_choice.currentText()
         normal_map = self._avatar.normal_map if self._avatar else None
         if look == "Textured" and self._avatar:
-            light = _TEXTURED_SHADING * (1 + self._avatar.even_light)
+            light = TEXTURED_SHADING * (1 + self._avatar.even_light)
             scene = Scene(surface, self._avatar.texture if self._layer is None else self._layer, light, normal_map)
         else:
             scene = Scene(surface, _plain_look(look, surface.assembly, figure.atlas), 1, normal_map)

@@ -18,6 +18,7 @@ from manikin.core.outfit.parts import Part
 from manikin.core.outfit.patterns import PART_NAMES
 from manikin.core.pictures import layers
 from manikin.core.pictures.drawing import draw_over
+from manikin.core.pictures.sketch import Sketch
 from manikin.core.render.floor import draw_floor
 from manikin.core.render.orbit import Orbit
 
@@ -25,6 +26,7 @@ CANVAS_VARIABLE = "MANIKIN_CANVAS"  # opengl or software
 _EMULATORS = ("llvmpipe", "softpipe", "swrast", "software", "basic render")
 _GL_RENDERER = 0x1F01
 _SETTLED = 150  # milliseconds without a change, after which edges are smoothed
+TEXTURED_SHADING = 0.4  # for a texture that still holds the photo's light
 _MOST_PIXELS = 3_000_000  # of a smoothed frame
 
 
@@ -34,6 +36,10 @@ class Scene:
     texture: Bytes
     shading: float  # 0 is unlit
     normal_map: Bytes | None = None
+
+    @classmethod
+    def of_sketch(cls, sketch: Sketch) -> "Scene":
+        return cls(*sketch.textured(), TEXTURED_SHADING)
 
     @property
     def feet(self) -> Floats:

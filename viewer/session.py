@@ -24,12 +24,13 @@ from manikin.core.formats import project
 from manikin.core.formats.photo import read_photo
 from manikin.core.outfit.patterns import PART_NAMES
 from manikin.core.pictures.layers import LAYERS
+from manikin.core.pictures.sketch import Sketch
 from manikin.core.render.sampling import shrink
 from manikin.core.render.turns import turn_picture
 from manikin.core.runtime.requests import AddPhoto, ChooseBox, MakeAvatar, MoveKeypoints, Request, WarmUp
 from manikin.core.runtime.worker import NetworkChoice, Worker
 
-from .canvases import warm_up_rasteriser
+from .canvases import Scene, warm_up_rasteriser
 from .documents import Document, FileVersion, version_of
 
 _PREVIEW_SIDE = 1800  # pixels; larger photos would make panning and hovering slow
@@ -102,6 +103,7 @@ class Session(QObject):
     edited = Signal(object)  # the Avatar to show, which may be a preview
     committed = Signal()  # the history or `unsaved` has changed
     progressed = Signal(object)  # a Progress, or None when idle
+    sketched = Signal(object)  # a Scene to show until there is an avatar
     failed = Signal(object)  # an Exception
     saved = Signal(object)  # a Path
     _arrived = Signal(int, object)  # from other threads
@@ -278,10 +280,15 @@ class Session(QObject):
                 self.progressed.emit(
                     Progress(message.stage, message.fraction) if request_id == self._warm_up_id else message
                 )
+            if isinstance(message.found, Sketch) and request_id == self._request_id and not self.avatar:
+                self._in_background(partial(Scene.of_sketch, message.found))
         elif request_id != self._request_id:
             return
         elif isinstance(message, Photo):
             self._show_photo(message)
+        elif isinstance(message, Scene):
+            if self.busy and not self.avatar:
+                self.sketched.emit(message)
         elif isinstance(message, Avatar):
             self._in_background(partial(_prepare, message))
         else:

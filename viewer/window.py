@@ -222,6 +222,7 @@ class MainWindow(QMainWindow):
         self.editor.pose.load.clicked.connect(self.files.load_clip)
         self.editor.paint.load.clicked.connect(self.files.load_texture)
         self.session.progressed.connect(self._show_progress)
+        self.session.sketched.connect(self.workbench.avatar.show_sketch)
         self.session.failed.connect(self._show_failure)
         self.session.saved.connect(self._show_saved)
 

@@ -5,7 +5,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
 from manikin.core.avatar.document import Avatar
-from manikin.core.avatar.figure import Figure
 from manikin.core.avatar.locator import Locator, SurfacePoint
 from manikin.core.avatar.observation import DensePose
 from manikin.core.avatar.surface import Surface
@@ -104,8 +103,6 @@ class Workbench(QWidget):
         """What a stage of the pipeline has made, before the avatar is whole."""
         if isinstance(found, DensePose):
             self.photo.show_dense_pose(found)
-        elif isinstance(found, Figure):
-            self.avatar.show_figure(found)
         elif isinstance(found, np.ndarray):
             self.photo.show_people(found)
 

@@ -35,7 +35,7 @@ class MakeAvatar:
     def run(self, networks: "Networks", report: Report) -> Avatar:
         from ..pipeline import make_avatar
 
-        return make_avatar(self.photo, box=self.box, networks=networks, report=report)
+        return make_avatar(self.photo, box=self.box, networks=networks, report=report, sketch=True)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ from PySide6.QtGui import QDropEvent, QGuiApplication, QImage
 from manikin import core, resources
 from manikin.core.formats.exports import EXPORTS
 from manikin.core.networks.download import backbone_file
+from manikin.core.pictures.drawing import draw
+from manikin.core.render.orbit import Orbit
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 
@@ -19,15 +21,24 @@ def worker_pids():
     return {process.pid for process in multiprocessing.active_children()}
 
 
+def render_scene(scene):
+    drawn = draw(scene.surface, scene.texture, Orbit().camera((100, 100)))
+    return drawn[drawn[..., 3] > 0, :3]
+
+
 def test_the_sample_becomes_an_avatar_with_progress(user, avatar):
-    stages, shown = [], set()
+    stages, shown, sketches = [], set(), []
+    user.window.session.sketched.connect(sketches.append)
     user.window.session.progressed.connect(lambda progress: progress and shown.add(type(progress.found).__name__))
     user.window.session.progressed.connect(lambda progress: progress and stages.append(progress.stage))
     user.qtbot.mouseClick(user.window.start_screen.sample_button, Qt.MouseButton.LeftButton)
     assert user.window.progress.isVisible()
     made = user.wait()
     assert abs(made.texture.astype(int) - avatar.texture).mean() < 2
-    assert {"ndarray", "DensePose", "Figure"} < shown
+    assert {"ndarray", "DensePose"} < shown
+    colours = [render_scene(scene).mean(axis=0) for scene in (*sketches, user.bench.avatar.view.scene)]
+    assert len(sketches) >= 1 and np.ptp(colours, axis=0).max() < 20
+    assert all({"top", "trousers", "skirt"} & set(scene.surface.parts) for scene in sketches)
     assert "Fitting the body" in stages and user.bench.isVisible() and not user.window.progress.isVisible()
 
 
