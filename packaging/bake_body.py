@@ -4,11 +4,13 @@ Labels, weights and saved avatars all depend on the result, so a change here mea
 """
 
 import itertools
+from functools import partial
 
 import anny
 import numpy as np
 import torch
 from bake_charts import bake_charts, islands_of
+from bake_physique import bake_physique
 from scipy.spatial import ConvexHull, KDTree
 
 from manikin import resources
@@ -93,12 +95,14 @@ def bake_shapes(model):
     basis = [*(scales[:, None] * components)[:BUILD_COMPONENTS].reshape(BUILD_COMPONENTS, -1, 3)]
     for argument, table in (("local_changes_kwargs", MODIFIERS), ("facial_actions", EXPRESSIONS)):
         basis += [rest_points(model, **{argument: dict.fromkeys(names, 1.0)}) - mean for names in table.values()]
+    physique = bake_physique(model.local_change_labels, partial(rest_points, model))
+    basis += physique.values()
     step = 2.0**-16  # rounding to 15 micrometres lets the file compress
     return {
         "mean": mean.astype(np.float32),
         "basis": (np.round(np.array(basis) / step) * step).astype(np.float16),
         "build_grid": grid[:, :BUILD_COMPONENTS].reshape(*BUILD_STEPS, -1).astype(np.float32),
-        "modifier_names": np.array([*MODIFIERS, *EXPRESSIONS]),
+        "modifier_names": np.array([*MODIFIERS, *EXPRESSIONS, *physique]),
     }
 
 

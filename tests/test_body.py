@@ -34,6 +34,7 @@ def test_shaped_and_posed_body_is_within_a_millimetre_of_anny(bakery, seed):
     bake, anny = bakery
     rng = Rng(seed)
     shape = rng.uniform(0, 1, len(body.average_shape))
+    shape[body.modifier("fat") :] = 0  # these are ours
     changes = {"local_changes_kwargs": {}, "facial_actions": {}}
     shape[body.modifier("face_width")] = 0  # shares one of Anny's targets with head_size
     for amounts, table in zip(changes.values(), (bake.MODIFIERS, bake.EXPRESSIONS), strict=True):

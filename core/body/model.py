@@ -62,6 +62,14 @@ class Body:
         """The modifier's place in a shape vector."""
         return self.shape_names.index(name)
 
+    def step_of(self, name: str) -> Floats:
+        """(V + B, 3): what one unit of a modifier does."""
+        return self.basis[self.modifier(name) - len(self.shape_names)]
+
+    def padded(self, shape: Floats) -> Floats:
+        """A shape from before the last modifiers were added."""
+        return np.pad(shape, (0, len(self.shape_names) - len(shape)))
+
     def coefficients(self, shape: Floats) -> Floats:
         """The weights of `basis` for a shape."""
         build = self.build_grid

@@ -155,7 +155,9 @@ def _trace(archive: zipfile.ZipFile, description: dict[str, Any]) -> TextureTrac
 def _avatar(archive: zipfile.ZipFile, description: dict[str, Any]) -> Avatar:
     body, skirt = load_body(), description["skirt"]
     figure = Figure(
-        shape=numbers([description["shape"][name] for name in body.shape_names], -1),
+        shape=body.padded(
+            numbers([description["shape"][n] for n in body.shape_names[: len(description["shape"])]], -1)
+        ),
         pose=array(archive, "pose", (len(body.parents), 3)),
         position=numbers(description["position"], 3),
         offsets=array(archive, "offsets", (body.vertex_count, 3)),

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from ..base.arrays import Bools, Bytes, Floats, Ints, to_bytes
+from ..body import physique
 from ..body.anatomy import Material
 from ..body.measurements import tape
 from ..body.model import BUILD, load_body
@@ -26,6 +27,7 @@ from .rng import Rng
 from .stage import Mesh
 from .wardrobe import part_outfit, tailor_outfit
 
+BMI_RANGE = (16.5, 50.0)
 _HIPS = 0.9  # metres up the mean body; lower down, legs show as they are through a coat's opening
 
 
@@ -82,22 +84,30 @@ class Person:
 
 
 def draw_shape(rng: Rng) -> Floats:
+    """Very large and very muscular people are commoner than in life, so that the networks learn them."""
     body = load_body()
-    shape = rng.normal(0, 0.3, len(body.average_shape))
-    shape[: len(BUILD)] = rng.beta(0.35, 0.35), rng.beta(1, 2), rng.beta(3, 3), rng.beta(1.6, 1.5)
-    heavy = rng.uniform(0.4, 1.3) if rng.happens(0.2) else 0.0
+    brawn = rng.uniform(0.3, 1.2) if rng.happens(0.12) else rng.normal(0.03, 0.1)
+    bmi = rng.uniform(*BMI_RANGE) if rng.happens(0.3) and brawn < 0.3 else 22.5 * rng.lognormal(0, 0.13)
+    return shape_of_bmi(rng, max(bmi, BMI_RANGE[0]) + physique.BMI_OF_BRAWN * max(brawn, 0), brawn)
+
+
+def shape_of_bmi(rng: Rng, bmi: float, brawn: float) -> Floats:
+    body = load_body()
+    shape, weight = body.average_shape, np.clip(physique.weight_for(bmi) + rng.normal(0, 0.15), 0, 1)
+    shape[: len(BUILD)] = rng.beta(0.25, 0.25), rng.beta(1, 2), rng.normal(0.5, 0.05), weight
     for place, name in enumerate(body.modifier_names, start=len(BUILD)):
-        if name.endswith("girth"):
-            shape[place] += heavy
-        elif name.startswith("expression"):
+        if name.startswith("expression"):
             shape[place] = rng.uniform(0, 0.9 if "smile" in name else 0.35) * rng.happens(0.4)
-    shape[body.modifier("belly")] = 0.5 * heavy * rng.random()
-    shape[body.modifier("face_fullness")] += 0.6 * heavy
-    return shape
+        elif name.startswith("face") or name.endswith(("length", "size", "shoulder_width", "buttocks")):
+            shape[place] = rng.normal(0, 0.3)
+    shape[body.modifier("belly")], shape[body.modifier("brawn")] = rng.uniform(0, 0.03) * max(bmi - 22, 0), brawn
+    height = rng.normal(physique.usual_height(shape[0]), physique.HEIGHT_SPREAD)
+    variations = physique.variations()
+    return physique.typical_shape(shape, height, bmi) + rng.normal(0, 1, len(variations)).clip(-2.5, 2.5) @ variations
 
 
-def draw_person(rng: Rng, assets: Assets, sporting: bool = False) -> Person:
-    body, shape = load_body(), draw_shape(rng)
+def draw_person(rng: Rng, assets: Assets, sporting: bool = False, shape: Floats | None = None) -> Person:
+    body, shape = load_body(), draw_shape(rng) if shape is None else shape
     bare, joints = body.rest(shape)
     feminine = shape[0] < 0.5
     garments = _choose_garments(rng, assets, feminine)
@@ -116,7 +126,7 @@ def draw_person(rng: Rng, assets: Assets, sporting: bool = False) -> Person:
     long = "hair" not in kinds and rng.happens(0.75 if feminine else 0.06)
     outfit: Outfit | PartOutfit | None = None
     if not kinds & {"suit", "top"}:
-        if sporting or rng.happens(0.05):
+        if sporting or rng.happens(0.12):
             if "bottom" not in kinds:
                 outfits.paint_trousers(rng, assets, canvas)
             outfits.paint_top(rng, assets, canvas)

@@ -12,6 +12,7 @@ from .rng import Rng
 # For the left arm of the mean body: the wrist's place, its spread, where the elbow points, and how common it is.
 _ARMS = {
     "hanging": ((0.24, 0.87, 0.06), 0.035, (0.4, 0, -1), 8),
+    "apart": ((0.42, 0.95, 0.05), 0.06, (0.3, 0, -1), 2.5),
     "pocket": ((0.16, 0.96, 0.10), 0.025, (1, 0, -0.9), 2.5),
     "on hip": ((0.19, 1.03, 0.04), 0.025, (1, 0, -0.3), 1),
     "crossed": ((-0.06, 1.19, 0.2), 0.025, (1, -1, 0.3), 1),

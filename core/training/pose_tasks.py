@@ -89,13 +89,13 @@ class KeypointTask(FeatureTask):
 
     def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
         examples = list(map(example_of, picked))
-        labels = labels_of(examples, "keypoints", "in_frame", "rotations", "shape")
+        labels = labels_of(examples, "keypoints", "in_frame", "rotations")
+        labels["build"] = np.stack([example.shape[: len(BUILD)] for example in examples])
         return cached_features(picked, rng) | {"box": jittered_boxes(examples, rng)} | labels
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         output, grid = network(restyled(batch), batch["box"]), tuple(batch["features"].shape[1:3])
-        build = batch["shape"][:, : len(BUILD)]
-        return keypoint_losses(output, grid, batch["keypoints"], batch["in_frame"], batch["rotations"], build)
+        return keypoint_losses(output, grid, batch["keypoints"], batch["in_frame"], batch["rotations"], batch["build"])
 
     def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
         examples, found = list(map(example_of, picked)), network(restyled(batch), batch["box"]).points
