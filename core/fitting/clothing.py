@@ -34,9 +34,9 @@ def fit_clothing(
 ) -> Figure:
     """`colours` and `materials` are Texformer's maps. If the parts are known from another photo, they are `worn`."""
     parts = tuple(Part(part.name, part.cut) for part in worn if part.name not in ON_HEAD) or fit_cuts(
-        figure, observation
+        [(figure, observation)]
     )
-    figure = replace(figure, parts=parts, offsets=_under_clothes(parts))
+    figure = replace(figure, parts=parts, offsets=under_clothes(parts))
     surface, patterns = surface_and_patterns(figure)
     gaps = _gaps(figure, surface, patterns, observation)
     figure = fit_arms(figure, surface, observation, colours, materials)
@@ -51,7 +51,7 @@ def fit_clothing(
     return fit_headwear(figure, observation, worn)
 
 
-def _under_clothes(parts: tuple[Part, ...]) -> Floats:
+def under_clothes(parts: tuple[Part, ...]) -> Floats:
     """A trunk with no detail, and feet that fit their shoes."""
     body = load_body()
     if not any(part.name == "shoes" for part in parts):

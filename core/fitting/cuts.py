@@ -4,7 +4,8 @@ Each whole pattern is laid over the photo. A vertex on its own label speaks for 
 whatever would be under the part speaks against it. The parameters are those that the vertices agree with best.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 
 import cv2
 import numpy as np
@@ -56,40 +57,53 @@ class _Votes:
     labels: Bytes
 
 
-def fit_cuts(figure: Figure, observation: Observation) -> tuple[Part, ...]:
+def fit_cuts(views: Sequence[tuple[Figure, Observation]]) -> tuple[Part, ...]:
     """The parts, with their edges and their usual ease. The hips are always dressed."""
+    with_legs = [observation.dense_pose for _, observation in views if _shows_legs(observation.dense_pose)]
+    tried = tuple(map(Part.usual, _worn(with_legs or [observation.dense_pose for _, observation in views])))
+    ballots = [_ballot(tried, *view) for view in views]
+    votes = {part.name: _pooled([ballot[part.name] for ballot in ballots]) for part in tried}
+    parts = {part.name: _best_cut(part, votes[part.name]) for part in tried}
+    if not with_legs:  # they are not guessed to be bare
+        parts["trousers"] = Part.usual("trousers", waist=parts["trousers"].cut["waist"])
+    return layered(_overlapping(parts, votes))
+
+
+def _ballot(tried: tuple[Part, ...], figure: Figure, observation: Observation) -> dict[str, _Votes]:
     dense, rest = observation.dense_pose, figure.rest[0]
     transforms = skeleton.bone_transforms(figure.rest[1], figure.pose)
     transforms[..., 3] += figure.position
     posed = skeleton.skin(rest, *skeleton.four_bone_skin(), transforms)
     camera = dense.crop.camera(observation.camera, GARMENT_CELLS)
     body_depth = Raster(camera.size).draw(camera.project(posed), load_body().faces).depth
-    tried = tuple(map(Part.usual, _worn(observation)))
     draped = drape(tried, figure.shape, rest, posed, transforms)
-    votes = {part.name: _votes(part, draped[part.name], observation, body_depth) for part in tried}
-    parts = {part.name: _best_cut(part, votes[part.name]) for part in tried}
-    if not _shows_legs(dense):  # they are not guessed to be bare
-        parts["trousers"] = Part.usual("trousers", waist=parts["trousers"].cut["waist"])
-    return layered(_overlapping(parts, votes))
+    return {part.name: _votes(part, draped[part.name], observation, body_depth) for part in tried}
+
+
+def _pooled(views: list[_Votes]) -> _Votes:
+    """A view counts for less if it shows little of the part."""
+    total, step = max(sum(len(each.weights) for each in views), 1), (len(views) + 2) // 3
+    views = [replace(each, weights=each.weights * (step * len(each.weights) / total)) for each in views]
+    return _Votes(*(np.concatenate([getattr(each, f.name)[::step] for each in views]) for f in fields(_Votes)))
 
 
 def _shows_legs(dense: DensePose) -> bool:
     return dense.shows(anatomy.LEGS[4:] + anatomy.FEET, 0.01) or dense.shows(anatomy.LEGS, _ENOUGH_THIGH)
 
 
-def _worn(observation: Observation) -> list[str]:
-    dense = observation.dense_pose
-    labels = dense.labels[::2, ::2]
+def _worn(views: Sequence[DensePose]) -> list[str]:
+    labels = np.concatenate([dense.labels[::2, ::2].ravel() for dense in views])
+    part = np.concatenate([dense.part.ravel() for dense in views])
 
     def share(wanted: Garment, among: Bools, unseen: float) -> float:
         among = among & (labels > 0)
         return float((labels[among] == wanted).mean()) if among.sum() > 25 else unseen
 
     worn = {name: share(LABELS[name], labels > 0, 0) > least for name, least in _LEAST_SHARE.items()}
-    bare_chest = share(_G.SKIN, np.isin(dense.part, anatomy.TORSO), 0) > 0.6
+    bare_chest = share(_G.SKIN, np.isin(part, anatomy.TORSO), 0) > 0.6
     worn["top"] |= worn["outer"] or not bare_chest
-    worn["trousers"] |= not (worn["skirt"] and _shows_legs(dense))
-    worn["shoes"] = share(_G.SKIN, np.isin(dense.part, anatomy.FEET), 0) < 0.8
+    worn["trousers"] |= not (worn["skirt"] and _shows_legs(views[0]))
+    worn["shoes"] = share(_G.SKIN, np.isin(part, anatomy.FEET), 0) < 0.8
     return [name for name in worn if worn[name]]
 
 
