@@ -12,12 +12,12 @@ from PySide6.QtWidgets import QWidget
 
 from manikin.core.avatar.figure import Figure
 from manikin.core.avatar.surface import Surface, surface_of
-from manikin.core.base.arrays import Bytes, Floats
+from manikin.core.base.arrays import Bytes
 from manikin.core.body.model import load_body
 from manikin.core.outfit.parts import Part
 from manikin.core.outfit.patterns import PART_NAMES
 from manikin.core.pictures import layers
-from manikin.core.pictures.drawing import draw_over
+from manikin.core.pictures.drawing import draw_over, shadows_of
 from manikin.core.pictures.sketch import Sketch
 from manikin.core.render.floor import draw_floor
 from manikin.core.render.orbit import Orbit
@@ -26,7 +26,7 @@ CANVAS_VARIABLE = "MANIKIN_CANVAS"  # opengl or software
 _EMULATORS = ("llvmpipe", "softpipe", "swrast", "software", "basic render")
 _GL_RENDERER = 0x1F01
 _SETTLED = 150  # milliseconds without a change, after which edges are smoothed
-TEXTURED_SHADING = 0.4  # for a texture that still holds the photo's light
+TEXTURED_SHADING = 0.45  # for a texture that still holds the photo's light
 _MOST_PIXELS = 3_000_000  # of a smoothed frame
 
 
@@ -41,11 +41,6 @@ class Scene:
     def of_sketch(cls, sketch: Sketch) -> "Scene":
         return cls(*sketch.textured(), TEXTURED_SHADING)
 
-    @property
-    def feet(self) -> Floats:
-        """X and Z of the shadow on the floor."""
-        return self.surface.joints[[load_body().bone(f"foot.{side}") for side in "LR"], ::2].mean(axis=0)
-
 
 @cache
 def warm_up_rasteriser() -> None:
@@ -56,10 +51,8 @@ def warm_up_rasteriser() -> None:
     surface = surface_of(
         Figure(body.average_shape, still, np.zeros(3), np.zeros_like(body.mean_vertices), None, parts=parts)
     )
-    scene = Scene(surface, layers.clay(), 1)
-    draw_over(
-        draw_floor(camera, scene.feet, (0, 0, 0), (0, 0, 0)), surface, scene.texture, camera, 1, layers.FLAT_NORMALS
-    )
+    floor = draw_floor(camera, shadows_of(surface, camera).floor, (0, 0, 0), (0, 0, 0))
+    draw_over(floor, surface, layers.clay(), camera, 1)
 
 
 def opengl_renderer() -> str | None:
@@ -117,9 +110,10 @@ class SoftwareCanvas(QWidget):
 
     def _draw(self, scene: Scene, colours: tuple[tuple[int, int, int], ...]) -> Bytes:
         size = np.array([self.width(), self.height()])
-        view = self._orbit, self.size(), colours, scene.feet.round(1).tolist()
+        camera = self._orbit.camera(tuple(size.tolist()))
+        view = self._orbit, self.size(), colours, (shadows := shadows_of(scene.surface, camera))
         if not self._floor or self._floor[0] != view:
-            self._floor = view, draw_floor(self._orbit.camera(tuple(size.tolist())), scene.feet, *colours)
+            self._floor = view, draw_floor(camera, shadows.floor, *colours)
         smooth = not self._settling.isActive() and 4 * size.prod() <= _MOST_PIXELS
         pixels = cv2.resize(self._floor[1], None, fx=2, fy=2) if smooth else self._floor[1].copy()
         draw_over(

@@ -11,14 +11,17 @@ from vispy import app, gloo
 
 from manikin import resources
 from manikin.core.base.arrays import Floats
-from manikin.core.pictures.drawing import KEY_LIGHT
+from manikin.core.pictures.drawing import shadows_of
 from manikin.core.pictures.layers import FLAT_NORMALS
+from manikin.core.render import studio
+from manikin.core.render.floor import FLOOR_CORNERS
 from manikin.core.render.orbit import Orbit
+from manikin.core.render.shadows import FLOOR_RADIUS, Shadows
 
 from .canvases import Scene
 
 _OPAQUE = np.full((2, 2), 255, np.uint8)
-_FLOOR = np.array([(-1.5, -1.5), (1.5, -1.5), (-1.5, 1.5), (1.5, 1.5)], np.float32)
+_LIGHTS = ("u_key", "u_fill", "u_rim", "u_sky", "u_highlight")
 
 
 class OpenGLCanvas:
@@ -28,7 +31,10 @@ class OpenGLCanvas:
         self.widget: QWidget = self._canvas.native
         self.widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._body, self._floor = _program("surface"), _program("floor")
-        self._body["u_light"], self._floor["a_place"] = KEY_LIGHT, _FLOOR
+        self._floor["a_place"], self._floor["u_radius"] = FLOOR_CORNERS[:, ::2].copy(), FLOOR_RADIUS
+        for name, value in (("u_ambient", studio.AMBIENT), ("u_sheen", studio.SHEEN), ("u_glow", studio.GLOW)):
+            self._body[name] = value
+        self._shadows: Shadows | None = None  # that the graphics card has
         self._faces = gloo.IndexBuffer()
         self._scene: Scene | None = None
         self._orbit = Orbit()
@@ -49,7 +55,6 @@ class OpenGLCanvas:
                 self._faces.set_data(faces)
                 opacity = _OPAQUE if surface.assembly.opacity is None else surface.assembly.opacity
                 self._body["u_opacity"] = gloo.Texture2D(opacity, interpolation="linear")
-            self._floor["u_feet"] = scene.feet
         if scene and not (old and old.texture is scene.texture):
             self._body["u_texture"] = gloo.Texture2D(scene.texture, interpolation="linear")
         if scene and not (old and old.normal_map is scene.normal_map):
@@ -77,6 +82,12 @@ class OpenGLCanvas:
             _rgb(palette.color(QPalette.ColorRole.WindowText)),
         )
         self._body["u_shading"] = self._scene.shading
+        for name, light in zip(_LIGHTS, studio.lights(camera), strict=True):
+            self._body[name] = light
+        if (shadows := shadows_of(self._scene.surface, camera)) is not self._shadows:
+            self._shadows = shadows
+            self._body["a_lit"] = gloo.VertexBuffer(shadows.lit[self._scene.surface.split_at_seams[0]])
+            self._floor["u_shadow"] = gloo.Texture2D(shadows.floor, interpolation="linear")
         gloo.set_state(depth_test=False, blend=False, cull_face=False)  # the floor never hides the avatar
         self._floor.draw("triangle_strip")
         gloo.set_state(depth_test=True)

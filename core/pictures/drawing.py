@@ -1,6 +1,7 @@
 """Pictures of an avatar, drawn without OpenGL."""
 
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -9,18 +10,19 @@ from PIL import Image
 
 from ..avatar.document import Avatar
 from ..avatar.surface import POSE_NAMES, PoseName, Surface, surface_of
-from ..base.arrays import Bytes, unit
+from ..base.arrays import Bytes, Floats
 from ..base.errors import ManikinError
 from ..base.files import replacing
 from ..body.mesh import face_tangents
 from ..render.camera import Camera
 from ..render.orbit import Orbit
 from ..render.raster import Raster
+from ..render.shadows import Shadows, cast_shadows
+from ..render.studio import Lighting, key_direction, lights, shade
+from .layers import FLAT_NORMALS
 
 ViewName = Literal["photo", "front", "left", "back", "right"]
 YAWS = {"front": 0, "left": -90, "back": 180, "right": 90}
-KEY_LIGHT = unit([-0.45, 0.55, 0.7])  # in the camera's frame
-_CONTRAST = 0.55  # as in surface.frag
 _TILE = 1 << 20  # pixels drawn at a time, so that a camera-size photo needs little memory
 _TURNTABLE_FRAMES, _TURNTABLE_SIZE = 48, (480, 720)
 
@@ -40,7 +42,7 @@ def render_avatar(
 def draw(
     surface: Surface, texture: Bytes, camera: Camera, shading: float = 0, normal_map: Bytes | None = None
 ) -> Bytes:
-    """RGBA. `shading` runs from unlit at 0 to fully lit by KEY_LIGHT at 1."""
+    """RGBA. `shading` runs from unlit at 0 to the studio's full light at 1."""
     picture = np.zeros((*camera.size[::-1], 4), np.uint8)
     draw_over(picture, surface, texture, camera, shading, normal_map)
     return picture
@@ -54,11 +56,10 @@ def draw_over(
         np.clip((along.min(), along.max() + 1), 0, side).astype(int)
         for along, side in zip(points.T, camera.size, strict=False)
     )
-    towards_light = (shading * _CONTRAST * KEY_LIGHT @ camera.rotation).astype(np.float32)
-    light = surface.normals @ towards_light + np.float32(1 - 0.8 * shading * _CONTRAST)
-    bumps = None
-    if normal_map is not None and shading:
-        bumps = normal_map, face_tangents(surface.vertices, surface.faces, surface.uv) @ towards_light
+    lighting = None
+    if shading:
+        lit, bumps = shadows_of(surface, camera).lit, FLAT_NORMALS if normal_map is None else normal_map
+        lighting = Lighting(shading, lights(camera), surface.normals, lit, bumps, _tangents(surface))
     rows = max(_TILE // max(right - left, 1), 1)
     for start in range(top, bottom if right > left else top, rows):
         raster = Raster((right - left, min(rows, bottom - start)))
@@ -68,7 +69,22 @@ def draw_over(
                 raster.draw(shifted, surface.faces[own], surface.uv[own], opacity[..., None], 128)
             else:
                 raster.draw(shifted, surface.faces[own])
-        raster.paint(picture, (left, start), surface.faces, surface.uv, texture, light, bumps)
+        shade(raster, picture, (left, start), surface.faces, surface.uv, texture, lighting)
+
+
+def shadows_of(surface: Surface, camera: Camera) -> Shadows:
+    """Of the key light. They are the same object until the surface changes or the camera goes round it."""
+    return _shadows(surface, tuple(key_direction(camera).round(3).tolist()))
+
+
+@lru_cache(maxsize=1)
+def _shadows(surface: Surface, towards_light: tuple[float, ...]) -> Shadows:
+    return cast_shadows(surface.vertices, surface.normals, surface.faces, np.array(towards_light))
+
+
+@lru_cache(maxsize=1)
+def _tangents(surface: Surface) -> Floats:
+    return face_tangents(surface.vertices, surface.faces, surface.uv)
 
 
 def save_turntable(

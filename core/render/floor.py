@@ -4,45 +4,50 @@ import numpy as np
 
 from ..base.arrays import Bytes, Floats, compiled
 from .camera import Camera
+from .raster import NEAR
+from .shadows import FLOOR_RADIUS
+
+FLOOR_CORNERS = FLOOR_RADIUS * np.array([(-1, 0, -1), (1, 0, -1), (-1, 0, 1), (1, 0, 1)], np.float32)
 
 
-def draw_floor(camera: Camera, feet: Floats, background: tuple[int, ...], ink: tuple[int, ...]) -> Bytes:
-    """RGBA: a grid that fades with distance, and a shadow at the X and Z of `feet`."""
-    picture = np.full(camera.size[::-1], np.array([*background, 255], np.uint8).view(np.uint32)[0])[..., None].view(
-        np.uint8
-    )
-    lens = np.array([camera.focal, *camera.centre])
-    _floor(
-        picture, np.ascontiguousarray(camera.rotation), camera.position, lens, feet.astype(float), np.array(ink, float)
-    )
+def draw_floor(camera: Camera, shadow: Bytes, background: tuple[int, ...], ink: tuple[int, ...]) -> Bytes:
+    """RGBA: a grid that fades with distance, under the floor's picture from `cast_shadows`."""
+    colour = np.array([*background, 255], np.uint8).view(np.uint32)[0]
+    picture, corners = np.full(camera.size[::-1], colour)[..., None].view(np.uint8), camera.project(FLOOR_CORNERS)
+    rows = (corners[:, 1].min(), corners[:, 1].max() + 1) if corners[:, 2].min() > NEAR else (0, len(picture))
+    top, bottom = np.clip(rows, 0, len(picture)).astype(int).tolist()
+    lens = np.array([camera.focal, camera.centre[0], camera.centre[1] - top])
+    _floor(picture[top:bottom], camera.rotation.copy(), camera.position, lens, shadow, np.array(ink, float))
     return picture
 
 
 @compiled
-def _floor(picture: Bytes, rotation: Floats, eye: Floats, lens: Floats, feet: Floats, ink: Floats) -> None:
-    def smooth(start: float, end: float, value: float) -> float:
-        share = min(max((value - start) / (end - start), 0.0), 1.0)
-        return share * share * (3 - 2 * share)
-
+def _floor(picture: Bytes, rotation: Floats, eye: Floats, lens: Floats, shadow: Bytes, ink: Floats) -> None:
+    side, pixel = len(shadow), 1 / lens[0]
     for row in range(picture.shape[0]):
         for column in range(picture.shape[1]):
-            right, up = (column + 0.5 - lens[1]) / lens[0], (lens[2] - row - 0.5) / lens[0]
+            right, up = (column + 0.5 - lens[1]) * pixel, (lens[2] - row - 0.5) * pixel
             down = right * rotation[0, 1] + up * rotation[1, 1] - rotation[2, 1]
             if down * eye[1] >= 0:
                 continue
-            far = -eye[1] / down
-            dx, dz = (
-                right * rotation[0, 0] + up * rotation[1, 0] - rotation[2, 0],
-                right * rotation[0, 2] + up * rotation[1, 2] - rotation[2, 2],
-            )
-            x, z = eye[0] + far * dx, eye[2] + far * dz
-            if x * x + z * z > 2.25:
+            dx = (right * rotation[0, 0] + up * rotation[1, 0] - rotation[2, 0]) / down
+            dz = (right * rotation[0, 2] + up * rotation[1, 2] - rotation[2, 2]) / down
+            x, z = eye[0] - eye[1] * dx, eye[2] - eye[1] * dz
+            if x * x + z * z > FLOOR_RADIUS**2:
                 continue
-            line = 0.0
+            line, span = 0.0, -eye[1] / down * pixel
             for place, ray, axis in ((x, dx, 0), (z, dz, 2)):
-                width = (abs(rotation[0, axis]) + abs(rotation[1, axis] - ray * rotation[1, 1] / down)) * far / lens[0]
-                line = max(line, 1 - abs(place - np.floor(4 * place + 0.5) / 4) / (width + 1e-9))
-            inked = smooth(1.5, 0.5, np.sqrt(x * x + z * z)) * (0.07 + 0.13 * line)
-            lit = 1 - 0.3 * smooth(0.5, 0.05, np.sqrt((x - feet[0]) ** 2 + (z - feet[1]) ** 2))
+                width = (abs(rotation[0, axis]) + abs(rotation[1, axis] - ray * rotation[1, 1])) * span
+                apart = abs(place - np.floor(4 * place + 0.5) / 4)
+                if apart < width:
+                    line = max(line, 1 - apart / width)
+            p = min(max((x / FLOOR_RADIUS + 1) * side / 2 - 0.5, 0), side - 1.001)
+            q = min(max((z / FLOOR_RADIUS + 1) * side / 2 - 0.5, 0), side - 1.001)
+            m, n = int(p), int(q)
+            upper = shadow[n, m] * (m + 1 - p) + shadow[n, m + 1] * (p - m)
+            lower = shadow[n + 1, m] * (m + 1 - p) + shadow[n + 1, m + 1] * (p - m)
+            fade = min(FLOOR_RADIUS - np.sqrt(x * x + z * z), 1)
+            fade *= fade * (3 - 2 * fade)
+            inked, lit = fade * (0.14 + 0.07 * line), 1 - 0.6 / 255 * fade * (upper * (n + 1 - q) + lower * (q - n))
             for k in range(3):
                 picture[row, column, k] = (picture[row, column, k] * (1 - inked) + ink[k] * inked) * lit + 0.5

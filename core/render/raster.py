@@ -57,34 +57,6 @@ class Raster:
         """A raster of one pixel, centred on `place`."""
         return cls((1, 1)).draw(points + np.array([0.5 - place[0], 0.5 - place[1], 0], np.float32), faces)
 
-    def paint(
-        self,
-        picture: Bytes,
-        corner: tuple[int, int],
-        faces: Ints,
-        uv: Floats,
-        texture: Bytes,
-        light: Floats,
-        bumps: tuple[Bytes, Floats] | None = None,
-    ) -> None:
-        """Colour the covered pixels into an RGBA picture from `corner` on: the texture, times each vertex's light.
-
-        `bumps` is a normal map, and for each face (F, 2) the light that a full tilt along its X and its Y adds.
-        """
-        normal_map, tilts = bumps or (_NO_TEXTURE, _NO_UV[:, 0].copy())
-        _paint(
-            self.face,
-            self.barycentric,
-            picture,
-            *corner,
-            faces,
-            uv,
-            np.require(texture, requirements=["C", "W"]),
-            light,
-            np.require(normal_map, requirements=["C", "W"]),
-            tilts,
-        )
-
     def interpolate(self, corner_values: Floats) -> Floats:
         """Values at face corners (F, 3, C) as a picture (H, W, C); zero where empty."""
         return interpolate(self.face, self.barycentric, corner_values)
@@ -107,40 +79,6 @@ def _interpolate(face: Ints, barycentric: Floats, values: Floats, result: Floats
             b, c = barycentric[i, 0], barycentric[i, 1]
             for k in range(values.shape[2]):
                 result[i, k] = (1 - b - c) * values[f, 0, k] + b * values[f, 1, k] + c * values[f, 2, k]
-
-
-@compiled
-def _paint(
-    face: Ints, barycentric: Floats, picture: Bytes, left: int, top: int, faces: Ints, uv: Floats, texture: Bytes,
-    light: Floats, normal_map: Bytes, tilts: Floats,
-) -> None:  # fmt: skip
-    rows, columns = texture.shape[:2]
-    for y in range(face.shape[0]):
-        for x in range(face.shape[1]):
-            f = face[y, x]
-            if f < 0:
-                continue
-            b, c = barycentric[y, x, 0], barycentric[y, x, 1]
-            a = 1 - b - c
-            across = a * uv[f, 0, 0] + b * uv[f, 1, 0] + c * uv[f, 2, 0]
-            down = a * uv[f, 0, 1] + b * uv[f, 1, 1] + c * uv[f, 2, 1]
-            u, v = min(max(across * columns - 0.5, 0), columns - 1), min(max(down * rows - 0.5, 0), rows - 1)
-            i, j = int(u), int(v)
-            s, t, beside, below = u - i, v - j, min(i + 1, columns - 1), min(j + 1, rows - 1)
-            lit = a * light[faces[f, 0]] + b * light[faces[f, 1]] + c * light[faces[f, 2]]
-            if len(tilts):
-                side = len(normal_map)
-                p, q = min(max(across * side - 0.5, 0), side - 1.001), min(max(down * side - 0.5, 0), side - 1.001)
-                m, n = int(p), int(q)
-                for k in range(2):
-                    upper = normal_map[n, m, k] * (m + 1 - p) + normal_map[n, m + 1, k] * (p - m)
-                    lower = normal_map[n + 1, m, k] * (m + 1 - p) + normal_map[n + 1, m + 1, k] * (p - m)
-                    lit += (upper * (n + 1 - q) + lower * (q - n) - 128) / 127 * tilts[f, k]
-            for k in range(3):
-                upper = texture[j, i, k] * (1 - s) + texture[j, beside, k] * s
-                lower = texture[below, i, k] * (1 - s) + texture[below, beside, k] * s
-                picture[top + y, left + x, k] = min(max((upper * (1 - t) + lower * t) * lit + 0.5, 0), 255)
-            picture[top + y, left + x, 3] = 255
 
 
 @compiled

@@ -83,6 +83,21 @@ def test_both_canvases_tilt_the_light_as_the_normal_map_says(user, project, monk
         assert abs(expected).mean() > 12 and abs(shown - expected).mean() < 3
 
 
+@pytest.mark.parametrize("canvas", ["opengl", "software"])
+def test_the_avatar_casts_a_shadow_away_from_the_key_light(user, project, monkeypatch, canvas):
+    monkeypatch.setenv("MANIKIN_CANVAS", canvas)
+    user.launch()
+    user.open(project)
+    view = user.bench.avatar.view
+    for yaw, behind_right in ((0, (0.45, 0, -0.45)), (180, (-0.45, 0, 0.45))):
+        view.set_orbit(replace(view.orbit, yaw=yaw, pitch=25, span=3))
+        user.qtbot.wait(30)
+        shown = picture(view)
+        places = view.orbit.camera(shown.shape[1::-1]).project(np.array(behind_right) * [(1, 1, 1), (-1, 1, 1)])
+        shaded, lit = (shown[y - 3 : y + 3, x - 3 : x + 3].mean() for x, y, _ in places.astype(int))
+        assert shaded < 0.85 * lit
+
+
 def test_without_opengl_it_says_so_and_still_shows_the_avatar(user, project, monkeypatch):
     monkeypatch.setattr(canvases, "opengl_renderer", lambda: None)
     user.launch()
