@@ -35,6 +35,7 @@ from .detection.subject import Subject, find_subject, find_subject_in_box, perso
 from .editing.sliders import with_estimate
 from .fitting.body import fit_bodies, pixels_per_metre
 from .fitting.clothing import fit_clothing
+from .fitting.cuts import fit_cuts
 from .fitting.diagnostics import diagnose
 from .fitting.labels import settled_labels
 from .formats.boxes import box_within
@@ -269,10 +270,11 @@ class _Stages:
         photo, dense = found.photo, found.dense_pose
         with self._stage("fit"):
             [(figure, camera)] = fit_bodies([found])
+            observation = Observation(photo, found.box, found.people, found.keypoints, dense, camera)
+            figure = replace(figure, parts=worn or fit_cuts([(figure, observation)]))
         with self._stage("texformer"):
-            trace, materials = self._networks.texture.infer(photo, dense)
+            trace, materials = self._networks.texture.infer(photo, dense, figure.parts)
             colours = apply_texture_priors(trace.fused, materials, dense, photo)
-        observation = Observation(photo, found.box, found.people, found.keypoints, dense, camera)
         with self._stage("clothing"):
             figure = fit_clothing(figure, observation, colours, materials, worn)
         return _Fitted(figure, observation, trace, colours, materials)

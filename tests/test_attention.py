@@ -21,7 +21,9 @@ def observed(networks, avatar):
     hooks += [
         getattr(u, "join", u.mlp).register_forward_pre_hook(lambda _, x, u=u: attended.update({u: x[0]})) for u in units
     ]
-    trace, _ = networks.texture.infer(avatar.observations[0].photo, avatar.observations[0].dense_pose)
+    trace, _ = networks.texture.infer(
+        avatar.observations[0].photo, avatar.observations[0].dense_pose, avatar.figure.parts
+    )
     for hook in hooks:
         hook.remove()
     return trace, [(unit, given[unit], attended[unit]) for unit in units]

@@ -21,7 +21,7 @@ def knuckles(figure, camera):
 @pytest.mark.parametrize("angle", [-0.12, 0.12])
 def test_a_hand_that_is_a_few_centimetres_out_finds_its_way_back(avatar, networks, angle):
     observation, figure = avatar.observations[0], avatar.figure
-    trace, materials = networks.texture.infer(observation.photo, observation.dense_pose)
+    trace, materials = networks.texture.infer(observation.photo, observation.dense_pose, figure.parts)
     pose, shoulder = figure.pose.copy(), load_body().bone("upperarm01.L")
     pose[shoulder] = skeleton.rotation_vectors(skeleton.matrices([0, 0, angle]) @ skeleton.matrices(pose[shoulder]))
     astray = replace(figure, pose=pose)

@@ -79,3 +79,6 @@ class Garment(IntEnum):
     SHOES = 7
     HAT = 8
     GLASSES = 9
+
+
+WORN = (Garment.TOP, Garment.OUTER, Garment.TROUSERS, Garment.SKIRT, Garment.SHOES)  # below the head

@@ -62,7 +62,7 @@ class TextureEvaluator(Evaluator):
         own, unseen = (Views.of([self._views(each, Rng(0))], self._device) for each in (entry, other))
         if not own.silhouette.any():
             return None
-        texture = self._network(own.channels).texture
+        texture = self._network(own.channels, own.outfit).texture
         mean = (own.picture * own.silhouette).sum(dim=(2, 3), keepdim=True) / own.silhouette.sum()
         scores = {}
         for method, colours in (("Texformer", texture), ("mean colour", mean)):

@@ -16,7 +16,6 @@ from ..outfit.layers import BODY, depth_under
 from ..outfit.parts import ON_HEAD, Part
 from ..outfit.tailoring import ease_of
 from .arms import fit_arms
-from .cuts import fit_cuts
 from .folds import with_folds
 from .headwear import fit_headwear
 from .outline import Gaps, Outline, spread
@@ -32,10 +31,11 @@ _SKIN = -0.012, 0.01
 def fit_clothing(
     figure: Figure, observation: Observation, colours: Floats, materials: Bytes, worn: tuple[Part, ...] = ()
 ) -> Figure:
-    """`colours` and `materials` are Texformer's maps. If the parts are known from another photo, they are `worn`."""
-    parts = tuple(Part(part.name, part.cut) for part in worn if part.name not in ON_HEAD) or fit_cuts(
-        [(figure, observation)]
-    )
+    """The figure's parts have their edges. `colours` and `materials` are Texformer's maps.
+
+    If the head's parts are known from another photo, they are among `worn`.
+    """
+    parts = tuple(Part(part.name, part.cut) for part in figure.parts if part.name not in ON_HEAD)
     figure = replace(figure, parts=parts, offsets=under_clothes(parts))
     surface, patterns = surface_and_patterns(figure)
     gaps = _gaps(figure, surface, patterns, observation)

@@ -34,6 +34,6 @@ CHECKPOINT = Format("checkpoint", 2)  # 2: the state of torch's optimisers
 WEIGHTS = Format("weights file", 1)
 # In set.json, and in each picture's labels, since one folder may hold several versions.
 SET = Format("generated set", 2)  # 2: garment, normal and shading maps
-EXAMPLE_CACHE = Format("cache", 1)  # a set's cut-out pictures and labels; older ones are cut again
+EXAMPLE_CACHE = Format("cache", 2)  # a set's cut-out pictures and labels; older ones are cut again
 FEATURE_CACHE = Format("cache", 1)  # in the file's name, so that only this version's are read
-VIEW_CACHE = Format("cache", 1)  # a run's fits to photos; older ones are fitted again
+VIEW_CACHE = Format("cache", 2)  # a run's fits to photos; older ones are fitted again

@@ -31,7 +31,7 @@ class Detr(TextureNetwork):
         self.transformer = nn.Transformer(width, heads, layers, layers, hidden, dropout=0, batch_first=True)
         self.refine, self.output_head = convolution(width, 32), nn.Conv2d(32, OUTPUTS, 3, padding=1)
 
-    def forward(self, people: Tensor) -> TextureOutput:
+    def forward(self, people: Tensor, outfit: Tensor | None = None) -> TextureOutput:
         person = people.permute(0, 3, 1, 2)
         maps = self.resnet(torch.cat([person[:, PICTURE], person[:, SEGMENT]], dim=1))[-1]
         places = sinusoids(coordinates(maps).flatten(0, 1) / 2, OCTAVES).expand(len(maps), -1, -1)

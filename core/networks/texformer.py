@@ -1,7 +1,7 @@
 """Texformer (Xu and Loy, 2021, section 3.1): a person's picture to their whole texture.
 
 The compact preset departs from the paper to learn from few steps: Key and Value also see TransUltra's correspondences,
-and its softmax level is a `GuidedUnit`.
+and its softmax level is a `GuidedUnit`, which is told the parts that the person wears.
 """
 
 from typing import NamedTuple, Self
@@ -43,7 +43,10 @@ class TextureOutput(NamedTuple):
 
 
 class TextureNetwork(nn.Module):
-    """Called with people (batch, 128, 64, C), as `cut_out` makes them."""
+    """Called with people (batch, 128, 64, C), as `cut_out` makes them.
+
+    The compact Texformer also reads the `outfit` (batch, 128, 128, 5): `one_hot_garments` of what lies over each texel.
+    """
 
     query: Tensor
 
@@ -129,7 +132,7 @@ class Texformer(TextureNetwork):
         self._queries = self._queries or self.query_cnn(self.query)
         return self._queries
 
-    def forward(self, people: Tensor) -> TextureOutput:
+    def forward(self, people: Tensor, outfit: Tensor | None = None) -> TextureOutput:
         person = people.permute(0, 3, 1, 2)
         places = coordinates(person).expand(len(person), -1, -1, -1)
         key, value = [people[..., : MATERIALS.stop]], [people[..., : MATERIALS.stop], places]
@@ -140,7 +143,8 @@ class Texformer(TextureNetwork):
 
         if self.guided:
             guides = tokens_of(self.query[:, :3, 2::4, 2::4])[:, None], functional.avg_pool2d(person, 4)
-            fused, carried, operands = self.units[2](queries[2], keys[2], values[2], *guides)
+            worn = None if outfit is None else functional.avg_pool2d(outfit.permute(0, 3, 1, 2), 4)
+            fused, carried, operands = self.units[2](queries[2], keys[2], values[2], *guides, worn)
         else:
             fused, operands = self.units[2](queries[2], keys[2], values[2])
         attention, fused = [operands], fused + queries[2]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..avatar.observation import DensePose
 from ..base.arrays import Bytes, Floats, Ints
-from ..body.anatomy import COARSE_OF_PART, Material
+from ..body.anatomy import COARSE_OF_PART, WORN, Garment, Material
 from ..body.charts import rest_positions
 from ..outfit.texels import mean_maps, texels
 from ..render.crop import LABEL_CELLS, Crop
@@ -18,7 +18,8 @@ INPUT_GRID, INPUT_CELLS = (16, 8), 8  # the paper's 128 x 64 picture
 BODY_CENTRE = np.array([0, 0.9, 0.03], np.float32)
 # The channels of a person's map.
 RGB, POSITION, MATERIALS = slice(0, 3), slice(3, 6), slice(6, 5 + len(Material))
-PICTURE, SEGMENT = slice(MATERIALS.stop, -1), slice(-1, None)
+GARMENTS = slice(MATERIALS.stop, MATERIALS.stop + len(WORN))
+PICTURE, SEGMENT = slice(GARMENTS.stop, -1), slice(-1, None)
 # The paper's seven parts: background, head, torso, upper arms, lower arms and hands, upper legs, lower legs and feet.
 SEGMENTS = 7
 SEGMENT_OF_PART = np.array([0, 2, 4, 4, 6, 6, 5, 5, 6, 6, 3, 3, 4, 4, 1], np.uint8)[list(COARSE_OF_PART)]
@@ -27,8 +28,8 @@ SEGMENT_OF_PART = np.array([0, 2, 4, 4, 6, 6, 5, 5, 6, 6, 3, 3, 4, 4, 1], np.uin
 @dataclass(frozen=True, eq=False)
 class CutOut:
     crop: Crop  # within the picture that it was cut from
-    # (128, 64, C) RGB from -1 to 1, rest position and materials, each times the pixel's coverage; then what the
-    # paper's preset reads instead: the whole picture, and the seven parts as one number.
+    # (128, 64, C) RGB from -1 to 1, rest position, materials and garments, each times the pixel's coverage; then what
+    # the paper's preset reads instead: the whole picture, and the seven parts as one number.
     channels: Floats
 
 
@@ -39,13 +40,20 @@ def query_map() -> Floats:
     return np.dstack([positions - BODY_CENTRE, normals, texels(TEXTURE_SIZE).on_skirt]).astype(np.float32)
 
 
+def one_hot_garments(garment: Ints) -> Floats:
+    """(..., 5): 1 for whichever of WORN it is, and all 0 for skin, hair and the rest."""
+    return np.eye(len(Garment), dtype=np.float32)[:, WORN].take(garment, axis=0)
+
+
 def cut_out_person(photo: Bytes, dense: DensePose) -> CutOut:
     # Pixels at the mask's edge are part background, so only the surest count.
     material = dense.material * (dense.visibility > min(0.85, 0.9 * dense.visibility.max()))
-    return cut_out(dense.crop.cut(photo, LABEL_CELLS), material, dense.part, rest_positions(dense.part, dense.uv))
+    garment = cv2.resize(dense.labels, material.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    picture = dense.crop.cut(photo, LABEL_CELLS)
+    return cut_out(picture, material, garment, dense.part, rest_positions(dense.part, dense.uv))
 
 
-def cut_out(picture: Bytes, material: Ints, part: Ints, positions: Floats) -> CutOut:
+def cut_out(picture: Bytes, material: Ints, garment: Ints, part: Ints, positions: Floats) -> CutOut:
     """From maps of one size. The compact preset's channels are zero off the person, which keeps background out."""
     visible = (material > 0).astype(np.uint8)
     left, top, width, height = cv2.boundingRect(visible)
@@ -57,6 +65,7 @@ def cut_out(picture: Bytes, material: Ints, part: Ints, positions: Floats) -> Cu
         colours * covered,
         (positions - BODY_CENTRE) * covered,
         *np.dsplit(one_hot, 2),
+        *np.dsplit(one_hot_garments(garment * visible), [3]),
         np.dstack([colours, SEGMENT_OF_PART[part] * covered[..., 0] / (SEGMENTS - 1)]),
     )
     return CutOut(

@@ -5,13 +5,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .layers import cell_centres, sinusoids
-from .texformer_inputs import MATERIALS, POSITION, RGB
+from .texformer_inputs import GARMENTS, MATERIALS, POSITION, RGB
 
 CARRIED = 5  # raw RGB and x, y
 OCTAVES = 4
 # Each guided head's first idea of distance, as 1 / metres along X, Y and Z: near, straight through the body,
 # level with the texel, and anywhere around.
 _FIRST_METRICS = ((22.0, 22.0, 16.0), (22.0, 22.0, 2.0), (4.0, 25.0, 2.0), (8.0, 8.0, 6.0))
+_SAME_GARMENT = 10.0  # added to the logit of a pixel that shows the garment which lies over the texel
 Operands = tuple[Tensor, Tensor]  # queries and keys (batch, heads, cells, d), whose product is the attention
 
 
@@ -68,7 +69,10 @@ class SoftmaxUnit(Unit):
 
 
 class GuidedUnit(Unit):
-    """Equation 2, with a learned distance on the body in its logits, and raw colours and places among its values."""
+    """Equation 2, with raw colours and places among its values.
+
+    Its logits prefer pixels that are near on the body, by a learned distance, and those of the texel's own garment.
+    """
 
     def __init__(self, width: int) -> None:
         heads = len(_FIRST_METRICS)
@@ -80,9 +84,9 @@ class GuidedUnit(Unit):
         nn.init.zeros_(self.shift_head.bias)
 
     def operands(
-        self, query: Tensor, key: Tensor, value: Tensor, texel_positions: Tensor, person: Tensor
+        self, query: Tensor, key: Tensor, value: Tensor, texel_positions: Tensor, person: Tensor, outfit: Tensor | None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Queries, keys and values whose softmax(queries @ keys.T) is the attention. `person` is at this scale."""
+        """Queries, keys and values whose softmax(queries @ keys.T) is the attention. The maps are at this scale."""
         queries, keys, values = (tokens.float() for tokens in self.project(query, key, value))
         pixels = tokens_of(person)[:, None]
         coverage = pixels[..., MATERIALS].sum(dim=-1, keepdim=True)
@@ -95,17 +99,25 @@ class GuidedUnit(Unit):
         places = coordinates(person).flatten(0, 1).expand(*pixels.shape[:3], 2)
         carried = torch.cat([pixels[..., RGB], places], dim=-1).expand(-1, self.heads, -1, -1)
         keys, values = torch.cat([keys, found, bias], dim=-1), torch.cat([carried, values], dim=-1)
-        return queries.expand(len(keys), -1, -1, -1), keys, values
+        queries = queries.expand(len(keys), -1, -1, -1)
+        if outfit is not None:
+            over, shown = (_with_the_rest(each) for each in (tokens_of(outfit)[:, None], pixels[..., GARMENTS]))
+            queries = torch.cat([queries, _SAME_GARMENT * over.expand(-1, self.heads, -1, -1)], dim=-1)
+            keys = torch.cat([keys, shown.expand(-1, self.heads, -1, -1)], dim=-1)
+        return queries, keys, values
 
     def forward(
-        self, query: Tensor, key: Tensor, value: Tensor, texel_positions: Tensor, person: Tensor
+        self, query: Tensor, key: Tensor, value: Tensor, texel_positions: Tensor, person: Tensor, outfit: Tensor | None
     ) -> tuple[Tensor, Tensor, Operands]:
         """The Output features, each head's raw colour and coordinates (batch, heads * 5, h, w), and the attention."""
-        operands = self.operands(query, key, value, texel_positions, person)
+        queries, keys, values = self.operands(query, key, value, texel_positions, person, outfit)
+        width = values.shape[-1]
+        values = functional.pad(values, [0, keys.shape[-1] - width])  # torch's fast attention needs equal widths
         with torch.autocast(query.device.type, enabled=False):  # squared distances need float32
-            attended = functional.scaled_dot_product_attention(*operands, scale=1).transpose(1, 2)
+            attended = functional.scaled_dot_product_attention(queries, keys, values, scale=1)
+        attended = attended.transpose(1, 2)[..., :width]
         carried = attended[..., :CARRIED].flatten(2).unflatten(1, query.shape[2:]).permute(0, 3, 1, 2)
-        return self.finish(self.join(attended.flatten(2)), query), carried, operands[:2]
+        return self.finish(self.join(attended.flatten(2)), query), carried, (queries, keys)
 
 
 class ConvolutionUnit(nn.Module):
@@ -118,6 +130,10 @@ class ConvolutionUnit(nn.Module):
     def forward(self, query: Tensor, key: Tensor, value: Tensor) -> tuple[Tensor, None]:
         stretched = functional.interpolate(torch.cat([key, value], dim=1), query.shape[2:])
         return self.mix(torch.cat([query.expand(len(key), -1, -1, -1), stretched], dim=1)), None
+
+
+def _with_the_rest(shares: Tensor) -> Tensor:
+    return torch.cat([shares, 1 - shares.sum(dim=-1, keepdim=True)], dim=-1).float()
 
 
 def tokens_of(maps: Tensor) -> Tensor:

@@ -10,10 +10,12 @@ from ..avatar.observation import DensePose
 from ..avatar.trace import SOFTMAX_LEVEL, AttentionLevel, TextureTrace
 from ..base.arrays import Bytes, Floats
 from ..base.errors import ManikinError
+from ..outfit.parts import Part
+from ..outfit.transfer import outermost
 from ..render.crop import LABEL_CELLS, Crop
 from .detr import texture_network
 from .texformer import WITHOUT_ATTENTION
-from .texformer_inputs import INPUT_CELLS, INPUT_GRID, TEXTURE_SIZE, cut_out_person
+from .texformer_inputs import INPUT_CELLS, INPUT_GRID, TEXTURE_SIZE, cut_out_person, one_hot_garments
 from .weights import for_inference, weights_file
 
 
@@ -24,10 +26,11 @@ class TextureEstimator:
             raise ManikinError(f"{weights}: its {self.network.architecture.variant} Texformer is only for evaluation.")
         self._device = device
 
-    def infer(self, photo: Bytes, dense: DensePose) -> tuple[TextureTrace, Bytes]:
+    def infer(self, photo: Bytes, dense: DensePose, parts: tuple[Part, ...]) -> tuple[TextureTrace, Bytes]:
         """Texformer's work, and its (256, 256) map of the Material that covers each texel."""
         person = cut_out_person(photo, dense)
-        output = self.network(torch.from_numpy(person.channels)[None].to(self._device))
+        inputs = person.channels, one_hot_garments(outermost(parts, TEXTURE_SIZE))
+        output = self.network(*(torch.from_numpy(each)[None].to(self._device) for each in inputs))
         materials = functional.interpolate(output.material[:, 1:], scale_factor=2, mode="bilinear")[0].argmax(dim=0) + 1
         crop = Crop(
             dense.crop.to_photo(person.crop.corner / LABEL_CELLS),

@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..base.arrays import Array, Bytes, Floats
+from ..base.arrays import Array, Bytes, Floats, Ints
+from ..body.anatomy import WORN
 from ..body.model import load_body
 from ..render.sampling import sample
 from .layers import BODY, covered
 from .panels import COARSE
-from .parts import Part
+from .parts import LABELS, Part
 from .patterns import PART_NAMES, load_pattern
 from .texels import BODY_SCALE, Atlas, all_faces, full_layout, mean_surface, texels
 
@@ -42,6 +43,24 @@ def _places_under(size: int) -> Floats:
     shares = layout.barycentric[on_seam]
     places[on_seam] = corners[layout.face[on_seam], np.column_stack([1 - shares.sum(axis=1), shares]).argmax(axis=1)]
     return places
+
+
+def outermost(parts: tuple[Part, ...], size: int) -> Bytes:
+    """The Garment over each texel of the body's layout, or NONE. Only cloth and shoes count."""
+    layout, count = texels(size), load_body().vertex_count
+    garments = np.zeros((size, size), np.uint8)
+    for part in (each for each in parts if LABELS.get(each.name) in WORN):
+        inside = np.full(len(mean_surface()[0]), -1, np.float32)
+        inside[:count] = covered(BODY, part)[0]
+        if part.pattern.hanging.any():
+            inside[count:] = part.inside()[_over_the_skirt(part.name)]
+        garments[layout.spread(inside[all_faces(), None])[..., 0] > 0] = LABELS[part.name]
+    return garments
+
+
+@cache
+def _over_the_skirt(name: str) -> Ints:
+    return load_pattern(name).tree.query(mean_surface()[0][load_body().vertex_count :])[1]
 
 
 def to_body(texture: Bytes, parts: tuple[Part, ...], size: int) -> Bytes:

@@ -11,6 +11,7 @@ from ..base.arrays import Array, Bytes, Floats
 from ..formats.photo import decode, encode_jpeg
 from ..formats.versions import EXAMPLE_CACHE
 from ..render.crop import LABEL_CELLS, OUTSIDE, PATCH, SCENE_GRIDS, Crop
+from ..synth.materials import GARMENT_OF
 from ..synth.record import SIZE, Record, as_bytes, beside, is_current, load_arrays, save_arrays
 from ..synth.rng import Rng
 from .datasets import Entry
@@ -23,6 +24,7 @@ class Example:
     jpeg: Bytes
     owner: Bytes
     material: Bytes
+    garment: Bytes
     part: Bytes
     chart_uv: Bytes
     depth: Array  # centimetres behind the subject's hips
@@ -32,6 +34,7 @@ class Example:
     rotations: Floats
     shape: Floats
     texture: Bytes  # (128, 128, 4) RGB and material
+    texture_garment: Bytes
     hem: Floats
 
     @property
@@ -87,6 +90,7 @@ def _cut(record: Record, crop: Crop, edges: Floats, cells: int) -> Example:
         jpeg=as_bytes(encode_jpeg(picture, 95)),
         owner=labels(record.owner) * inside,
         material=labels(record.material) * inside,
+        garment=labels(GARMENT_OF[record.material] if record.garment is None else record.garment) * inside,
         part=part,
         chart_uv=labels(record.chart_uv),
         depth=(np.clip(labels(record.depth) / 10 - 100 * hips, -127, 127) * (part > 0)).round().astype(np.int8),
@@ -99,5 +103,6 @@ def _cut(record: Record, crop: Crop, edges: Floats, cells: int) -> Example:
         rotations=record.rotations,
         shape=record.shape.astype(np.float32),
         texture=np.dstack([texture, material]),
+        texture_garment=GARMENT_OF[material] if record.texture_garment is None else record.texture_garment,
         hem=record.hem,
     )

@@ -20,7 +20,7 @@ from ..formats.run_files import log
 from ..networks.detr import texture_network
 from ..networks.download import IMAGENET_RESNET, imagenet_resnet_file
 from ..networks.reid import STRIPES, Pcb, ReidEmbedder, load_trunk
-from ..networks.texformer_inputs import INPUT_CELLS, INPUT_GRID, TEXTURE_SIZE
+from ..networks.texformer_inputs import INPUT_CELLS, INPUT_GRID, TEXTURE_SIZE, one_hot_garments
 from ..outfit import skirt
 from ..outfit.texels import mean_maps, texels
 from ..render.crop import Crop
@@ -57,7 +57,7 @@ class _OnViews(Task):
 
     def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
         views = Views.of([self.views(entry, Rng(0)) for entry in picked], self.device)
-        texture = network(views.channels).texture
+        texture = network(views.channels, views.outfit).texture
         drawn = views.over_picture(texture)
         error = (drawn - views.picture).abs().mean(dim=1)[views.drawn > 0].mean() * 127.5
         columns = {"Picture": views.picture, "Redrawn": drawn, "Predicted texture": texture}
@@ -70,7 +70,7 @@ class SupervisedTask(_OnViews):
         return stacked(_sample(example_of(entry), rng) for entry in picked)
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        output, truth = network(batch["person"]), batch["texture"].permute(0, 3, 1, 2).contiguous()
+        output, truth = network(batch["person"], batch["outfit"]), batch["texture"].permute(0, 3, 1, 2).contiguous()
         colours, material = truth[:, :3] / 127.5 - 1, truth[:, 3].long()
         return supervised_losses(output, colours, material, batch["weights"], batch["matches"])
 
@@ -84,7 +84,7 @@ class PaperTask(_OnViews):
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         views = Views.of_batch(batch)
-        output = network(views.channels.chunk(2)[0])
+        output = network(views.channels.chunk(2)[0], views.outfit.chunk(2)[0])
         return paper_losses(output, views, self._embedder, part_style=self.architecture.variant != "no-part-style")
 
     @cached_property
@@ -149,8 +149,8 @@ def _sample(example: Example, rng: Rng) -> Arrays:
         texel = interpolate(*surface_points(example.part[y, x], example.chart_uv[y, x] / 255), load_body().uv)
         pixel = person.crop.to_tokens(np.column_stack([x, y]) + 0.5) / INPUT_GRID[::-1]
         matches = np.column_stack([texel * 2 - 1, pixel * 2 - 1, np.ones(_FLOW_POINTS)])
-    weights = _texel_weights(example)
-    return {"person": person.channels, "texture": example.texture, "weights": weights, "matches": matches}
+    inputs = {"person": person.channels, "outfit": one_hot_garments(example.texture_garment)}
+    return inputs | {"texture": example.texture, "weights": _texel_weights(example), "matches": matches}
 
 
 def _texel_weights(example: Example) -> Floats:

@@ -17,7 +17,7 @@ from ..body.charts import rest_positions, surface_points
 from ..body.model import load_body
 from ..formats.photo import read_photo
 from ..formats.versions import VIEW_CACHE
-from ..networks.texformer_inputs import INPUT_CELLS, PICTURE, SEGMENT_OF_PART, CutOut, cut_out
+from ..networks.texformer_inputs import INPUT_CELLS, PICTURE, SEGMENT_OF_PART, CutOut, cut_out, one_hot_garments
 from ..pipeline import Networks, observe_person
 from ..render.crop import LABEL_CELLS
 from ..render.raster import interpolate
@@ -35,9 +35,10 @@ def imperfect_cut_out(example: Example, rng: Rng) -> CutOut:
     grid = np.dstack(np.meshgrid(*(np.arange(count, dtype=np.float32) + 0.5 for count in size)))
     grid += np.dstack([rng.noise((8, 14), size) for _ in range(2)]) * rng.uniform(0.2, 1.2)
     labels = sample(np.dstack([example.material, example.part, example.chart_uv]), grid, cv2.INTER_NEAREST)
+    garment = sample(example.garment, grid, cv2.INTER_NEAREST)
     positions = rest_positions(labels[..., 1], labels[..., 2:] * np.float32(1 / 255))
     positions += np.dstack([rng.noise((6, 10), size) for _ in range(3)]) * rng.uniform(0.003, 0.018)
-    return cut_out(example.picture_at(LABEL_CELLS), labels[..., 0], labels[..., 1], positions)
+    return cut_out(example.picture_at(LABEL_CELLS), labels[..., 0], garment, labels[..., 1], positions)
 
 
 def by_person(entries: list[Entry]) -> dict[str, list[Entry]]:
@@ -82,7 +83,8 @@ class ViewCache:
         part = labels[..., 1] * (labels[..., 0] > 0)
         texel = interpolate(*surface_points(part, labels[..., 2:] / 255), load_body().uv) * 2 - 1
         segments = SEGMENT_OF_PART[part]
-        return View(person.channels, person.channels[..., PICTURE], texel, segments, segments, labels[..., 0])
+        picture, outfit = person.channels[..., PICTURE], one_hot_garments(example.texture_garment)
+        return View(person.channels, outfit, picture, texel, segments, segments, labels[..., 0])
 
     def _fit(self, entry: Entry) -> None:
         photo = read_photo(entry.path)

@@ -13,9 +13,16 @@ from ..avatar.figure import Figure
 from ..avatar.observation import Observation
 from ..avatar.surface import surface_of
 from ..base.arrays import Bytes, Floats
-from ..networks.texformer_inputs import INPUT_CELLS, INPUT_GRID, SEGMENT_OF_PART, cut_out_person
+from ..networks.texformer_inputs import (
+    INPUT_CELLS,
+    INPUT_GRID,
+    SEGMENT_OF_PART,
+    TEXTURE_SIZE,
+    cut_out_person,
+    one_hot_garments,
+)
 from ..outfit.texels import texels
-from ..outfit.transfer import query_texels
+from ..outfit.transfer import outermost, query_texels
 from ..render.crop import Crop
 from ..render.raster import Raster
 from ..render.sampling import sample
@@ -29,6 +36,7 @@ class View:
     """Maps of (128, 64)."""
 
     channels: Floats  # Texformer's input
+    outfit: Floats  # and its other one, over the texture
     picture: Floats  # RGB from -1 to 1
     texel: Floats  # u and v from -1 to 1
     drawn: Bytes  # which of the seven parts the mesh covers each pixel with
@@ -53,6 +61,7 @@ class View:
         )
         return cls(
             cut_out_person(observation.photo, dense).channels,
+            one_hot_garments(outermost(figure.parts, TEXTURE_SIZE)),
             crop.cut(observation.photo, INPUT_CELLS, flags=cv2.INTER_LINEAR) * np.float32(2 / 255) - 1,
             texel * 2 - 1,
             *(SEGMENT_OF_PART[part], SEGMENT_OF_PART[labels[..., 0]], labels[..., 1]),
@@ -63,6 +72,7 @@ class Views(NamedTuple):
     """A batch of views, with pictures as (batch, 3, h, w)."""
 
     channels: Tensor
+    outfit: Tensor
     picture: Tensor
     texel: Tensor
     drawn: Tensor
