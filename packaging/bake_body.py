@@ -9,8 +9,8 @@ from functools import partial
 import anny
 import numpy as np
 import torch
-from bake_charts import bake_charts, islands_of
 from bake_physique import bake_physique
+from bake_segments import bake_segments, islands_of
 from scipy.spatial import ConvexHull, KDTree
 
 from manikin import resources
@@ -236,17 +236,17 @@ def bake():
     weights = np.zeros((len(model.template_vertices), len(joints)))
     np.add.at(weights, (np.arange(len(weights))[:, None], model.vertex_bone_indices), model.vertex_bone_weights.numpy())
     skin_bones, skin_weights = strongest_bones(weights[KEPT_VERTICES], 12)
-    charts = bake_charts(vertices, faces, uv, island, joint)
+    part = bake_segments(vertices, faces, uv, island, joint)
     vertex_part = np.zeros(len(vertices), int)
-    vertex_part[faces] = charts["part"][:, None]
+    vertex_part[faces] = part[:, None]
     shod, draped = bake_shoes(vertices, faces), bake_drape(vertices, faces, vertex_part)
-    below_arms = faces[np.isin(charts["part"], anatomy.TORSO + anatomy.LEGS + anatomy.FEET)]
+    below_arms = faces[np.isin(part, anatomy.TORSO + anatomy.LEGS + anatomy.FEET)]
     heights = np.linspace(joint("spine04")[1] + 0.03, joint("foot.L")[1] - 0.01, skirt.LEVELS)
     mouth = vertices[faces[np.linalg.norm(uv[:, 0] - MOUTH_ISLAND, axis=1) < 0.055]].reshape(-1, 3)
     np.savez_compressed(
         resources.BODY,
         **shapes,
-        **charts,
+        part=part,
         faces=faces,
         uv=uv,
         bone_names=np.array(model.bone_labels),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent
 BODY = FOLDER / "body.npz"
+CHARTS = FOLDER / "charts.npz"
 PATTERNS = FOLDER / "patterns.npz"
 HEAD_PATTERNS = FOLDER / "head_patterns.npz"
 EXPRESSIONS = FOLDER / "expressions.npz"

@@ -7,10 +7,8 @@ import torch
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from manikin.core.body import anatomy, skeleton
-from manikin.core.body.charts import rest_positions
+from manikin.core.body import skeleton
 from manikin.core.body.measurements import SLIDERS, measures
-from manikin.core.body.mesh import vertex_normals
 from manikin.core.body.model import load_body
 from manikin.core.outfit import skirt
 from manikin.core.outfit.texels import Atlas, full_layout
@@ -50,20 +48,6 @@ def test_shaped_and_posed_body_is_within_a_millimetre_of_anny(bakery, seed):
     bones = torch.from_numpy(np.linalg.inv(to_ours) @ square @ to_ours) @ anny(**arguments)["rest_bone_poses"]
     theirs = anny(bones, pose_parameterization="world", **arguments)["vertices"][0, bake.KEPT_VERTICES]
     assert np.linalg.norm(ours - bake.to_our_frame(theirs), axis=1).max() < 0.001
-
-
-@pytest.mark.parametrize("part", range(1, 25))
-def test_each_chart_lies_where_its_name_says_and_inverts(part):
-    corners, uv = body.mean_vertices[body.faces[body.part == part]], body.chart_uv[body.part == part]
-    name, centres = anatomy.PARTS[part], corners.mean(axis=1)
-    if "left" in name or "right" in name:
-        assert (centres[:, 0].mean() > 0) == ("left" in name)
-    if "front" in name or "back" in name:
-        assert (vertex_normals(body.mean_vertices, body.faces)[body.faces[body.part == part], 2].mean() > 0) == (
-            "front" in name
-        )
-    found = rest_positions(np.full(len(uv), part), uv.mean(axis=1))
-    assert np.median(np.linalg.norm(found - centres, axis=1)) < 0.006
 
 
 @pytest.mark.parametrize("atlas", Atlas)

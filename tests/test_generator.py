@@ -10,6 +10,7 @@ from pycocotools.coco import COCO
 from manikin import core
 from manikin.core.body import skeleton
 from manikin.core.body.anatomy import COARSE_OF_PART, Material
+from manikin.core.body.charts import load_charts
 from manikin.core.body.model import load_body
 from manikin.core.body.presets import preset_pose
 from manikin.core.formats.densepose import point_pixels
@@ -74,7 +75,7 @@ def test_pycocotools_loads_the_splits(pictures):
 
 
 def test_points_are_where_the_stored_parameters_put_the_body_hidden_or_not(pictures):
-    charts = [Raster.of_layout(body.chart_uv[body.part == part], 1024) for part in range(1, 25)]
+    charts = [Raster.of_layout(load_charts().uv[load_charts().part == part], 1024) for part in range(1, 25)]
     errors, hidden = [], 0
     for record in records(pictures):
         if not (person := record.annotation):
@@ -86,7 +87,7 @@ def test_points_are_where_the_stored_parameters_put_the_body_hidden_or_not(pictu
         for part, chart in enumerate(charts, start=1):
             own = np.equal(person["dp_I"], part)
             cell = tuple((np.array([person["dp_V"], person["dp_U"]])[:, own] * 1023.99).astype(int))
-            found = interpolate(chart.face[cell], chart.barycentric[cell], seen[body.faces[body.part == part]])
+            found = interpolate(chart.face[cell], chart.barycentric[cell], seen[body.faces[load_charts().part == part]])
             errors += list(np.linalg.norm(found[:, :2] / (found[:, 2:] + 1e-9) - point_pixels(person)[own], axis=1))
         hidden += person["dp_visible"].count(0)
         assert np.median(record.depth[record.owner == 1]) / 1000 == pytest.approx(np.median(seen[:, 2]), abs=0.7)

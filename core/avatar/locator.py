@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..base.arrays import Floats
-from ..body.model import load_body
+from ..body.charts import load_charts
 from ..outfit.assembly import Assembly
 from ..render.camera import Camera
 from ..render.raster import Raster
@@ -72,7 +72,7 @@ class Locator:
                 shares @ surface.vertices[surface.faces[face]] if in_photo is None else in_photo
             )[:2],
             owner=next(name for name, faces in surface.parts.items() if face < faces.stop),
-            part=int(load_body().part[assembly.body_faces[face]]) if face < len(assembly.body_faces) else 0,
+            part=int(load_charts().part[assembly.body_faces[face]]) if face < len(assembly.body_faces) else 0,
             observed=float(sample(observed, texel[None] * len(observed), cv2.INTER_NEAREST)[0]) / 255,
         )
 

@@ -10,6 +10,7 @@ import numpy as np
 from ..base.arrays import Bools, Bytes, Floats, to_bytes
 from ..base.errors import ManikinError
 from ..body.anatomy import KEYPOINTS, Garment, Material
+from ..body.charts import body_parts
 from ..render.camera import Camera
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS, Crop
 
@@ -82,6 +83,11 @@ class DensePose:
         return self.material * (self.visibility > 0.5)
 
     @cached_property
+    def body_part(self) -> Bytes:
+        """`Body.part` at each pixel, whose head has no neck. `part` is cut as DensePose's charts are."""
+        return body_parts(self.part, self.uv)
+
+    @cached_property
     def labels(self) -> Bytes:
         """The Garment at each pixel of the garment maps. A version 2 project has only TransUltra's materials."""
         size = GARMENT_CELLS * self.crop.grid[1], GARMENT_CELLS * self.crop.grid[0]
@@ -92,7 +98,7 @@ class DensePose:
 
     def shows(self, parts: tuple[int, ...], share: float) -> bool:
         """Whether these parts make up more than this share of what is seen of the person."""
-        visible = self.part[self.visible_material > 0]
+        visible = self.body_part[self.visible_material > 0]
         return bool(np.isin(visible, parts).sum() > share * len(visible))
 
     def at(self, pixel: Floats) -> tuple[int, float, float]:

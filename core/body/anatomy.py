@@ -42,7 +42,7 @@ PARTS = (
     *(
         f"{side} {limb} arm, {half}"
         for limb in ("upper", "lower")
-        for half in ("front", "back")
+        for half in ("inner", "outer")
         for side in ("left", "right")
     ),
     *("head, right", "head, left"),

@@ -1,4 +1,4 @@
-"""The body baked from Anny: mesh, UVs, skeleton, skinning, shape and charts."""
+"""The body baked from Anny: mesh, UVs, skeleton, skinning and shape."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -24,10 +24,7 @@ class Body:
 
     faces: Ints  # (F, 3)
     uv: Floats  # (F, 3, 2) the texture's layout
-    part: Ints  # (F,) 1 to 24
-    chart_uv: Floats  # (F, 3, 2) DensePose U and V within the face's part
-    chart_face: Ints  # (24, n, n) the face at each V, U of each part
-    chart_barycentric: Floats  # (24, n, n, 2)
+    part: Ints  # (F,) 1 to 24, cut at the joints, with the neck in the torso. `charts` has DensePose's cuts
     bone_names: Array  # (B,)
     parents: Ints  # (B,) -1 for the root
     skin_bones: Ints  # (V, k)
@@ -124,5 +121,5 @@ class Body:
 @cache
 def load_body() -> Body:
     with np.load(resources.BODY) as stored:
-        arrays = {name: stored[name] for name in stored.files}
+        arrays = {name: stored[name] for name in Body.__dataclass_fields__}
     return Body(**{name: a.astype(np.float32) if a.dtype.kind == "f" else a for name, a in arrays.items()})

@@ -50,8 +50,8 @@ class Appearance:
         picture = cv2.blur(dense.crop.cut(photo, LABEL_CELLS), (2, 2)) / 255
         inner = cv2.erode((dense.visibility > 0.5).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
         hair = dense.material == Material.HAIR
-        collar = np.isin(dense.part, HEAD) & (dense.material != Material.SKIN)
-        masks = [np.isin(dense.part, parts) & ~hair & ~collar if parts else hair for parts, _ in _REGIONS]
+        collar = np.isin(dense.body_part, HEAD) & (dense.material != Material.SKIN)
+        masks = [np.isin(dense.body_part, parts) & ~hair & ~collar if parts else hair for parts, _ in _REGIONS]
         pixels = [picture[inner & mask] for mask in masks]
         areas = np.array([len(each) for each in pixels]) / LABEL_CELLS**2
         middle = cv2.erode(dense.crop.on_photo(photo, LABEL_CELLS).view(np.uint8), np.ones((7, 7), np.uint8)) > 0

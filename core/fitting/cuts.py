@@ -93,7 +93,7 @@ def _shows_legs(dense: DensePose) -> bool:
 
 def _worn(views: Sequence[DensePose]) -> list[str]:
     labels = np.concatenate([dense.labels[::2, ::2].ravel() for dense in views])
-    part = np.concatenate([dense.part.ravel() for dense in views])
+    part = np.concatenate([dense.body_part.ravel() for dense in views])
 
     def share(wanted: Garment, among: Bools, unseen: float) -> float:
         among = among & (labels > 0)
@@ -112,7 +112,8 @@ def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Flo
     camera = dense.crop.camera(observation.camera, GARMENT_CELLS)
     seen = camera.project(draped.vertices)
     pixels, at_labels = seen[:, :2], seen[:, :2] * (LABEL_CELLS / GARMENT_CELLS)
-    label, body_part = sample(dense.labels, pixels, cv2.INTER_NEAREST), sample(dense.part, at_labels, cv2.INTER_NEAREST)
+    label = sample(dense.labels, pixels, cv2.INTER_NEAREST)
+    body_part = sample(dense.body_part, at_labels, cv2.INTER_NEAREST)
     in_photo = sample(dense.crop.on_photo(observation.photo, LABEL_CELLS).view(np.uint8), at_labels, cv2.INTER_NEAREST)
     facing = np.einsum("ni,ni->n", draped.outward, unit(camera.position - draped.vertices))
     shown = (seen[:, 2] < sample(body_depth, pixels, cv2.INTER_NEAREST) + 0.02) & (facing > 0.2) & (in_photo > 0)

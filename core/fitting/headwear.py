@@ -76,8 +76,8 @@ def _worn(observation: Observation) -> list[str]:
         return float((labels[among] == wanted).mean()) if among.sum() > 25 else unseen
 
     worn = {}
-    worn["hat"] = share(_G.HAT, np.isin(dense.part, anatomy.HEAD), 0) > _LEAST_HAT
-    worn["hair"] = worn["hat"] or share(_G.HAIR, np.isin(dense.part, anatomy.HEAD), 1) > _LEAST_HAIR
+    worn["hat"] = share(_G.HAT, np.isin(dense.body_part, anatomy.HEAD), 0) > _LEAST_HAT
+    worn["hair"] = worn["hat"] or share(_G.HAIR, np.isin(dense.body_part, anatomy.HEAD), 1) > _LEAST_HAIR
     return [name for name in worn if worn[name]]
 
 
@@ -86,7 +86,10 @@ def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Flo
     camera = dense.crop.camera(observation.camera, GARMENT_CELLS)
     seen = camera.project(draped.vertices)
     pixels, at_labels = seen[:, :2], seen[:, :2] * (LABEL_CELLS / GARMENT_CELLS)
-    label, body_part = sample(dense.labels, pixels, cv2.INTER_NEAREST), sample(dense.part, at_labels, cv2.INTER_NEAREST)
+    label, body_part = (
+        sample(dense.labels, pixels, cv2.INTER_NEAREST),
+        sample(dense.body_part, at_labels, cv2.INTER_NEAREST),
+    )
     in_photo = sample(dense.crop.on_photo(observation.photo, LABEL_CELLS).view(np.uint8), at_labels, cv2.INTER_NEAREST)
     facing = np.einsum("ni,ni->n", draped.outward, unit(camera.position - draped.vertices))
     # The inside of long hair, or of an open coat, is seen too. But only hair is told by it.

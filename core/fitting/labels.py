@@ -34,7 +34,7 @@ def settled_labels(dense: DensePose, photo: Bytes, pixels_per_metre: float) -> D
             scores = [_support(mask, either, colour, near) for mask in masks]
             labels[either] = np.where(scores[0] > scores[1], first, second)
     if not _covers_flanks(labels[:: GARMENT_CELLS // LABEL_CELLS, :: GARMENT_CELLS // LABEL_CELLS], dense):
-        stray, on_legs = labels == Garment.OUTER, np.isin(dense.part, anatomy.LEGS).view(np.uint8)
+        stray, on_legs = labels == Garment.OUTER, np.isin(dense.body_part, anatomy.LEGS).view(np.uint8)
         in_skirt = cv2.resize(on_legs, labels.shape[::-1])[stray] * (labels == Garment.SKIRT).any()
         labels[stray] = np.where(in_skirt, Garment.SKIRT, Garment.TOP)
     prints = _prints(dense, labels)
@@ -67,6 +67,6 @@ def _support(own: Bools, among: Bools, colour: Ints, near: float) -> Floats:
 
 
 def _covers_flanks(labels: Bytes, dense: DensePose) -> bool:
-    upper = np.isin(labels, (Garment.TOP, Garment.OUTER)) & np.isin(dense.part, anatomy.TORSO)
+    upper = np.isin(labels, (Garment.TOP, Garment.OUTER)) & np.isin(dense.body_part, anatomy.TORSO)
     flanks = labels[upper][abs(rest_positions(dense.part[upper], dense.uv[upper])[:, 0]) > _FLANK]
     return bool(2 * (flanks == Garment.OUTER).sum() > len(flanks))

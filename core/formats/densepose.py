@@ -8,11 +8,13 @@ from typing import Any, TextIO
 import cv2
 import numpy as np
 from pycocotools import mask as run_lengths
+from scipy.spatial import KDTree
 
 from ..avatar.observation import SHOWN, Observation
 from ..base.arrays import Bools, Bytes, Floats, Ints
 from ..base.files import replacing
 from ..body.anatomy import COARSE_OF_PART, KEYPOINTS, LIMBS
+from ..body.charts import converted, load_charts
 from ..body.model import load_body
 from ..render.raster import Raster
 from ..render.sampling import pad, sample
@@ -55,10 +57,28 @@ def annotation(
         "num_keypoints": int((keypoints[:, 2] > 0).sum()),
         "dp_x": ((columns + 0.5 - left) * _GRID / width).round(2).tolist(),
         "dp_y": ((rows + 0.5 - top) * _GRID / height).round(2).tolist(),
-        "dp_I": part[rows, columns].tolist(),
+        "dp_visible": visible[rows, columns].astype(int).tolist(),
+        **_chart_fields(part[rows, columns], uv, coarse),
+    }
+
+
+def converted_annotation(person: dict[str, Any], charts: int) -> dict[str, Any]:
+    """An annotation in an earlier version of the charts, in today's. The masks follow the points that changed part."""
+    before, coarse_of = np.array(person["dp_I"], np.uint8), np.array(COARSE_OF_PART, np.uint8)
+    part, uv = converted(before, np.column_stack([person["dp_U"], person["dp_V"]]), charts)
+    masks = run_lengths.decode(person["dp_masks"])
+    coarse = (masks.argmax(axis=2) + 1) * masks.any(axis=2)
+    cells = np.nonzero(coarse)
+    nearest = KDTree(np.column_stack([person["dp_y"], person["dp_x"]])).query(np.column_stack(cells) + 0.5)[1]
+    coarse[cells] = np.where(coarse[cells] == coarse_of[before[nearest]], coarse_of[part[nearest]], coarse[cells])
+    return person | _chart_fields(part, uv, coarse)
+
+
+def _chart_fields(part: Bytes, uv: Floats, coarse: Ints) -> dict[str, Any]:
+    return {
+        "dp_I": part.tolist(),
         "dp_U": uv[:, 0].astype(float).round(4).tolist(),
         "dp_V": uv[:, 1].astype(float).round(4).tolist(),
-        "dp_visible": visible[rows, columns].astype(int).tolist(),
         "dp_masks": [_encoded(coarse == number) for number in range(1, max(COARSE_OF_PART) + 1)],
     }
 
@@ -70,7 +90,7 @@ def point_pixels(person: dict[str, Any]) -> Floats:
 
 def write_annotations(file: TextIO, images: Iterable[dict[str, Any]], people: Iterable[str]) -> None:
     """`people` holds each image's annotation as JSON, or "". Neither list is ever whole in memory."""
-    info = {"description": "Made by Manikin. Parts are DensePose's; U and V are Manikin's own."}
+    info = {"description": "Made by Manikin. The charts are cut and turned as DensePose's are, on another body."}
     file.write(f'{{"info": {json.dumps(info)}, "licenses": [], "categories": [{json.dumps(_PERSON)}], "images": [')
     for number, image in enumerate(images, start=1):
         file.write(f"{',' * (number > 1)}\n{json.dumps({'id': number, **image})}")
@@ -101,9 +121,9 @@ def write_dense_pose(observation: Observation, path: Path) -> None:
 
 def atlas(texture: Bytes) -> Bytes:
     """The texture on the 24 charts: six rows by four columns, filled down each column, with x = U and y = 1 - V."""
-    body = load_body()
-    column, row = np.divmod(body.part.astype(int) - 1, _ATLAS_ROWS)
-    places = body.chart_uv * (1, -1) + np.column_stack([column, row + 1])[:, None]
+    body, charts = load_body(), load_charts()
+    column, row = np.divmod(charts.part.astype(int) - 1, _ATLAS_ROWS)
+    places = charts.uv * (1, -1) + np.column_stack([column, row + 1])[:, None]
     raster = Raster.of_layout(places / _ATLAS_ROWS, _ATLAS_ROWS * _GRID)
     picture = sample(texture, raster.interpolate(body.uv * len(texture)))
     return pad(picture, raster.face >= 0)[:, : 4 * _GRID]

@@ -22,6 +22,7 @@ from ..base.arrays import to_bytes, unit
 from ..base.errors import UnreadableFileError
 from ..base.files import replacing
 from ..body.anatomy import KEYPOINTS, PARTS, POSED_BONES, Garment, Material
+from ..body.charts import CHARTS, converted
 from ..body.model import BUILD, load_body
 from ..outfit.panels import COARSE
 from ..outfit.skirt import LEVELS, SEGMENTS, Skirt
@@ -58,6 +59,7 @@ def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
     description = {
         "format": "manikin",
         "version": VERSION,
+        "charts": CHARTS,
         "shape": dict(zip(load_body().shape_names, figure.shape.tolist(), strict=True)),
         "position": figure.position.tolist(),
         "skirt": figure.skirt and {"hem": figure.skirt.hem, "ease": figure.skirt.ease.tolist()},
@@ -175,7 +177,8 @@ def _avatar(archive: zipfile.ZipFile, description: dict[str, Any]) -> Avatar:
         raise ValueError("its normal map or its light is not of a known kind")
     if figure.parts and (figure.skirt or len(texture) % COARSE):
         raise ValueError("its parts and its texture do not belong together")
-    observations = tuple(_observation(archive, f"photos/{n}", photo) for n, photo in enumerate(description["photos"]))
+    charts = description.get("charts", 1)
+    observations = tuple(_observation(archive, f"photos/{n}", p, charts) for n, p in enumerate(description["photos"]))
     if texture.shape != (*observed.shape[::-1], 3) or len(texture) != len(observed) or not observations:
         raise ValueError("its pictures do not belong together")
     seconds = {str(stage): float(value) for stage, value in dict(description["seconds"]).items()}
@@ -198,7 +201,7 @@ def _garment_maps(archive: zipfile.ZipFile, folder: str, crop: Crop) -> GarmentM
     return GarmentMaps(label, unit(normal - np.float32(127.5)), (shading - np.float32(128)) * (_SHADING_RANGE / 255))
 
 
-def _observation(archive: zipfile.ZipFile, folder: str, description: dict[str, Any]) -> Observation:
+def _observation(archive: zipfile.ZipFile, folder: str, description: dict[str, Any], charts: int) -> Observation:
     jpeg, lens, crop = archive.read(f"{folder}/photo.jpg"), description["camera"], _crop(description["crop"])
     photo = decode(jpeg)
     size = (crop.grid[0] * LABEL_CELLS, crop.grid[1] * LABEL_CELLS)
@@ -209,6 +212,8 @@ def _observation(archive: zipfile.ZipFile, folder: str, description: dict[str, A
     )
     if photo.shape[2:] != (3,) or dense.part.max() >= len(PARTS) or dense.material.max() >= len(Material):
         raise ValueError("its photo or dense pose is not of a known kind")
+    part, uv = converted(dense.part, dense.uv, charts)
+    dense = replace(dense, part=part, uv=uv)
     camera = Camera(
         *(numbers(lens["rotation"], 3, 3), numbers(lens["translation"], 3), float(numbers(lens["focal"]))),
         *(numbers(lens["centre"], 2), (photo.shape[1], photo.shape[0])),

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from ..base.arrays import Bools, Bytes, Floats
 from ..body.anatomy import COARSE_OF_PART, LIMBS, PARTS
+from ..body.charts import CHARTS
 from ..render.crop import LABEL_CELLS
 from .layers import cell_centres
 from .weights import Architecture
@@ -43,12 +44,16 @@ class DensePoseNetwork(nn.Module):
     """Called with features, the box in tokens, `with_keypoint_image`'s channels, and points (batch, N, 2).
 
     It gives material logits (batch, materials, h, w), whose NONE is "not the visible subject", and the surface at the
-    points, which run from -1 to 1 across the picture. The paper's preset reads no features.
+    points, which run from -1 to 1 across the picture. The paper's preset reads no features. Parts, U and V are in the
+    version of the charts that the weights learnt.
     """
+
+    charts: Tensor
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.architecture, self.cells = architecture, input_cells(architecture)
+        self.register_buffer("charts", torch.tensor(CHARTS))
 
     def pixels(self, channels: Tensor) -> Tensor:
         """(batch, 6, h, w) from -1 to 1; for the paper's preset, in the middle of its square."""

@@ -11,6 +11,7 @@ from torch import Tensor
 from ..avatar.observation import SHOWN, DensePose, Keypoints
 from ..base.arrays import Bools, Bytes, Floats
 from ..body.anatomy import FACE_KEYPOINTS, Material
+from ..body.charts import converted
 from ..render.crop import LABEL_CELLS, SCENE_GRIDS, Crop, head_box
 from .backbone import Backbone
 from .batching import Batcher
@@ -126,12 +127,14 @@ class PoseEstimator:
         surface.part[0, torch.from_numpy(visibility > 0.5).flatten(), 0] = -torch.inf  # what is seen is on some part
         part = surface.part.argmax(dim=-1)
         sure = surface.part[part > 0][::7].softmax(dim=-1).amax(dim=-1)
+        uv = _array(surface.uv_of(part).clamp(0, 1)).reshape(*size, 2).astype(np.float32)
+        parts, uv = converted(_array(part).reshape(size).astype(np.uint8), uv, int(self._transultra.charts))
         dense = DensePose(
             crop=crop,
             visibility=visibility,
             material=_array(logits[:, 1:].argmax(dim=1) + 1).astype(np.uint8),
-            part=_array(part).reshape(size).astype(np.uint8),
-            uv=_array(surface.uv_of(part).clamp(0, 1)).reshape(*size, 2).astype(np.float32),
+            part=parts,
+            uv=uv,
             depth=_array(surface.depth).reshape(size).astype(np.float32),
         )
         return dense, float(sure.sum()) / max(len(sure), 1)

@@ -50,11 +50,11 @@ def cut_out_person(photo: Bytes, dense: DensePose) -> CutOut:
     material = dense.material * (dense.visibility > min(0.85, 0.9 * dense.visibility.max()))
     garment = cv2.resize(dense.labels, material.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     picture = dense.crop.cut(photo, LABEL_CELLS)
-    return cut_out(picture, material, garment, dense.part, rest_positions(dense.part, dense.uv))
+    return cut_out(picture, material, garment, dense.body_part, rest_positions(dense.part, dense.uv))
 
 
 def cut_out(picture: Bytes, material: Ints, garment: Ints, part: Ints, positions: Floats) -> CutOut:
-    """From maps of one size. The compact preset's channels are zero off the person, which keeps background out."""
+    """From maps of one size, with `Body.part`. The compact preset's channels are zero off the person."""
     visible = (material > 0).astype(np.uint8)
     left, top, width, height = cv2.boundingRect(visible)
     crop = Crop.around(np.array([left, top, max(width, 8), max(height, 8)], float), (INPUT_GRID,), 1.04)

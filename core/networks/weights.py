@@ -59,7 +59,10 @@ def read_notes(path: Path, kind: Format = WEIGHTS) -> dict[str, str]:
 
 def read_tensors(path: Path) -> dict[str, Tensor]:
     """A weights file or checkpoint of ours, under today's names."""
-    return {name.replace("likeness.", "prototypes."): tensor for name, tensor in load_file(path).items()}
+    tensors = {name.replace("likeness.", "prototypes."): tensor for name, tensor in load_file(path).items()}
+    if "surface_head.weight" in tensors:  # dense pose that names no version of the charts learnt the first
+        tensors.setdefault("charts", torch.tensor(1))
+    return tensors
 
 
 def load_weights(network: _Network, path: Path) -> _Network:

@@ -46,7 +46,7 @@ class Texels:
 
     @cached_property
     def part(self) -> Ints:
-        """DensePose's; 0 off the body."""
+        """`Body.part`; 0 off the body."""
         return np.append(load_body().part, 0).astype(np.uint8).take(self.face, mode="clip")
 
     @cached_property

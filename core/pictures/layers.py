@@ -8,6 +8,7 @@ import numpy as np
 from ..avatar.document import Avatar
 from ..avatar.trace import TextureTrace
 from ..base.arrays import Bytes, Floats, to_bytes
+from ..body.charts import load_charts
 from ..outfit.texels import Atlas, mean_maps, texels
 from ..render.relief import FLAT
 from .colours import OUTFIT_COLOURS, PART_COLOURS, ramp
@@ -53,7 +54,8 @@ def clay() -> Bytes:
 def parts(atlas: Atlas) -> Bytes:
     """DensePose's parts on the body, and a colour for each thing worn."""
     layout, worn = texels(512, atlas), np.array([OUTFIT_COLOURS.get(name, _CLAY) for name in atlas.value], np.uint8)
-    return np.where(layout.owner[..., None] == 0, PART_COLOURS[layout.part], worn[layout.owner])
+    part = load_charts().part.take(layout.face, mode="clip")
+    return np.where(layout.owner[..., None] == 0, PART_COLOURS[part], worn[layout.owner])
 
 
 def wireframe(uv: Floats, size: int = 2048) -> Bytes:

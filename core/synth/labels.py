@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 
 from ..base.arrays import Array, Bools, Bytes, Floats
+from ..body.charts import load_charts
 from ..body.model import load_body
 from ..formats import densepose
 from ..formats.photo import encode_jpeg
 from ..render.raster import Raster, interpolate
 from .materials import GARMENT_OF, MATERIAL_OF
 from .people import Person
-from .record import NORMAL_STEPS, SHADING_STEPS, SIZE, Record, as_bytes
+from .record import NORMAL_STEPS, SHADING_STEPS, SIZE, Record, as_bytes, as_json
 from .scenes import Plan, Scene
 
 _LEAST_PIXELS = 300  # of a person who is worth a label
@@ -49,7 +50,7 @@ def record_of(scene: Scene, plan: Plan, person: Person, identity: str, quality: 
         texture_material=MATERIAL_OF.take(person.texture[2::4, 2::4, 3]),
         hem=np.array(person.hem, np.float32),
         about_json=as_bytes(json.dumps(about).encode()),
-        annotation_json=as_bytes(json.dumps(annotation, separators=(",", ":")).encode() if annotation else b""),
+        annotation_json=as_json(annotation) if annotation else as_bytes(b""),
         garment=GARMENT_OF.take(worn),
         texture_garment=GARMENT_OF.take(person.texture[2::4, 2::4, 3]),
         normal=_on_subject(visible, NORMAL_STEPS * scene.stage.facing_normals(visible)),
@@ -79,14 +80,14 @@ def _annotation(scene: Scene, visible: Bools, keypoints: Floats) -> dict[str, An
     """As in the paper, the points are those of the bare body, whatever clothes or other things lie before it."""
     body, box = load_body(), tuple(cv2.boundingRect(visible.view(np.uint8)))
     bare = Raster((SIZE, SIZE)).draw(scene.shot.camera.project(scene.subject.bare), body.faces)
-    part = np.append(body.part, 0).astype(np.uint8).take(bare.face)
+    part = np.append(load_charts().part, 0).astype(np.uint8).take(bare.face)
     points = densepose.choose_points(part, box)
     if min(visible.sum(), len(points[0])) < _LEAST_PIXELS:
         return None
     x, y = np.clip(keypoints[:, :2], 0, SIZE - 1).astype(int).T
     in_frame = ((keypoints[:, :2] > 0) & (keypoints[:, :2] < SIZE)).all(axis=1)
     shows = visible[y, x] & (scene.stage.raster.depth[y, x] > keypoints[:, 2] - _INSIDE_BODY)
-    uv = interpolate(bare.face[points], bare.barycentric[points], body.chart_uv)
+    uv = interpolate(bare.face[points], bare.barycentric[points], load_charts().uv)
     rows = np.column_stack([keypoints[:, :2], in_frame * (1 + shows)])
     return densepose.annotation(visible, part, box, points, uv, rows)
 

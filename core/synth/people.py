@@ -9,6 +9,7 @@ import numpy as np
 from ..base.arrays import Bools, Bytes, Floats, Ints, to_bytes
 from ..body import physique
 from ..body.anatomy import Material
+from ..body.charts import load_charts
 from ..body.measurements import tape
 from ..body.model import BUILD, load_body
 from ..body.skeleton import bone_transforms, posed_joints, skin, strongest_bones
@@ -77,7 +78,7 @@ class Person:
 
     def face_labels(self) -> tuple[Ints, Floats]:
         """The part (F,) and U, V (F, 3, 2) of the body under each face of `posed`'s meshes."""
-        labels = [(load_body().part, load_body().chart_uv)]
+        labels = [(load_charts().part, load_charts().uv)]
         labels += self.outfit.labels() if self.outfit else []
         labels += [(worn.garment.part, worn.garment.chart_uv) for worn in self.worn]
         return np.concatenate([part for part, _ in labels]), np.concatenate([uv for _, uv in labels])

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -13,12 +13,15 @@ import numpy as np
 from ..base.arrays import Array, Bytes, Floats
 from ..base.errors import UnreadableFileError
 from ..base.files import replacing, write_bytes
+from ..body.charts import converted_bytes
+from ..formats.densepose import converted_annotation
 from ..formats.photo import decode
 from ..formats.versions import SET, VERSION_KEY, Format
 
 SIZE = 512
 NORMAL_STEPS, SHADING_STEPS = 127, 64  # to a unit, in the signed bytes that hold them
 SPLITS = ("train", "val", "test")
+_FIRST_IN_TODAYS_CHARTS = 3  # of the set's format versions
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +80,10 @@ def as_bytes(content: bytes) -> Bytes:
     return np.frombuffer(content, np.uint8)
 
 
+def as_json(content: dict[str, Any]) -> Bytes:
+    return as_bytes(json.dumps(content, separators=(",", ":")).encode())
+
+
 def save_arrays(path: Path, arrays: dict[str, Array], kind: Format = SET) -> None:
     """As `np.savez_compressed`, at the fastest level of compression, with the format's version."""
     with (
@@ -89,8 +96,20 @@ def save_arrays(path: Path, arrays: dict[str, Array], kind: Format = SET) -> Non
 
 
 def load_arrays(path: Path, *names: str, kind: Format = SET) -> dict[str, Array]:
-    with _opened(path, kind) as (stored, _):
-        return {name: stored[name] for name in names or stored if name != VERSION_KEY}
+    with _opened(path, kind) as (stored, version):
+        arrays = {name: stored[name] for name in names or stored if name != VERSION_KEY}
+        if kind is SET and version < _FIRST_IN_TODAYS_CHARTS:
+            arrays |= _in_todays_charts(stored, arrays.keys())
+        return arrays
+
+
+def _in_todays_charts(stored: Mapping[str, Array], wanted: Set[str]) -> dict[str, Array]:
+    arrays: dict[str, Array] = {}
+    if wanted & {"part", "chart_uv"}:
+        arrays["part"], arrays["chart_uv"] = converted_bytes(stored["part"], stored["chart_uv"], 1)
+    if "annotation_json" in wanted and (text := stored["annotation_json"].tobytes()):
+        arrays["annotation_json"] = as_json(converted_annotation(json.loads(text), 1))
+    return {name: values for name, values in arrays.items() if name in wanted}
 
 
 def is_current(path: Path, kind: Format) -> bool:

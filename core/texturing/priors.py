@@ -31,7 +31,7 @@ def _own_skin(colours: Floats, materials: Bytes, dense: DensePose, picture: Floa
     bare = cv2.resize((materials == Material.SKIN).astype(np.float32), part.shape, interpolation=cv2.INTER_AREA)
     result, lit_skin = colours.copy(), np.quantile(picture[shown], 0.75, axis=0)
     for limbs in (anatomy.ARMS + anatomy.HANDS, anatomy.LEGS + anatomy.FEET):
-        seen, own = np.isin(dense.part[shown], limbs), bare * np.isin(part, limbs)
+        seen, own = np.isin(dense.body_part[shown], limbs), bare * np.isin(part, limbs)
         if seen.sum() >= _ENOUGH:
             result *= 1 + own[..., None] * (np.median(gains[seen], axis=0).clip(0.75, 1.3) - 1)
         elif (own == 1).any():

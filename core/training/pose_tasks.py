@@ -6,10 +6,12 @@ from typing import cast
 
 import cv2
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from ..base.arrays import Bytes, Floats
 from ..body.anatomy import LIMBS
+from ..body.charts import CHARTS, converted
 from ..body.model import BUILD
 from ..networks.dense_pose import every_point, input_cells, with_keypoint_image
 from ..networks.keypoints import KeypointNetwork
@@ -127,14 +129,18 @@ class DensePoseTask(FeatureTask):
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         logits, surface = network(*self._inputs(batch), batch["points"])
-        material, part = batch["material"].long(), batch["part"].long()
-        return dense_pose_losses(logits, surface, material, part, batch["uv"], batch["depth"])
+        # Weights from 0.3.1 go on learning their own charts.
+        labels = converted(batch["part"].cpu().numpy(), batch["uv"].cpu().numpy(), CHARTS, _charts_of(network))
+        part, uv = (torch.from_numpy(each).to(self.device) for each in labels)
+        return dense_pose_losses(logits, surface, batch["material"].long(), part.long(), uv, batch["depth"])
 
     def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
         examples, inputs = self._examples(picked), self._inputs(batch)
         truth = np.stack([example.part for example in examples])
         surface = network(*inputs, every_point(truth.shape[1:], inputs[0]).expand(len(picked), -1, -1))[1]
-        found = surface.part.argmax(dim=-1).cpu().numpy().reshape(truth.shape)
+        part = surface.part.argmax(dim=-1)
+        found = converted(part.cpu().numpy(), surface.uv_of(part).cpu().numpy(), _charts_of(network))[0]
+        found = found.reshape(truth.shape)
         columns = {"Picture": [example.picture_at(LABEL_CELLS) for example in examples]}
         for heading, parts in (("True parts", truth), ("Predicted", found)):
             columns[heading] = list(PART_COLOURS[parts] * (parts > 0)[..., None])
@@ -146,6 +152,10 @@ class DensePoseTask(FeatureTask):
 
     def _inputs(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         return batch["channels"] if self.architecture.paper else restyled(batch), batch["box"], batch["channels"]
+
+
+def _charts_of(network: nn.Module) -> int:
+    return int(network.get_buffer("charts"))
 
 
 def labels_of(examples: list[Example], *names: str) -> Arrays:

@@ -13,7 +13,7 @@ import numpy as np
 from ..base.arrays import Bytes, Ints
 from ..base.errors import NobodyFoundError, UnreadableFileError
 from ..base.progress import Progress, Report
-from ..body.charts import rest_positions, surface_points
+from ..body.charts import body_parts, rest_positions, surface_points
 from ..body.model import load_body
 from ..formats.photo import read_photo
 from ..formats.versions import VIEW_CACHE
@@ -36,9 +36,10 @@ def imperfect_cut_out(example: Example, rng: Rng) -> CutOut:
     grid += np.dstack([rng.noise((8, 14), size) for _ in range(2)]) * rng.uniform(0.2, 1.2)
     labels = sample(np.dstack([example.material, example.part, example.chart_uv]), grid, cv2.INTER_NEAREST)
     garment = sample(example.garment, grid, cv2.INTER_NEAREST)
-    positions = rest_positions(labels[..., 1], labels[..., 2:] * np.float32(1 / 255))
+    part, uv = labels[..., 1], labels[..., 2:] * np.float32(1 / 255)
+    positions = rest_positions(part, uv)
     positions += np.dstack([rng.noise((6, 10), size) for _ in range(3)]) * rng.uniform(0.003, 0.018)
-    return cut_out(example.picture_at(LABEL_CELLS), labels[..., 0], garment, labels[..., 1], positions)
+    return cut_out(example.picture_at(LABEL_CELLS), labels[..., 0], garment, body_parts(part, uv), positions)
 
 
 def by_person(entries: list[Entry]) -> dict[str, list[Entry]]:
@@ -82,7 +83,7 @@ class ViewCache:
         )
         part = labels[..., 1] * (labels[..., 0] > 0)
         texel = interpolate(*surface_points(part, labels[..., 2:] / 255), load_body().uv) * 2 - 1
-        segments = SEGMENT_OF_PART[part]
+        segments = SEGMENT_OF_PART[body_parts(part, labels[..., 2:] / 255)]
         picture, outfit = person.channels[..., PICTURE], one_hot_garments(example.texture_garment)
         return View(person.channels, outfit, picture, texel, segments, segments, labels[..., 0])
 

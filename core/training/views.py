@@ -57,7 +57,7 @@ class View:
         within = Crop(dense.crop.to_tokens(crop.corner), crop.token / dense.crop.token, crop.grid)
         cells = len(dense.part) / dense.crop.grid[0]
         labels = Crop(within.corner * cells, within.token * cells, crop.grid).cut_labels(
-            np.dstack([dense.part * (dense.visibility > 0.5), dense.visible_material]), INPUT_CELLS
+            np.dstack([dense.body_part * (dense.visibility > 0.5), dense.visible_material]), INPUT_CELLS
         )
         return cls(
             cut_out_person(observation.photo, dense).channels,
