@@ -11,7 +11,11 @@ from ..networks.names import AVATAR_NETWORKS, DEVICES
 class EvaluationConfig(JobConfig):
     job: ClassVar[str] = "evaluate"
     subject: str = setting_field(
-        MISSING, "what to measure", "choice", ("dense-pose", "garments", "texture", "avatar"), positional=True
+        MISSING,
+        "what to measure",
+        "choice",
+        ("dense-pose", "garments", "landmarks", "texture", "avatar"),
+        positional=True,
     )
     data: str = setting_field(MISSING, "a generated set; for texture, also a folder of photos", "folder")
     weights: str | None = setting_field(None, "a run or a folder of weights, in place of those shipped", "folder")

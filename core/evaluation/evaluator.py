@@ -35,7 +35,7 @@ def by_group(scores: list[Scores], baseline: str, summary: Callable[[list[Scores
     """A row for all the pictures, one for the baseline that each picture's scores hold, and one for each group."""
     table = {"all": summary(scores), baseline: summary([each[baseline] for each in scores])}
     for kind, value in sorted({pair for each in scores for pair in each["groups"].items()}):
-        table[f"{kind}: {value}"] = summary([each for each in scores if each["groups"][kind] == value])
+        table[f"{kind}: {value}"] = summary([each for each in scores if each["groups"].get(kind) == value])
     return table
 
 

@@ -17,12 +17,14 @@ from .config import EvaluationConfig
 from .evaluator import Evaluator, Scores
 from .garment_evaluator import GarmentEvaluator
 from .inputs import digests, drop_stale_scores, shipped_networks
+from .landmark_evaluator import LandmarkEvaluator
 from .pose_evaluator import DensePoseEvaluator
 from .texture_evaluators import AvatarEvaluator, TextureEvaluator
 
 _EVALUATORS: dict[str, type[Evaluator]] = {
     "dense-pose": DensePoseEvaluator,
     "garments": GarmentEvaluator,
+    "landmarks": LandmarkEvaluator,
     "texture": TextureEvaluator,
     "avatar": AvatarEvaluator,
 }

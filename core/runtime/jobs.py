@@ -79,6 +79,7 @@ def resume(run: str | PathLike[str], report: Report = ignore, **changes: Any) ->
             config.views,
             config.sports,
             config.fashion,
+            config.close_ups,
         )
         process_group.barrier()
         return run

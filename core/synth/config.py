@@ -3,6 +3,7 @@
 from dataclasses import MISSING, dataclass
 from typing import ClassVar
 
+from ..base.errors import ManikinError
 from ..formats.job_config import JobConfig, setting_field
 
 
@@ -17,9 +18,16 @@ class GenerationConfig(JobConfig):
     views: int = setting_field(1, "show each person from this many sides, in one light", "int", least=1, most=16)
     processes: int = setting_field(0, "processes that draw; 0 is one for each core", "int", most=256, resumable=True)
     fashion: bool = setting_field(False, "draw people close, mostly whole and standing, to show their clothes", "flag")
+    close_ups: str = setting_field("none", "draw only these, for the landmarks", "choice", ("none", "face", "hand"))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.close_ups != "none" and (self.crowds or self.sports or self.fashion or self.views > 1):
+            raise ManikinError("--close-ups does not go with --crowds, --sports, --fashion or --views.")
 
     @property
     def series(self) -> str:
         """The name of these settings' pictures among the others in a folder."""
         kinds = "-crowd" * self.crowds + "-sports" * self.sports + "-fashion" * self.fashion
+        kinds += f"-{self.close_ups}" * (self.close_ups != "none")
         return f"{self.seed}{kinds}{f'-views{self.views}' * (self.views > 1)}"

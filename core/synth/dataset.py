@@ -15,6 +15,8 @@ from ..base.processes import ProcessGroup, in_processes
 from ..base.progress import Progress, Report, ignore
 from ..formats.densepose import write_annotations
 from .assets import Assets, load_assets
+from .close_ups.face import draw_face
+from .close_ups.hand import draw_hand
 from .config import GenerationConfig
 from .labels import record_of
 from .manifest import claim_series
@@ -22,12 +24,13 @@ from .people import Person, draw_person
 from .record import SIZE, SPLITS, image_path, label_paths, load_arrays
 from .rng import Rng
 from .scenes import Plan, draw_scene
-from .sheet import write_contact_sheet
+from .sheet import write_close_up_sheet, write_contact_sheet
 
 MOST_VIEWS = 16
 _CAST = 8  # people who are drawn together, each the subject of some pictures and a bystander in others
 _SHARD = 1000  # pictures to a folder
 _PERSON, _PICTURE, _SETTING = 1, 2, 3  # streams of chance
+_CLOSE_UPS = {"face": draw_face, "hand": draw_hand}
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class _Series:
         return max(self.config.views, 2)
 
     def path(self, split: str, index: int) -> Path:
+        split += f"-{self.config.close_ups}" * (self.config.close_ups != "none")
         return self.folder / "labels" / split / f"{self.config.series}-{index // _SHARD:04d}" / f"{index:07d}.npz"
 
 
@@ -55,17 +59,18 @@ def generate(
     views: int = 1,
     sports: bool = False,
     fashion: bool = False,
+    close_ups: str = "none",
 ) -> None:
     """Draw those of the seed's first `count` pictures that the folder lacks, and list all that it holds.
 
     `crowds` makes them group photos, and `sports` puts people in helmets and numbered shirts, half seen from behind.
     `fashion` shows people close, mostly whole and standing. With `views` above 1, each person is shown from
-    that many sides in one light.
+    that many sides in one light. `close_ups` may be `face` or `hand`, to draw only those.
     """
     if not (count > 0 and seed >= 0 and 1 <= views <= MOST_VIEWS):
         raise ManikinError(f"The count must be above 0, the seed 0 or more, and the views from 1 to {MOST_VIEWS}.")
     config = GenerationConfig(
-        count, seed, os.fspath(assets) if assets else None, crowds, sports, views, fashion=fashion
+        count, seed, os.fspath(assets) if assets else None, crowds, sports, views, fashion=fashion, close_ups=close_ups
     )
     series, done = _Series(Path(folder), config), 0
     with ProcessGroup.joined() as process_group:
@@ -77,7 +82,11 @@ def generate(
             report(Progress("Drawing pictures", min(done / count, 1)))
         _assets.cache_clear()
         process_group.barrier()
-        if process_group.is_main:
+        if process_group.is_main and close_ups != "none":
+            write_close_up_sheet(
+                list(islice(label_paths(series.folder, f"train-{close_ups}"), 48)), series.folder / "sheet.jpg"
+            )
+        elif process_group.is_main:
             for number, split in enumerate(SPLITS):
                 report(Progress("Writing the annotations", number / len(SPLITS)))
                 _write_split(series.folder, split)
@@ -114,6 +123,9 @@ def _draw_group(series: _Series, group: tuple[str, range]) -> int:
 
     def draw(index: int) -> None:
         rng, number = chance_for(_PICTURE, index), index // series.pictures_each
+        if config.close_ups != "none":
+            _CLOSE_UPS[config.close_ups](rng, assets()).save(series.path(split, index))
+            return
         plan, setting = Plan.drawn(rng, config.crowds, config.sports, config.fashion), rng
         if config.views > 1:
             setting = chance_for(_SETTING, number)

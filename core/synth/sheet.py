@@ -11,7 +11,9 @@ from ..body.anatomy import LIMBS
 from ..formats.densepose import point_pixels
 from ..formats.photo import decode, encode_jpeg
 from ..pictures.colours import PART_COLOURS, ramp
+from ..pictures.landmarks import with_landmarks
 from ..render.sampling import mosaic
+from .close_ups.studio import CloseUpRecord
 from .record import Record
 
 _TILE, _ACROSS = 192, 2
@@ -20,6 +22,13 @@ _TILE, _ACROSS = 192, 2
 def write_contact_sheet(labels: list[Path], path: Path) -> None:
     """For each: the picture; parts and keypoints, dimmer where hidden; annotated points; depth; the true texture."""
     write_bytes(path, encode_jpeg(mosaic([_strip(Record.load(each)) for each in labels], _ACROSS), 88))
+
+
+def write_close_up_sheet(labels: list[Path], path: Path) -> None:
+    """Each close-up, plain and with its landmarks."""
+    records = map(CloseUpRecord.load, labels)
+    pairs = [np.hstack([each.picture, with_landmarks(each.picture, each.landmarks[:, :2])]) for each in records]
+    write_bytes(path, encode_jpeg(mosaic(pairs, 2 * _ACROSS), 88))
 
 
 def _strip(record: Record) -> Bytes:

@@ -48,7 +48,7 @@ class TrainingConfig(JobConfig):
         super().__post_init__()
         if self.variant not in ("full", *VARIANTS.get(self.network, ())):
             raise ManikinError(f"The {self.network} network has no variant {self.variant}.")
-        if self.preset == "paper" and self.network in ("people", "keypoints", "garments"):
+        if self.preset == "paper" and self.network in ("people", "keypoints", "garments", "landmarks"):
             raise ManikinError(f"The {self.network} network is in neither paper, so it has only the compact preset.")
         if self.shares and (self.batch % self.shares or self.batch < 2 * self.shares):
             raise ManikinError(f"A batch of {self.batch} does not divide into {self.shares} shares of two or more.")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..base.arrays import Floats
 from ..formats.photo import photos_in
+from ..render.close_up import FRAMINGS
 from ..synth.record import label_paths, load_arrays
 
 _MARKET_NAME = re.compile(r"(-?\d+)_c\ds\d_\d+_\d+")
@@ -21,6 +22,7 @@ class Entry:
     box: Floats | None = None  # of a generated picture
     wide: bool = False  # a whole scene, which may hold nobody
     cropped: bool = False  # a photo that is already cut to its person
+    close_up: str = ""  # which of FRAMINGS, if it is one
 
     @property
     def generated(self) -> bool:
@@ -28,7 +30,16 @@ class Entry:
 
 
 def is_generated(folder: Path) -> bool:
-    return next(label_paths(folder, "train"), None) is not None
+    return any(next(label_paths(folder, split), None) for split in ("train", *(f"train-{kind}" for kind in FRAMINGS)))
+
+
+def close_ups(folder: Path, split: str, limit: int = 0) -> list[Entry]:
+    """At most `limit` of each kind. They are kept apart from the pictures that the other networks learn from."""
+    return [
+        Entry(path, str(path), close_up=kind)
+        for kind in FRAMINGS
+        for path in islice(label_paths(folder, f"{split}-{kind}"), limit or None)
+    ]
 
 
 def entries(folder: Path, split: str, limit: int = 0, identities: set[int] | None = None) -> list[Entry]:

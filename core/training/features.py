@@ -1,5 +1,6 @@
 """The backbone is frozen, so each picture's features are computed once and kept beside it."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..base.arrays import Bytes
 from ..base.files import replacing
 from ..base.progress import Report
 from ..formats.versions import FEATURE_CACHE
@@ -27,11 +29,14 @@ class FeatureCache:
     def __init__(self, backbone_folder: str | None, device: torch.device, report: Report) -> None:
         self._folder, self._device, self._report = backbone_folder, device, report
 
-    def compute_missing(self, entries: list[Entry]) -> None:
+    def compute_missing(
+        self, entries: list[Entry], picture_of: Callable[[Entry], Bytes] = lambda entry: example_of(entry).picture
+    ) -> None:
         """Each is (rows, columns, FEATURES) in 8 bits."""
         for entry in entries:
             if not (path := cache_path(entry, _SUFFIX)).exists():
-                picture = example_of(entry).picture
+                picture = picture_of(entry)
+                path.parent.mkdir(parents=True, exist_ok=True)
                 with torch.no_grad(), replacing(path) as temporary:
                     features = self._backbone(picture[None])[0].float()
                     np.save(temporary, (features / _STEP).round().clamp(-127, 127).to(torch.int8).cpu().numpy())

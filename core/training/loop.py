@@ -23,6 +23,7 @@ from ..synth.rng import Rng
 from .checkpoints import first_weights, notes_for, restore_checkpoint, save_checkpoint
 from .config import TrainingConfig
 from .garment_task import GarmentTask
+from .landmark_task import LandmarkTask
 from .loading import as_tensors, batches, on_device
 from .optimiser import Optimiser
 from .pose_tasks import DensePoseTask, KeypointTask, PeopleTask
@@ -34,6 +35,7 @@ TASKS = {
     "keypoints": KeypointTask,
     "dense-pose": DensePoseTask,
     "garments": GarmentTask,
+    "landmarks": LandmarkTask,
     "texture": texture_task,
     "reid": ReidTask,
 }

@@ -41,6 +41,10 @@ class FeatureTask(Task):
         group = groups[rng.weighted({n: len(g) * (_WIDE_WEIGHT if g[0].wide else 1) for n, g in enumerate(groups)})]
         return [rng.pick(group) for _ in range(count)]
 
+    def kind_of(self, entry: Entry) -> object:
+        """What the pictures of one batch have in common."""
+        return framing(entry)[0].grid
+
     def prepare(self, picked: list[Entry]) -> None:
         self.features.compute_missing(picked)
 
@@ -50,10 +54,10 @@ class FeatureTask(Task):
 
     @cached_property
     def _groups(self) -> list[list[list[Entry]]]:
-        by_grid: list[dict[tuple[int, int], list[Entry]]] = [defaultdict(list), defaultdict(list)]
+        by_grid: list[dict[object, list[Entry]]] = [defaultdict(list), defaultdict(list)]
         for groups, split in zip(by_grid, (self.training, self.validation), strict=True):
             for entry in split:
-                groups[framing(entry)[0].grid].append(entry)
+                groups[self.kind_of(entry)].append(entry)
         return [list(groups.values()) for groups in by_grid]
 
 

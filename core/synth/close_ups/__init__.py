@@ -1,0 +1,1 @@
+"""Close-ups of faces and hands, with their landmarks."""

@@ -1,0 +1,96 @@
+"""Training the landmark network."""
+
+from pathlib import Path
+from typing import cast
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..base.arrays import Bytes
+from ..base.progress import Report
+from ..networks.garments import pixel_channels
+from ..networks.landmarks import LandmarkNetwork, LandmarkOutput
+from ..networks.layers import cell_centres
+from ..pictures.landmarks import with_landmarks
+from ..render.close_up import FRAMINGS, for_backbone
+from ..synth.close_ups.studio import CloseUpRecord
+from ..synth.rng import Rng
+from .config import TrainingConfig
+from .datasets import Entry, close_ups
+from .features import cached_features, restyled
+from .pose_tasks import FeatureTask
+from .previews import Preview
+from .task import Arrays, Batch, stacked
+
+_SHAKE = 0.07  # tokens, by which all the rough places move together; each moves half as much again by itself
+_HEAT_SPREAD = 0.8  # tokens
+
+
+class LandmarkTask(FeatureTask):
+    def __init__(self, config: TrainingConfig, run: Path, device: torch.device, report: Report) -> None:
+        super().__init__(config, run, device, report)
+        self.training = close_ups(Path(config.data), "train", config.pictures)
+        self.validation = close_ups(Path(config.data), "val", 64) or self.training
+
+    def kind_of(self, entry: Entry) -> object:
+        return entry.close_up
+
+    def prepare(self, picked: list[Entry]) -> None:
+        self.features.compute_missing(picked, lambda entry: for_backbone(CloseUpRecord.load(entry.path).picture))
+
+    def network(self) -> nn.Module:
+        return LandmarkNetwork()
+
+    def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
+        return cached_features(picked, rng) | stacked(_sample(entry, rng) for entry in picked)
+
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        output, truth = _run(network, batch, batch["shake"]), batch["landmarks"]
+        with torch.no_grad():
+            centres = cell_centres(batch["features"].shape[1:3], truth).flatten(0, 1)
+            near = (-0.5 * (torch.cdist(centres[None], truth[..., :2]) / _HEAT_SPREAD).square()).softmax(dim=1)
+        votes = (near * (output.votes - truth[:, None, :, :2]).abs().sum(dim=-1)).sum(dim=1)
+        misses = output.points - truth
+        misses = torch.stack([misses[..., :2].norm(dim=-1), misses[..., 2].abs()], dim=-1)
+        # The negative log likelihood (Wood et al.'s equation 1), with tails heavier than their Gaussian's.
+        surprise = (misses / output.error + output.error.log()).mean(dim=(0, 1))
+        return {
+            "heat": 0.2 * functional.cross_entropy(output.heat, near),
+            "votes": votes.mean(),
+            "rough": (0.1 + (output.rough - truth[..., :2]).norm(dim=-1)).log().mean(),
+            "points": 1.5 * surprise[0],
+            "depth": 0.5 * surprise[1],
+            "garment": functional.cross_entropy(output.garment.float(), batch["garment"].long()),
+        }
+
+    def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
+        output, framing = _run(network, batch, 0), FRAMINGS[picked[0].close_up]
+        pictures = [CloseUpRecord.load(entry.path).picture for entry in picked]
+        shares = output.points[..., :2].cpu().numpy() / framing.tokens
+        misses = (output.points - batch["landmarks"])[..., :2].norm(dim=-1) * 1000 * framing.metres / framing.tokens
+        columns = {"Predicted landmarks": list(map(with_landmarks, pictures, shares))}
+        return Preview(columns, {"median error in millimetres": float(misses.median())})
+
+
+def _run(network: nn.Module, batch: Batch, shake: Tensor | float) -> LandmarkOutput:
+    kind = next(name for name, framing in FRAMINGS.items() if framing.tokens == batch["features"].shape[1])
+    return cast(LandmarkNetwork, network)[kind](restyled(batch), batch["pixels"], shake)
+
+
+def _sample(entry: Entry, rng: Rng) -> Arrays:
+    record = CloseUpRecord.load(entry.path)
+    return {
+        "pixels": pixel_channels(_recoloured(record.picture, rng)),
+        "landmarks": record.landmarks * FRAMINGS[entry.close_up].tokens,
+        "garment": record.garment,
+        "shake": rng.normal(0, _SHAKE, 2) + rng.normal(0, _SHAKE / 2, (len(record.landmarks), 2)),
+    }
+
+
+def _recoloured(picture: Bytes, rng: Rng) -> Bytes:
+    saturation = rng.uniform(0.6, 1.3)
+    mix = (saturation * np.eye(3) + (1 - saturation) / 3) * rng.normal(1, 0.05, (3, 1)) * rng.uniform(0.75, 1.2)
+    return cv2.transform(picture, mix)
