@@ -53,8 +53,9 @@ def ours(application, folder):
             view.canvas.widget.grabFramebuffer()
 
     moves = {
-        f"Manikin: the top's {name}": partial(move, 1, editor.outfit.parameters[name]) for name in ("sleeve", "ease")
+        f"Manikin: the top's {name}": partial(move, 2, editor.outfit.parameters[name]) for name in ("sleeve", "ease")
     }
+    moves["Manikin: the jaw's width"] = partial(move, 1, editor.face.sliders["jaw_width"])
     return {"Manikin": partial(move, 0, editor.body.sliders["waist_girth"])} | moves, window
 
 

@@ -84,12 +84,14 @@ def main(settings):
     waist = editor.body.sliders["waist_girth"].slider
     painted("move a slider", waist.setValue, range(300, 700, 10))
     editor.setCurrentIndex(1)
+    painted("move a slider of the face", editor.face.sliders["jaw_width"].slider.setValue, range(300, 700, 10))
+    editor.setCurrentIndex(2)
     for name in ("sleeve", "ease"):
         painted(f"move the top's {name}", editor.outfit.parameters[name].slider.setValue, range(300, 700, 10))
     painted("hover the texture after that", bench.texture.view.pointed.emit, [np.array(p.texel) for p in points])
     editor.outfit.choose("outer")
     painted("put on and take off a coat", lambda _: editor.outfit.worn.click(), range(10))
-    for page, name in ((3, "mesh brush"), (4, "paint brush")):
+    for page, name in ((4, "mesh brush"), (5, "paint brush")):
         editor.setCurrentIndex(page)
         chest = view.camera.project(view.scene.surface.joints[load_body().bone("spine01")])[:2]
         stroke = view.dragging.start(chest, False)

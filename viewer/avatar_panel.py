@@ -14,6 +14,7 @@ from manikin.core.outfit.assembly import Assembly
 from manikin.core.outfit.texels import Atlas
 from manikin.core.pictures import layers
 from manikin.core.pictures.drawing import YAWS
+from manikin.core.pictures.portraits import orbit_of_face
 from manikin.core.render.orbit import Orbit
 from manikin.widgets.controls import caption, combo_box, lay_out_panel
 
@@ -84,9 +85,14 @@ class AvatarPanel(QWidget):
         self._show()
 
     def set_camera(self, name: str) -> None:
-        """`photo`, or one of YAWS."""
+        """`photo`, `face`, or one of YAWS."""
         self._camera = name
         self._aim()
+
+    def look_at_face(self, wanted: bool) -> None:
+        """Afterwards the whole avatar shows again, unless the user has moved the camera."""
+        if wanted or self._camera == "face":
+            self.set_camera("face" if wanted else "front")
 
     def _aim(self) -> None:
         if not (self.view.scene and self._camera):
@@ -96,6 +102,8 @@ class AvatarPanel(QWidget):
             observation = self._avatar.observations[0]
             span = 1.15 * max(observation.box[3], observation.box[2] / aspect)
             self.view.set_orbit(Orbit.of_camera(observation.camera, surface.joints[0], span))
+        elif self._camera == "face":
+            self.view.set_orbit(orbit_of_face(surface, aspect))
         else:
             self.view.set_orbit(Orbit.framing(surface.vertices, aspect, YAWS.get(self._camera, 0), pitch=5, fill=0.82))
 

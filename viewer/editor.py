@@ -20,7 +20,7 @@ from manikin.core.editing.posing import at_frame, set_pose, turn_joint
 from manikin.core.editing.sliders import set_sliders, sliders
 from manikin.core.formats.clips import load_clip
 from manikin.widgets.dragging import Drag
-from manikin.widgets.edit_panels import UNITS, BodyPanel, EditPanel, MeshPanel, PaintPanel, PosePanel
+from manikin.widgets.edit_panels import UNITS, BodyPanel, EditPanel, FacePanel, MeshPanel, PaintPanel, PosePanel
 from manikin.widgets.outfit_panel import OutfitPanel
 
 from .session import Session
@@ -38,10 +38,10 @@ class Editor(QTabWidget):
         super().__init__()
         self._session, self._bench, self._view = session, bench, bench.avatar.view
         self.body, self.pose, self.mesh, self.paint = BodyPanel(), PosePanel(), MeshPanel(), PaintPanel()
-        self.outfit = OutfitPanel()
+        self.face, self.outfit = FacePanel(), OutfitPanel()
         self._wardrobe = Wardrobe(session, self.outfit)
-        self._pages: list[EditPanel] = [self.body, self.outfit, self.pose, self.mesh, self.paint]
-        for title, page in zip(("Body", "Outfit", "Pose", "Mesh", "Paint"), self._pages, strict=True):
+        self._pages: list[EditPanel] = [self.body, self.face, self.outfit, self.pose, self.mesh, self.paint]
+        for title, page in zip(("Body", "Face", "Outfit", "Pose", "Mesh", "Paint"), self._pages, strict=True):
             area = QScrollArea(widgetResizable=True)
             area.setWidget(page)
             area.setFrameShape(QScrollArea.Shape.NoFrame)
@@ -56,6 +56,7 @@ class Editor(QTabWidget):
         self._clock, self._started = QTimer(self, interval=15), 0.0
 
         self.currentChanged.connect(self._update_tool)
+        self.currentChanged.connect(lambda: bench.avatar.look_at_face(self.page is self.face))
         self.body.units.currentTextChanged.connect(self._change_units)
         self.pose.preset.activated.connect(lambda n: session.edit(partial(set_pose, preset=PRESETS[n])))
         self.pose.joint.currentTextChanged.connect(self._update_tool)

@@ -1,4 +1,4 @@
-"""The editor's pages for body, pose, mesh and paint."""
+"""The editor's pages for body, face, pose, mesh and paint."""
 
 from collections.abc import Iterable, Mapping
 
@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QColorDialog, QPushButton, QRadioButton
 
 from manikin.core.avatar.edits import Edits
 from manikin.core.body.builtin_clips import BUILTIN_CLIPS
+from manikin.core.body.head import FACE_SLIDERS
 from manikin.core.body.measurements import SLIDERS
 from manikin.core.body.model import load_body
 from manikin.core.body.presets import PRESETS
@@ -19,7 +20,20 @@ from .controls import combo_box, heading, note, row, with_tooltip
 from .value_slider import ValueSlider
 
 UNITS = {"Centimetres": "cm", "Inches": "in"}
-_TITLES = {"masculinity": "Fem. to masc.", "even_light": "Even out light", "t": "T-pose", "photo": "As in the photo"}
+_FACE_HEADINGS = {
+    "face_width": "Outline",
+    "nose_width": "Nose",
+    "eye_size": "Eyes",
+    "mouth_width": "Lips",
+    "ear_size": "Ears",
+}
+_TITLES = {
+    "photo_expression": "The photo's",
+    "masculinity": "Fem. to masc.",
+    "even_light": "Even out light",
+    "t": "T-pose",
+    "photo": "As in the photo",
+}
 
 
 def title_of(name: str) -> str:
@@ -96,6 +110,17 @@ class BodyPanel(EditPanel):
             self.sliders[name].set_unit(UNITS[self.units.currentText()])
 
 
+class FacePanel(EditPanel):
+    def __init__(self) -> None:
+        super().__init__("face")
+        self.add(note("At 0, each is as it was fitted to the photos."))
+        for name in FACE_SLIDERS:
+            if name in _FACE_HEADINGS:
+                self.add(heading(_FACE_HEADINGS[name]))
+            self.add_sliders([name])
+        self.finish()
+
+
 class PosePanel(EditPanel):
     turned = Signal(object, bool)  # the chosen joint's three angles, and whether they are final
 
@@ -113,7 +138,7 @@ class PosePanel(EditPanel):
         self.column.addLayout(row(self.play, self.frame))
         self.add(heading("Joint"), note("Click a joint on the avatar, and drag to turn it."), self.joint)
         self.add(*self.angles, heading("Expression"))
-        self.add_sliders(EXPRESSIONS)
+        self.add_sliders(("photo_expression", *EXPRESSIONS))
         self.finish()
         self.joint.setCurrentText("head")
         for axis, angle in enumerate(self.angles):

@@ -9,6 +9,7 @@ import numpy as np
 from ..base.arrays import Bytes, Floats
 from ..body import skeleton
 from ..body.clip import Clip
+from ..body.head import FACE_SLIDERS
 from ..body.measurements import SLIDERS
 from ..body.model import load_body
 from ..body.presets import preset_pose
@@ -88,11 +89,15 @@ class Edits:
     even_light: float | None = None  # in place of the estimate's own
     cuts: Cuts = field(default_factory=dict)
     fabrics: Fabrics | None = None
+    face: Mapping[str, float] = field(default_factory=dict)  # by FACE_SLIDERS
+    photo_expression: float = 1.0  # how much of it the photo's pose keeps
 
     @property
     def moves_surface(self) -> bool:
         reshaped = self.shape or self.amounts.any() or self.scale != 1 or self.sculpts or self.brushwork
-        return bool(reshaped or self.preset != "photo" or self.turns or self.cuts)
+        return bool(
+            reshaped or self.preset != "photo" or self.turns or self.cuts or self.face or self.photo_expression != 1
+        )
 
     @property
     def borrowed(self) -> tuple[str, ...]:
@@ -117,4 +122,8 @@ class Edits:
             figure = replace(figure, parts=tuple(map(work.on_part, figure.parts)))
             skirt = figure.skirt and replace(figure.skirt, ease=figure.skirt.ease + work.ease)
             figure = replace(figure, offsets=figure.offsets + work.offsets, skirt=skirt)
+        face = np.array([self.face.get(name, 0.0) for name in FACE_SLIDERS])
+        figure = replace(
+            figure, face=face, expression=figure.expression * self.photo_expression * (self.preset == "photo")
+        )
         return replace(figure, shape=shape, pose=pose, amounts=self.amounts, scale=self.scale, sculpts=self.sculpts)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..base.arrays import Floats
 from ..body import deepdaz
+from ..body.head import ARKIT_EXPRESSIONS, FACE_SLIDERS, IDENTITY_COMPONENTS, load_head
 from ..body.measurements import SLIDERS
 from ..body.model import load_body
 from ..outfit.parts import Part
@@ -36,14 +37,19 @@ class Figure:
     parts: tuple[Part, ...] = ()  # from the innermost outwards
     swung_in: Floats | None = None  # the pose in which the parts have their swing
     lowest: float | None = None  # if given, the posed surface is raised or lowered until it reaches down to here
+    head: Floats = field(default_factory=lambda: np.zeros(IDENTITY_COMPONENTS))  # see `HeadSpace`
+    face: Floats = field(default_factory=lambda: np.zeros(len(FACE_SLIDERS)))
+    expression: Floats = field(default_factory=lambda: np.zeros(ARKIT_EXPRESSIONS))  # only in its own pose
 
     @cached_property
     def rest(self) -> tuple[Floats, Floats]:
-        """The bare body's vertices (V, 3) and joints (B, 3) in the rest pose."""
+        """The bare body's vertices (V, 3) and joints (B, 3) in the rest pose, with no expression."""
         plain = _plain(self.shape.astype(float).tobytes(), tuple(sculpt for sculpt in self.sculpts if sculpt.amount))
         points = plain.points
         if self.amounts.any():
             points = points + np.tensordot(self.amounts.astype(np.float32), plain.components, 1)
+        if self.head.any() or self.face.any():
+            points = points + load_head().steps(self.head, self.face)
         points = points * np.float32(self.scale)
         return points[: load_body().vertex_count], points[load_body().vertex_count :]
 

@@ -1,7 +1,7 @@
 """A photo of a person, and what the networks found in it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import cv2
@@ -13,6 +13,7 @@ from ..body.anatomy import KEYPOINTS, Garment, Material
 from ..body.charts import body_parts
 from ..render.camera import Camera
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS, Crop
+from .landmarks import Landmarks
 
 SHOWN = 0.3  # the confidence above which a keypoint counts as being in the photo
 _GARMENT_OF_MATERIAL = np.array([Garment[m.name.replace("SHOE", "SHOES")] for m in Material], np.uint8)
@@ -32,6 +33,7 @@ class Keypoints:
     up: Floats  # (3,) against gravity, in the camera's frame
     build: Floats  # (4,)
     turns: int = 0  # quarter turns, anticlockwise, that the photo was given to make the person upright
+    close_ups: Mapping[str, Landmarks] = field(default_factory=dict)  # those of CLOSE_UPS that were looked at
 
     def with_corrections(self, pixels: Mapping[str, Sequence[float]]) -> "Keypoints":
         """With these keypoints, by name, where the user placed them."""

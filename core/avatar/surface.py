@@ -8,6 +8,7 @@ import numpy as np
 
 from ..base.arrays import Floats, Ints, smoothstep, unit
 from ..body import anatomy, skeleton
+from ..body.head import expression_steps
 from ..body.measurements import GIRTHS, LENGTHS, tape
 from ..body.mesh import vertex_normals
 from ..body.model import load_body
@@ -76,6 +77,8 @@ def surface_and_patterns(figure: Figure, pose: PoseName = "photo") -> tuple[Surf
     turns = figure.pose if pose == "photo" else preset_pose(pose)
     # Clothes are made for the body at a scale of 1.
     rest, transforms = bare / scale, skeleton.bone_transforms(joints / scale, turns)
+    if pose == "photo" and figure.expression.any():
+        rest = rest + expression_steps(figure.expression)
     vertices = skeleton.skin(rest + figure.offsets, *skeleton.four_bone_skin(), transforms)
     assembly, draped = one_surface(figure.skirt.hem if figure.skirt else 0.0), {}
     if figure.parts:

@@ -7,7 +7,7 @@ from ..avatar.edits import Edits
 from ..base.errors import ManikinError
 from .sliders import EXPRESSIONS
 
-PARTS = ("body", "outfit", "pose", "mesh", "texture")
+PARTS = ("body", "face", "outfit", "pose", "mesh", "texture")
 _MOST_STEPS = 500
 
 
@@ -40,11 +40,13 @@ def reset(avatar: Avatar, part: str | None = None) -> Avatar:
     sculpts = tuple(replace(sculpt, amount=0.0) for sculpt in edits.sculpts)
     layers: dict[str, dict[str, object]] = {
         "body": {"shape": face, "amounts": plain.amounts, "scale": plain.scale, "sculpts": sculpts},
+        "face": {"face": {}},
         "pose": {
             "shape": {n: edits.shape[n] for n in edits.shape if n not in face},
             "preset": "photo",
             "turns": {},
             "clip": None,
+            "photo_expression": plain.photo_expression,
         },
         "mesh": {"brushwork": None},
         "texture": {"paint": None, "even_light": None},

@@ -57,4 +57,4 @@ def at_frame(figure: Figure, clip: Clip, frame: int) -> Figure:
         )
         lowest = min(each[:, 1].min() for each in (posed, *(shoe.vertices for shoe in shoes.values())))
         position[1] = clip.clearance[frame] * leg - figure.scale * lowest
-    return replace(figure, pose=pose, position=position, lowest=None)
+    return replace(figure, pose=pose, position=position, lowest=None, expression=0 * figure.expression)

@@ -1,4 +1,4 @@
-"""Everything that has a slider: height, build, DeepDaz's sixteen measures, sculpted shapes, expressions and light."""
+"""Everything that has a slider: height, build, DeepDaz's measures, the face, sculpted shapes, expressions and light."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -11,6 +11,7 @@ from ..avatar.document import Avatar, Estimate
 from ..base.arrays import Floats
 from ..base.errors import ManikinError
 from ..body import deepdaz
+from ..body.head import FACE_AMOUNTS, FACE_SLIDERS
 from ..body.measurements import SLIDERS, measures
 from ..body.model import BUILD, load_body
 from .carrying import carried_over
@@ -18,7 +19,7 @@ from .quantities import check_range, parse_quantity
 
 EXPRESSIONS = ("smile", "open_mouth", "blink", "raised_brows", "frown")
 IN_CENTIMETRES = ("height", *SLIDERS)
-BUILT_IN = (*IN_CENTIMETRES, *BUILD, *EXPRESSIONS, "even_light")
+BUILT_IN = (*IN_CENTIMETRES, *BUILD, *FACE_SLIDERS, *EXPRESSIONS, "photo_expression", "even_light")
 _HEIGHTS = (120.0, 230.0)
 _SCULPT_AMOUNTS = (-1.0, 2.0)
 _SET = 0.002  # an amount beyond what holding the other measures still ever needs
@@ -54,6 +55,10 @@ def sliders(avatar: Avatar) -> dict[str, Slider]:
     ):
         plain, limit = value / (1 + amount), deepdaz.limit_of(name)
         found[name] = Slider(value, min(plain * (1 - limit), value), max(plain * (1 + limit), value))
+    found |= {
+        name: Slider(value, *FACE_AMOUNTS) for name, value in zip(FACE_SLIDERS, figure.face.tolist(), strict=True)
+    }
+    found["photo_expression"] = Slider(avatar.edits.photo_expression, 0, 1)
     found |= {sculpt.name: Slider(sculpt.amount, *_SCULPT_AMOUNTS) for sculpt in figure.sculpts}
     return found | {"even_light": Slider(avatar.even_light, 0, 1)}
 
@@ -65,15 +70,18 @@ def set_sliders(avatar: Avatar, values: Mapping[str, float]) -> Avatar:
     length changes the height unless that is given too. A height that was set stays when the build changes.
     """
     _check_names(avatar, values)
+    sculpted = {sculpt.name for sculpt in avatar.edits.sculpts}  # one that is named as a face's slider takes its place
+    limits = dict.fromkeys(FACE_SLIDERS, FACE_AMOUNTS) | dict.fromkeys(sculpted, _SCULPT_AMOUNTS) | {"height": _HEIGHTS}
     for name, value in values.items():
         if name not in SLIDERS:
-            limits = _HEIGHTS if name == "height" else (0, 1) if name in BUILT_IN else _SCULPT_AMOUNTS
-            check_range(name, value, limits[0], limits[1], unit_of(name))
+            check_range(name, value, *limits.get(name, (0, 1)), unit_of(name))
     before, edits = avatar, avatar.edits
     avatar = avatar.edited(
         shape={**edits.shape, **{_shape_name(n): float(values[n]) for n in (*BUILD, *EXPRESSIONS) if n in values}},
         sculpts=tuple(replace(s, amount=float(values[s.name])) if s.name in values else s for s in edits.sculpts),
         even_light=float(values["even_light"]) if "even_light" in values else edits.even_light,
+        face={**edits.face, **{n: float(values[n]) for n in FACE_SLIDERS if n in values and n not in sculpted}},
+        photo_expression=float(values.get("photo_expression", edits.photo_expression)),
     )
     if _height_is_set(before) and values.keys() & BUILD:
         avatar = avatar.edited(scale=edits.scale * before.figure.height / avatar.figure.height)

@@ -149,7 +149,7 @@ def export_for(path: Path, kind: str | None) -> Export:
 def option_of_slider(name: str) -> str:
     if names_a_cut(name):
         return "outfit"
-    return "light" if name == "even_light" else "expression" if name in EXPRESSIONS else "shape"
+    return "light" if name == "even_light" else "expression" if name in (*EXPRESSIONS, "photo_expression") else "shape"
 
 
 def refuse_options(path: Path, asked: Iterable[str], taken: tuple[str, ...]) -> None:

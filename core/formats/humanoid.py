@@ -85,7 +85,7 @@ def in_t_pose(figure: Figure) -> Figure:
         if bone in world:
             pose[bone] = skeleton.rotation_vectors(turned[parent].T @ world[bone])
         turned[bone] = turned[parent] @ skeleton.matrices(pose[bone])
-    return replace(figure, pose=pose, position=np.zeros(3), lowest=0.0, swung_in=None)
+    return replace(figure, pose=pose, position=np.zeros(3), lowest=0.0, swung_in=None, expression=0 * figure.expression)
 
 
 def mixamo_rest(figure: Figure) -> tuple[Floats, Floats]:

@@ -31,6 +31,7 @@ from ..render.crop import GARMENT_CELLS, LABEL_CELLS, Crop
 from .archive import array, numbers, picture
 from .photo import decode, encode_jpeg, encode_map, encode_png
 from .stored_edits import describe_edits, read_edits
+from .stored_head import describe_close_ups, describe_head, read_close_ups, with_head
 from .stored_outfit import describe_parts, read_parts
 
 SUFFIX = ".manikin"
@@ -64,6 +65,7 @@ def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
         "position": figure.position.tolist(),
         "skirt": figure.skirt and {"hem": figure.skirt.hem, "ease": figure.skirt.ease.tolist()},
         "parts": parts,
+        "head": describe_head(figure),
         "photos": [_describe(observation) for observation in avatar.observations],
         "trace": {
             "crop": _describe_crop(trace.crop),
@@ -83,6 +85,7 @@ def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
     for number, observation in enumerate(avatar.observations):
         jpeg = _JPEGS[observation] = _JPEGS.get(observation) or encode_jpeg(observation.photo, 95)
         pictures[f"photos/{number}/photo.jpg"] = jpeg
+        arrays |= describe_close_ups(observation.keypoints.close_ups, f"photos/{number}")
         for name in _DENSE_MAPS:
             arrays[f"photos/{number}/{name}"] = getattr(observation.dense_pose, name)
         if maps := observation.dense_pose.garments:
@@ -168,7 +171,7 @@ def _avatar(archive: zipfile.ZipFile, description: dict[str, Any]) -> Avatar:
         else None,
         parts=read_parts(archive, description.get("parts", {})),
     )
-    figure = replace(figure, swung_in=figure.pose)
+    figure = with_head(replace(figure, swung_in=figure.pose), description.get("head"))
     maps = {
         name: picture(archive, f"{name}.png", n) for name, n in _MAPS.items() if f"{name}.png" in archive.namelist()
     }
@@ -222,6 +225,7 @@ def _observation(archive: zipfile.ZipFile, folder: str, description: dict[str, A
     found: dict[str, Any] = {
         name: numbers(description["keypoints"][name], *shape) for name, shape in _KEYPOINT_SHAPES.items()
     }
+    found["close_ups"] = read_close_ups(archive, folder)
     found["turns"] = int(description.get("turns", 0)) % 4
     observation = Observation(
         photo, box, people, Keypoints(**found | {"corrected": found["corrected"] > 0}), dense, camera

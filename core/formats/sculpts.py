@@ -13,6 +13,7 @@ from ..avatar.document import Avatar
 from ..avatar.figure import Sculpt
 from ..base.arrays import Floats, Ints
 from ..base.errors import ManikinError, UnreadableFileError
+from ..body.head import FACE_SLIDERS
 from ..body.mesh import edges
 from ..body.model import load_body
 from ..editing.sliders import BUILT_IN
@@ -35,7 +36,7 @@ def import_sculpt(avatar: Avatar, path: str | PathLike[str], name: str | None = 
     name = (path.stem if name is None else name).strip()
     if not (0 < len(name) <= LONGEST_NAME and name.isprintable()) or "=" in name:
         raise ManikinError(f"A slider's name needs 1 to {LONGEST_NAME} characters, and no = sign.")
-    if name in (*BUILT_IN, *(sculpt.name for sculpt in avatar.edits.sculpts)):
+    if name in (*set(BUILT_IN) - set(FACE_SLIDERS), *(sculpt.name for sculpt in avatar.edits.sculpts)):
         raise ManikinError(f"There is already a slider called {name}. Choose another name.")
     if len(avatar.edits.sculpts) >= MOST_SCULPTS:
         raise ManikinError(f"An avatar can have {MOST_SCULPTS} sculpted sliders, and this one has them.")

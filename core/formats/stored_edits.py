@@ -10,6 +10,7 @@ from ..avatar.figure import Sculpt
 from ..base.arrays import Array, Bytes
 from ..body.anatomy import POSED_BONES
 from ..body.clip import OPTIONAL_ARRAYS, Clip
+from ..body.head import FACE_AMOUNTS, FACE_SLIDERS
 from ..body.measurements import SLIDERS
 from ..body.model import load_body
 from ..body.presets import PRESETS
@@ -28,6 +29,8 @@ def describe_edits(edits: Edits) -> tuple[dict[str, Any], dict[str, Array], dict
     description = {
         "fabrics": fabrics,
         **{name: getattr(edits, name) for name in ("shape", "scale", "preset", "turns", "even_light", "cuts")},
+        "face": edits.face,
+        "photo_expression": edits.photo_expression,
         "amounts": dict(zip(SLIDERS, edits.amounts.tolist(), strict=True)),
         "sculpts": [{"name": sculpt.name, "amount": sculpt.amount} for sculpt in edits.sculpts],
         "clip": clip and {"name": clip.name, "frames": len(clip.world), "frame_time": clip.frame_time},
@@ -67,10 +70,13 @@ def read_edits(archive: zipfile.ZipFile, description: dict[str, Any]) -> Edits:
         even_light=None if light is None else _within(light, 0, 1),
         cuts=read_cuts(description.get("cuts", {})),
         fabrics=read_fabrics(archive, description["fabrics"]) if description.get("fabrics") else None,
+        face={name: _within(value, *FACE_AMOUNTS) for name, value in description.get("face", {}).items()},
+        photo_expression=_within(description.get("photo_expression", 1), 0, 1),
     )
     if (
         edits.preset not in PRESETS
         or set(edits.shape) - set(body.shape_names)
+        or set(edits.face) - set(FACE_SLIDERS)
         or set(edits.turns) - set(body.bone_names)
     ):
         raise ValueError("it names a pose, a shape or a bone that is unknown")

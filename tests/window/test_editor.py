@@ -38,6 +38,19 @@ def test_a_drag_shows_at_once_is_one_step_and_undoes(user, bench, editor):
     assert round(waist.value, 1) == core.measure(before)["waist_girth"]
 
 
+def test_the_face_page_looks_at_the_face_and_its_sliders_undo(user, bench, editor):
+    view, before = bench.avatar.view, bench.avatar.view.scene.surface.vertices
+    user.turn_to(editor.face)
+    assert view.orbit.span < 0.8 and 0 < on_screen(bench, "eye.L")[1] < view.height()
+    user.type_into(editor.face.sliders["nose_width"], "0.8")
+    assert user.window.session.avatar.edits.face == {"nose_width": 0.8}
+    assert abs(view.scene.surface.vertices - before).max() > 0.001
+    user.press(Qt.Key.Key_Z, CTRL)
+    assert np.array_equal(view.scene.surface.vertices, before) and editor.face.sliders["nose_width"].value == 0
+    user.turn_to(editor.body)
+    assert view.orbit.span > 1.5
+
+
 def test_the_true_height_is_typed_in_inches_and_a_hover_shows_the_tape(user, bench, editor):
     editor.body.units.setCurrentText("Inches")
     user.type_into(editor.body.sliders["height"], "72")
