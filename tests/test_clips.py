@@ -218,6 +218,7 @@ def test_of_several_animations_the_longest_plays_unless_one_is_named(tmp_path):
     path = rigs.write_gltf(*rigs.gltf_of({"Short": short, "Long": TRUTH}), tmp_path / "a#1.glb")
     clips = [core.load_clip(avatar, name).edits.clip for name in (path, f"{path}#short")]
     assert [(clip.name, len(clip.world)) for clip in clips] == [("a#1 Long", 24), ("a#1 Short", 5)]
+    assert core.animations_in(path) == ("Short", "Long")
     with pytest.raises(core.UnreadableFileError, match="only Short, Long"):
         core.load_clip(avatar, f"{path}#Run")
     with pytest.raises(core.UnreadableFileError, match="idle, walk, wave"):

@@ -14,6 +14,7 @@ from manikin.core.body.model import load_body
 from manikin.core.body.presets import PRESETS
 from manikin.core.editing.brushing import BRUSHES
 from manikin.core.editing.history import PARTS
+from manikin.core.editing.painting import paintable
 from manikin.core.editing.posing import at_frame
 from manikin.core.editing.sliders import BUILT_IN
 from manikin.core.formats.clips import read_clip
@@ -173,14 +174,13 @@ def test_clone_copies_a_pattern_the_right_way_up(avatar, owner, target):
 
 def test_a_texture_edited_elsewhere_comes_back_exactly(avatar, tmp_path):
     changed = avatar.texture.copy()
-    changed[300:320, 400:420] = 7
+    changed[70:90, 900:920] = 7
     Image.fromarray(changed).save(tmp_path / "a.png")
     loaded = core.load_texture(avatar, tmp_path / "a.png")
     assert np.array_equal(loaded.texture, changed) and len(loaded.edits.paint.tiles) == 1
     Image.fromarray(changed).resize((4096, 4096)).save(tmp_path / "large.png", compress_level=1)
-    assert np.array_equal(
-        core.load_texture(avatar, tmp_path / "large.png").texture, core.read_photo(tmp_path / "large.png")
-    )
+    large, edited = core.load_texture(avatar, tmp_path / "large.png").texture, core.read_photo(tmp_path / "large.png")
+    assert not ((large != edited).any(axis=2) & paintable(avatar.estimate, 4096)).any()
     Image.fromarray(changed[:900]).save(tmp_path / "cut.png")
     with pytest.raises(core.UnreadableFileError, match="square"):
         core.load_texture(avatar, tmp_path / "cut.png")

@@ -14,6 +14,7 @@ from manikin.widgets.controls import finish_typing
 from manikin.widgets.help_window import HelpWindow
 from manikin.widgets.theme import icon
 
+from .editor import Editor
 from .file_dialogs import FileDialogs
 from .session import Session
 from .workbench import Workbench
@@ -25,6 +26,7 @@ class Window(Protocol):
     session: Session
     files: FileDialogs
     workbench: Workbench
+    editor: Editor
     help: HelpWindow
 
     def open(self, source: Path) -> None: ...
@@ -88,6 +90,9 @@ MENUS: dict[str, list[Action | None]] = {
         Action("undo", "&Undo", lambda w: w.session.undo(), "Ctrl+Z", "undo", "past"),
         Action("redo", "&Redo", lambda w: w.session.redo(), "Ctrl+Shift+Z", "redo", "future"),
         Action("reset_all", "Reset to the &Estimate", lambda w: w.session.edit(reset), needs="edits"),
+        None,
+        Action("smaller", "&Smaller Brush", lambda w: w.editor.resize_brush(0.8), "[", needs="avatar"),
+        Action("larger", "&Larger Brush", lambda w: w.editor.resize_brush(1.25), "]", needs="avatar"),
         None,
         Action("paste", "&Paste Photo", lambda w: w.paste(), "Ctrl+V", "content-paste"),
         None,

@@ -77,6 +77,7 @@ class AvatarPanel(QWidget):
     def set_brush(self, radius: float) -> None:
         """In metres; 0 is no brush."""
         self.view.annotations.brush = radius
+        self.view.annotations.update()
         hint = _BRUSH_HINT if radius else _HINT
         self.hint.setText(f"{hint}. {_NO_OPENGL}" if isinstance(self.view.canvas, SoftwareCanvas) else hint)
 

@@ -1,7 +1,6 @@
 """The editor: it turns what the user does in its pages and in the views into edits of the session's avatar."""
 
 import time
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,22 +8,22 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QTabWidget
 
 from manikin.core.avatar.document import Avatar
-from manikin.core.avatar.locator import SurfacePoint
 from manikin.core.base.arrays import Floats
 from manikin.core.body.model import load_body
 from manikin.core.body.presets import PRESETS
-from manikin.core.editing import painting
-from manikin.core.editing.brushing import brush
 from manikin.core.editing.history import reset
 from manikin.core.editing.posing import at_frame, set_pose, turn_joint
 from manikin.core.editing.sliders import set_sliders, sliders
 from manikin.core.formats.clips import load_clip
+from manikin.widgets.brush_panels import BrushPanel, MeshPanel, PaintPanel
 from manikin.widgets.dragging import Drag
-from manikin.widgets.edit_panels import UNITS, BodyPanel, EditPanel, FacePanel, MeshPanel, PaintPanel, PosePanel
+from manikin.widgets.edit_panels import UNITS, BodyPanel, EditPanel, FacePanel, PosePanel
 from manikin.widgets.outfit_panel import OutfitPanel
 
+from .brushes import Brushes
 from .session import Session
-from .tools import Click, JointDrag, Stroke, Texels
+from .takes import TakeChoice
+from .tools import JointDrag
 from .wardrobe import Wardrobe
 from .workbench import Workbench
 
@@ -52,7 +51,7 @@ class Editor(QTabWidget):
             page.hovered.connect(bench.avatar.show_tape)
             page.reset.clicked.connect(lambda _=False, part=page.part: session.edit(partial(reset, part=part)))
         self.setMinimumWidth(self.body.minimumSizeHint().width() + 64)
-        self._source: tuple[float, float] | None = None  # of cloning
+        self._brushes, self.takes = Brushes(session, bench), TakeChoice(session, self.pose.take)
         self._clock, self._started = QTimer(self, interval=15), 0.0
 
         self.currentChanged.connect(self._update_tool)
@@ -67,11 +66,11 @@ class Editor(QTabWidget):
         self.pose.frame.valueChanged.connect(self._show_frame)
         self._clock.timeout.connect(self._advance)
         for page in (self.mesh, self.paint):
-            page.radius.previewed.connect(self._update_tool)
-            page.radius.committed.connect(self._update_tool)
+            for signal in (page.radius.previewed, page.radius.committed, *(b.clicked for b in page.kinds.values())):
+                signal.connect(self._show_brush)
         bench.part_chosen.connect(self.outfit.choose)
         self._view.dragging.start = self._grab_in_scene
-        bench.texture.view.dragging.start = partial(self._grab, bench.in_texture)
+        bench.texture.view.dragging.start = partial(self._start_brush, False)
         session.edited.connect(self._show)
         session.avatar_changed.connect(self._update_tool, Qt.ConnectionType.QueuedConnection)  # after the views have it
 
@@ -79,12 +78,18 @@ class Editor(QTabWidget):
     def page(self) -> EditPanel:
         return self._pages[self.currentIndex()]
 
+    def resize_brush(self, factor: float) -> None:
+        if isinstance(self.page, BrushPanel):
+            self.page.scale_radius(factor)
+            self._show_brush()
+
     def _show(self, avatar: Avatar) -> None:
         self.pose.play.setChecked(False)
         if self.page.sliders:
             self.page.show_sliders(sliders(avatar))
         if self.page is self.pose:
             self.pose.show_edits(avatar.edits)
+            self.takes.show_avatar(avatar)
         if self.page is self.outfit:
             self._wardrobe.show_avatar(avatar)
 
@@ -92,9 +97,7 @@ class Editor(QTabWidget):
         avatar = self._session.avatar
         self.setEnabled(avatar is not None)
         self._mark_joint()
-        self._bench.avatar.set_brush(
-            self.page.radius.value / 100 if isinstance(self.page, MeshPanel | PaintPanel) else 0
-        )
+        self._show_brush()
         self._bench.choosing_parts = self.page is self.outfit
         if self.page is self.pose:
             self._bench.avatar.pose_choice.setCurrentIndex(0)
@@ -103,6 +106,9 @@ class Editor(QTabWidget):
             self._bench.show_edits(avatar)
         else:
             self.pose.play.setChecked(False)
+
+    def _show_brush(self) -> None:
+        self._bench.avatar.set_brush(self.page.reach if isinstance(self.page, BrushPanel) else 0)
 
     def _mark_joint(self) -> None:
         posing = self.page is self.pose and not self.pose.play.isChecked()
@@ -148,7 +154,7 @@ class Editor(QTabWidget):
 
     def _grab_in_scene(self, pixel: Floats, control: bool) -> Drag | None:
         if self.page is not self.pose:
-            return self._grab(self._bench.in_scene, pixel, control)
+            return self._start_brush(True, pixel, control)
         if not (self._view.scene and self._session.avatar):
             return None
         joints, camera = self._view.scene.surface.joints, self._view.camera
@@ -161,26 +167,5 @@ class Editor(QTabWidget):
         drag.move(pixel)
         return drag
 
-    def _grab(self, find: Callable[[Floats], SurfacePoint | None], place: Floats, control: bool) -> Drag | None:
-        page, avatar = self.page, self._session.avatar
-        if not (isinstance(page, MeshPanel | PaintPanel) and avatar and (point := find(place))):
-            return None
-        if page.kind == "pick":
-            self.paint.set_colour(painting.pick_colour(avatar, point.texel))
-            self.paint.kinds["paint"].setChecked(True)
-            return Click()
-        if page.kind == "clone" and (control or not self._source):
-            self._source = point.texel
-            return Click()
-        size, source = (page.radius.value, page.strength.value), self._source
-
-        def apply(before: Avatar, texels: Texels) -> Avatar:
-            if isinstance(page, MeshPanel):
-                return brush(before, page.kind, texels, *size, page.symmetric.isChecked())
-            if page.kind == "clone" and source:
-                return painting.clone(before, texels, source, *size, anchor=point.texel)
-            return painting.paint(before, texels, self.paint.colour, *size)
-
-        stroke = Stroke(self._session, find, apply)
-        stroke.move(place)
-        return stroke
+    def _start_brush(self, on_avatar: bool, place: Floats, control: bool) -> Drag | None:
+        return self._brushes.start(self.page, on_avatar, place, control) if isinstance(self.page, BrushPanel) else None

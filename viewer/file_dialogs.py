@@ -14,7 +14,7 @@ from manikin.core.base.arrays import Bytes
 from manikin.core.base.processes import in_own_process
 from manikin.core.editing.outfit import put_on
 from manikin.core.formats import obj, photo, project
-from manikin.core.formats.clips import CLIP_SUFFIXES, load_clip
+from manikin.core.formats.clips import CLIP_SUFFIXES
 from manikin.core.formats.exports import EXPORTS, export
 from manikin.core.formats.sculpts import import_sculpt
 from manikin.core.formats.textures import load_texture
@@ -35,6 +35,7 @@ _Button = QMessageBox.StandardButton
 class FileDialogs(QObject):
     open_requested = Signal(object)  # a Path
     backbone_chosen = Signal(object)
+    clip_chosen = Signal(object)
     writing = Signal(object)
 
     def __init__(self, window: QWidget, session: Session, view: SceneView, settings: QSettings) -> None:
@@ -61,7 +62,7 @@ class FileDialogs(QObject):
 
     def load_clip(self) -> None:
         if path := self._ask_for("Motion Clip", CLIP_SUFFIXES):
-            self._session.edit_in_background(partial(load_clip, path=path))
+            self.clip_chosen.emit(path)
 
     def load_texture(self) -> None:
         if path := self._ask_for("Edited Texture", photo.SUFFIXES):

@@ -19,6 +19,7 @@ from manikin.core.editing.brushing import brush
 from manikin.core.editing.history import History
 from manikin.core.editing.outfit import parts_of, put_on
 from manikin.core.editing.painting import paint
+from manikin.core.editing.retouching import mirror
 from manikin.core.editing.sliders import measure, set_sliders, with_estimate
 from manikin.core.formats import project
 from manikin.core.formats.photo import read_photo
@@ -74,6 +75,7 @@ def _warm_up_edits(avatar: Avatar, superseded: Callable[[], bool]) -> None:
     edits: list[Callable[[], object]] = [
         lambda: set_sliders(avatar, {"waist_girth": 0.99 * measure(avatar)["waist_girth"]}),
         lambda: paint(avatar, [(0.5, 0.5)], (0, 0, 0)),
+        lambda: mirror(avatar, [(0.5, 0.5)]),
         lambda: brush(avatar, "smooth", [(0.5, 0.5)]),
         lambda: set_sliders(avatar, {"even_light": 0.5}).texture,
         lambda: avatar.trace.attention((0.5, 0.5)),

@@ -208,6 +208,7 @@ class MainWindow(QMainWindow):
         self.editor.refused.connect(self.message.show_hint)
         self.session.committed.connect(self.message.hide_hint)
         self.files.open_requested.connect(self.open)
+        self.files.clip_chosen.connect(self.editor.takes.load)
         self.files.backbone_chosen.connect(self.use_backbone)
         self.files.writing.connect(lambda path: self.status.setText(f" Saving {path.name}…"))
         self.workbench.person_chosen.connect(self.choose_box)

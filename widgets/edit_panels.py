@@ -1,10 +1,9 @@
-"""The editor's pages for body, face, pose, mesh and paint."""
+"""The editor's pages for the body, the face and the pose, and what all its pages share."""
 
 from collections.abc import Iterable, Mapping
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QPixmap
-from PySide6.QtWidgets import QCheckBox, QColorDialog, QPushButton, QRadioButton, QSlider, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPushButton, QSlider, QVBoxLayout, QWidget
 
 from manikin.core.avatar.edits import Edits
 from manikin.core.body.builtin_clips import BUILTIN_CLIPS
@@ -12,9 +11,7 @@ from manikin.core.body.head import FACE_SLIDERS
 from manikin.core.body.measurements import SLIDERS
 from manikin.core.body.model import load_body
 from manikin.core.body.presets import PRESETS
-from manikin.core.editing.brushing import BRUSHES
 from manikin.core.editing.sliders import BUILT_IN, EXPRESSIONS, IN_CENTIMETRES, Slider, unit_of
-from manikin.core.editing.strokes import RADII
 
 from .controls import combo_box, heading, note, row, with_tooltip
 from .value_slider import ValueSlider
@@ -134,7 +131,9 @@ class PosePanel(EditPanel):
         self.frame, self.clip_name = with_tooltip(QSlider(Qt.Orientation.Horizontal), "Frame"), note("")
         self.add(self.preset, heading("Animation"))
         self.column.addLayout(row(*self.builtin_clips.values()))
-        self.add(self.load, self.clip_name)
+        self.take = combo_box((), "Which of the file's animations to play")
+        self.take.setMinimumWidth(100)  # less than a long name, which would widen the page
+        self.add(self.load, self.clip_name, self.take)
         self.column.addLayout(row(self.play, self.frame))
         self.add(heading("Joint"), note("Click a joint on the avatar, and drag to turn it."), self.joint)
         self.add(*self.angles, heading("Expression"))
@@ -158,53 +157,3 @@ class PosePanel(EditPanel):
 
     def _turn(self, axis: int, value: float, final: bool) -> None:
         self.turned.emit([value if n == axis else angle.value for n, angle in enumerate(self.angles)], final)
-
-
-class _BrushPanel(EditPanel):
-    def __init__(self, part: str, kinds: tuple[str, ...], advice: str, radius: float, strength: float) -> None:
-        super().__init__(part)
-        self.kinds = {kind: QRadioButton(title_of(kind)) for kind in kinds}
-        self.kinds[kinds[0]].setChecked(True)
-        self.radius, self.strength = (
-            ValueSlider("Radius", *RADII, radius, "cm"),
-            ValueSlider("Strength", 0, 1, strength),
-        )
-        self.add(note(advice))
-        self.column.addLayout(row(*self.kinds.values()))
-        self.add(self.radius, self.strength)
-
-    @property
-    def kind(self) -> str:
-        return next(kind for kind, button in self.kinds.items() if button.isChecked())
-
-
-class MeshPanel(_BrushPanel):
-    def __init__(self) -> None:
-        super().__init__("mesh", BRUSHES, "Drag on the avatar to reshape its surface, and beside it to orbit.", 6, 0.5)
-        self.symmetric = QCheckBox("Both sides alike")
-        self.symmetric.setChecked(True)
-        self.add(self.symmetric)
-        self.finish()
-
-
-class PaintPanel(_BrushPanel):
-    def __init__(self) -> None:
-        advice = "Drag on the avatar or on the texture. To clone, first click the source; Ctrl+click chooses another."
-        super().__init__("texture", ("paint", "pick", "clone"), advice, 2, 1)
-        self.colour_button, self.load = QPushButton("Colour…"), QPushButton("Load an Edited Texture…")
-        self.colour = (0, 0, 0)
-        self.set_colour((200, 50, 50))
-        self.add(self.colour_button, heading("Whole texture"))
-        self.add_sliders(["even_light"])
-        self.add(self.load)
-        self.finish()
-        self.colour_button.clicked.connect(self._ask_for_colour)
-
-    def set_colour(self, colour: tuple[int, int, int]) -> None:
-        self.colour, swatch = colour, QPixmap(32, 32)
-        swatch.fill(QColor(*colour))
-        self.colour_button.setIcon(QIcon(swatch))
-
-    def _ask_for_colour(self) -> None:
-        if (colour := QColorDialog.getColor(QColor(*self.colour), self)).isValid():
-            self.set_colour((colour.red(), colour.green(), colour.blue()))

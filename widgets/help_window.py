@@ -16,6 +16,7 @@ _MOUSE = {
         "Shift+drag, Shift+arrows": "Pan",
         "Scroll, + and -": "Zoom",
         "Click, Enter": "Pin a point",
+        "Ctrl+click": "Set the clone brush's source",
     },
     "Photo and texture": {
         "Drag, Shift+arrows": "Pan",

@@ -64,8 +64,11 @@ class Brushwork:
     offsets: Floats  # (V, 3) added to the figure's
     ease: Floats  # (LEVELS, SEGMENTS) added to its skirt's
     relief: Mapping[str, Floats] = field(default_factory=dict)  # (N,) added to each part's
+    steps: Mapping[str, Floats] = field(default_factory=dict)  # (N, 3) each part's
 
     def on_part(self, part: Part) -> Part:
+        if part.name in self.steps:
+            part = replace(part, steps=self.steps[part.name])
         if part.name not in self.relief:
             return part
         return replace(part, relief=self.relief[part.name] + (0 if part.relief is None else part.relief))

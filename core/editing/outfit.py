@@ -121,7 +121,7 @@ def _wearing(avatar: Avatar, part: Part, panels: tuple[Bytes, ...]) -> Avatar:
         cuts={**avatar.edits.cuts, name: dict(part.cut)},
         fabrics=Fabrics({**old.borrowed, name: panels}, _without(old.dyes, name)),
         paint=paint and paint.without(panel.window(paint.size) for panel in panels_of(name)),
-        brushwork=work and replace(work, relief=_without(work.relief, name)),
+        brushwork=work and replace(work, relief=_without(work.relief, name), steps=_without(work.steps, name)),
     )
 
 

@@ -1,30 +1,76 @@
-"""Changing the texture: paint, clone, and a texture edited elsewhere."""
+"""Laying colour over the texture, and rubbing it off again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from ..avatar.document import Avatar
+from ..avatar.document import Avatar, Estimate
 from ..avatar.edits import TILE, Paint, window
-from ..base.arrays import Bytes, Floats, to_bytes, unit
+from ..base.arrays import Bools, Bytes, Floats, to_bytes
 from ..base.errors import ManikinError
-from ..outfit.texels import Atlas, all_faces, face_owners, full_layout, mean_maps, mean_surface, texels
-from ..render.raster import Raster
-from ..render.sampling import pad, sample
-from .strokes import Dab, Texel, dabs
+from ..outfit.texels import BODY_SCALE, Atlas, mean_maps, texels
+from ..outfit.underclothes import clothed_depth, underclothes
+from ..render.sampling import sample
+from .strokes import Dab, Texel, Tip, by_owner
 
-_HARDNESS = 0.6
-_SOURCE_SPAN, _SOURCE_PIXELS = 0.7, 640  # metres across the picture that cloning copies from, and its pixels
+HARDNESS = 0.6
+Window = tuple[slice, slice]
+_Shares = Iterator[tuple[tuple[int, int], Floats]]  # of each tile that a brush touches
+_BLANK = np.zeros((TILE, TILE, 4), np.uint8)
+_COVER_SIZE = 512
 
 
 def paint(
-    avatar: Avatar, stroke: Sequence[Texel], colour: Sequence[int], radius: float = 2, strength: float = 1
+    avatar: Avatar,
+    stroke: Sequence[Texel],
+    colour: Sequence[int],
+    radius: float = 2,
+    strength: float = 1,
+    *,
+    hardness: float = HARDNESS,
+    symmetric: bool = False,
 ) -> Avatar:
     """Lay an RGB colour, from 0 to 255, within `radius` centimetres of the stroke's texels."""
-    values = np.array(check_colour(colour), np.float32)
-    return _lay(avatar, dabs(stroke, radius, strength, avatar.figure.atlas), radius, strength, lambda _: values)
+    values, tip = np.array(check_colour(colour), np.float32), Tip(radius, strength, hardness, symmetric)
+    return lay(avatar, tip, tip.dabs(stroke, avatar.figure.atlas), lambda _: values)
+
+
+def erase(
+    avatar: Avatar,
+    stroke: Sequence[Texel],
+    radius: float = 2,
+    strength: float = 1,
+    *,
+    hardness: float = HARDNESS,
+    symmetric: bool = False,
+) -> Avatar:
+    """Rub off what any brush has laid, down to the photo's texture or the part's dye."""
+    tip = Tip(radius, strength, hardness, symmetric)
+    dabs, old = tip.dabs(stroke, avatar.figure.atlas), _paint_of(avatar)
+    tiles = dict(old.tiles)
+    for place, share in _touched(avatar, tip, dabs):
+        if place in tiles:
+            tiles[place] = np.dstack([tiles[place][..., :3], to_bytes(tiles[place][..., 3] / 255 * (1 - share))])
+            if not tiles[place][..., 3].any():
+                del tiles[place]
+    return _with_tiles(avatar, tiles)
+
+
+def fill(avatar: Avatar, part: str, colour: Sequence[int], strength: float = 1) -> Avatar:
+    """Paint all of a part that is worn. Unlike `recolour`, this covers its pattern."""
+    values, figure, old = np.array(check_colour(colour), np.float32), avatar.figure, _paint_of(avatar)
+    worn = [each.name for each in figure.parts] + ["skirt"] * bool(figure.skirt)
+    if part not in worn:
+        raise ManikinError(f"Only a part that is worn can be filled ({', '.join(worn) or 'none is'}), not the {part}.")
+    if not 0 <= strength <= 1:
+        raise ManikinError(f"The strength is from 0 to 1, not {strength}.")
+    own, tiles = texels(old.size, figure.atlas).owner == figure.atlas.value.index(part), dict(old.tiles)
+    for place in np.ndindex(old.size // TILE, old.size // TILE):
+        if strength and own[window(*place)].any():
+            tiles[place] = _over(tiles.get(place, _BLANK), values, np.float32(strength) * own[window(*place)])
+    return _with_tiles(avatar, tiles)
 
 
 def check_colour(colour: Sequence[int]) -> tuple[int, int, int]:
@@ -40,51 +86,60 @@ def pick_colour(avatar: Avatar, texel: Texel) -> tuple[int, int, int]:
     return red, green, blue
 
 
-def clone(
-    avatar: Avatar,
-    stroke: Sequence[Texel],
-    source: Texel,
-    radius: float = 2,
-    strength: float = 1,
-    anchor: Texel | None = None,
-) -> Avatar:
-    """Paint with what lies round `source`, which goes to `anchor`, or else to the stroke's first texel."""
-    along = dabs(stroke, radius, strength, avatar.figure.atlas)
-    if not along:
+def lay(avatar: Avatar, tip: Tip, dabs: Sequence[Dab], colours: Callable[[Window], Floats]) -> Avatar:
+    """`colours` gives those of a tile, in a texture of `paint_size`."""
+    tiles = dict(_paint_of(avatar).tiles)
+    for place, share in _touched(avatar, tip, dabs):
+        tiles[place] = _over(tiles.get(place, _BLANK), colours(window(*place)), share)
+    return _with_tiles(avatar, tiles)
+
+
+def paint_size(avatar: Avatar) -> int:
+    return _paint_of(avatar).size
+
+
+@lru_cache(maxsize=1)
+def paintable(estimate: Estimate, size: int) -> Bools:
+    """All texels but the grey cloth under the photo's clothes, where paint could undress the avatar."""
+    allowed, corner = np.ones((size, size), bool), round(BODY_SCALE * size)
+    if parts := estimate.figure.parts:
+        allowed[:corner, :corner] = cv2.resize(underclothes(clothed_depth(parts, _COVER_SIZE)), (corner, corner)) < 0.5
+    return allowed
+
+
+def _paint_of(avatar: Avatar) -> Paint:
+    return avatar.edits.paint or Paint(len(avatar.estimate.texture), {})
+
+
+def _with_tiles(avatar: Avatar, tiles: dict[tuple[int, int], Bytes]) -> Avatar:
+    """The same avatar if no tile is new, so that a stroke that does nothing is no step to undo."""
+    old = _paint_of(avatar)
+    if len(tiles) == len(old.tiles) and all(tiles.get(place) is tile for place, tile in old.tiles.items()):
         return avatar
-    start = along[0] if anchor is None else Dab.at(anchor, avatar.figure.atlas)
-    picture, axes = _view_from(avatar, *map(float, source)), _axes(start.normal)
-
-    def colours(points: Floats) -> Floats:
-        return sample(picture, ((points - start.point) @ axes[:2].T / _SOURCE_SPAN + 0.5) * _SOURCE_PIXELS)
-
-    return _lay(avatar, along, radius, strength, colours)
-
-
-def _lay(
-    avatar: Avatar, along: list[Dab], radius: float, strength: float, colours: Callable[[Floats], Floats]
-) -> Avatar:
-    old = avatar.edits.paint or Paint(len(avatar.estimate.texture), {})
-    atlas = avatar.figure.atlas
-    (points, normals), (low, high) = mean_maps(old.size, atlas), _tile_bounds(old.size, atlas)
-    owners = texels(old.size, atlas).owner
-    shares: dict[tuple[int, int], Floats] = {}
-    for dab in along:
-        reached = np.linalg.norm(dab.point - dab.point.clip(low, high), axis=-1) < radius / 100
-        for row, column in np.argwhere(reached).tolist():
-            tile = window(row, column)
-            if not (own := owners[tile] == dab.owner).any():
-                continue
-            share = dab.reach(points[tile], normals[tile], radius / 100, _HARDNESS) * own
-            shares[row, column] = np.maximum(shares.get((row, column), 0), share)
-    tiles = dict(old.tiles)
-    for place, share in shares.items():
-        if strength and share.any():
-            under, share = tiles.get(place, np.zeros((TILE, TILE, 4), np.uint8)), strength * share[..., None]
-            kept = under[..., 3:] / np.float32(255) * (1 - share)
-            mixed = (colours(points[window(*place)]) * share + under[..., :3] * kept) / np.maximum(share + kept, 1e-6)
-            tiles[place] = np.dstack([to_bytes(mixed / 255), to_bytes(share + kept)])
     return avatar.edited(paint=Paint(old.size, tiles) if tiles else None)
+
+
+def _touched(avatar: Avatar, tip: Tip, dabs: Sequence[Dab]) -> _Shares:
+    size, atlas = paint_size(avatar), avatar.figure.atlas
+    (points, normals), (low, high) = mean_maps(size, atlas), _tile_bounds(size, atlas)
+    for owner, own in by_owner(dabs).items():
+        centres = np.array([dab.point for dab in own], np.float32)[:, None, None]
+        reached = np.linalg.norm(centres - centres.clip(low, high), axis=-1) < tip.metres
+        for row, column in np.argwhere(reached.any(axis=0)).tolist():
+            tile = window(row, column)
+            allowed = (texels(size, atlas).owner[tile] == owner) & paintable(avatar.estimate, size)[tile]
+            if allowed.any():
+                near = [own[number] for number in np.flatnonzero(reached[:, row, column])]
+                if (share := tip.shares(near, points[tile], normals[tile]) * allowed).any():
+                    yield (row, column), share
+
+
+def _over(under: Bytes, colours: Floats, share: Floats) -> Bytes:
+    kept = under[..., 3] * np.float32(1 / 255) * (1 - share)
+    new, tile = np.empty((TILE, TILE, 3), np.uint8), np.empty_like(under)
+    new[:] = colours
+    tile[..., :3], tile[..., 3] = cv2.blendLinear(new, under[..., :3].copy(), share, kept), to_bytes(share + kept)
+    return tile
 
 
 @lru_cache(maxsize=2)
@@ -92,23 +147,3 @@ def _tile_bounds(size: int, atlas: Atlas) -> tuple[Floats, Floats]:
     rows = mean_maps(size, atlas)[0].reshape(size // TILE, TILE, -1)
     low, high = (extreme(rows, axis=1).reshape(size // TILE, size // TILE, TILE, 3) for extreme in (np.min, np.max))
     return low.min(axis=2), high.max(axis=2)
-
-
-@lru_cache(maxsize=1)
-def _view_from(avatar: Avatar, u: float, v: float) -> Bytes:
-    """The texture on the mean body, seen square on at a texel, with nothing in front."""
-    atlas = avatar.figure.atlas
-    dab, faces = Dab.at((u, v), atlas), all_faces(atlas)
-    flat = (mean_surface(atlas)[0] - dab.point) @ _axes(dab.normal).T
-    shown = (flat[faces, 2].min(axis=1) > -0.06) & (face_owners(atlas) == dab.owner)
-    points = np.column_stack([(flat[:, :2] / _SOURCE_SPAN + 0.5) * _SOURCE_PIXELS, flat[:, 2] + 10])
-    raster = Raster((_SOURCE_PIXELS, _SOURCE_PIXELS)).draw(points, faces[shown])
-    return pad(
-        sample(avatar.texture, raster.interpolate(full_layout(atlas)[shown] * len(avatar.texture))), raster.face >= 0
-    )
-
-
-def _axes(normal: Floats) -> Floats:
-    """Right, down and into the surface, for someone who looks at it."""
-    right = unit(np.cross((0, 1, 0.001), normal))
-    return np.stack([right, np.cross(right, normal), -normal])

@@ -12,6 +12,7 @@ from ..body.retarget import retarget
 from .bvh import read_bvh
 from .fbx_motion import read_fbx_motion
 from .gltf_motion import read_gltf_motion
+from .takes import Takes
 
 _READERS = {".glb": read_gltf_motion, ".gltf": read_gltf_motion, ".fbx": read_fbx_motion}
 CLIP_SUFFIXES = (".bvh", *_READERS)
@@ -19,12 +20,28 @@ CLIP_SUFFIXES = (".bvh", *_READERS)
 
 def read_clip(path: Path, take: str | None = None) -> Clip:
     """Of a file with several animations, the one named `take`, or else the longest."""
+    return read_take(path, take)[0]
+
+
+def animations_in(path: str | PathLike[str]) -> tuple[str, ...]:
+    """The names that FILE#NAME takes. A BVH file has one animation, and no name for it."""
+    reader = _READERS.get(Path(path).suffix.lower())
+    return reader(Path(path), None)[1].names if reader else ()
+
+
+def read_take(path: Path, take: str | None) -> tuple[Clip, Takes]:
+    """As `read_clip`, with what else the file holds."""
     reader = _READERS.get(path.suffix.lower())
-    motion, chosen = reader(path, take) if reader else (read_bvh(path), "")
+    motion, takes = reader(path, take) if reader else (read_bvh(path), Takes())
     try:
-        return retarget(motion, f"{path.stem} {chosen}".strip())
+        return retarget(motion, clip_name(path, takes.chosen) if len(takes.names) > 1 else path.stem), takes
     except NotHumanoidError as error:
         raise UnreadableFileError(f"{path}: not a human skeleton that Manikin understands ({error}).") from error
+
+
+def clip_name(path: Path, take: str) -> str:
+    """Of one of a file's several animations."""
+    return f"{path.stem} {take}"
 
 
 def load_clip(avatar: Avatar, path: str | PathLike[str]) -> Avatar:

@@ -10,7 +10,7 @@ import numpy as np
 from ..base.errors import ManikinError, UnreadableFileError
 from ..body.motion import MOST_TURNS, Motion, check_size
 from .fbx import BLENDER_VARIABLE, find_blender, run_blender
-from .takes import check_bytes, choose_take, motion_from_matrices
+from .takes import Takes, check_bytes, choose_take, motion_from_matrices
 
 # For each take, the world matrices of every object and bone: in each frame, then at rest.
 _SCRIPT = f"""
@@ -64,8 +64,8 @@ with open("found.json", "w") as file:
 _FROM_Z_UP = np.array([(1.0, 0, 0), (0, 0, 1), (0, -1, 0)])
 
 
-def read_fbx_motion(path: Path, take: str | None = None) -> tuple[Motion, str]:
-    """The motion, and the take's name if the file has several."""
+def read_fbx_motion(path: Path, take: str | None = None) -> tuple[Motion, Takes]:
+    """The motion of the take of this name, or else of the longest."""
     check_bytes(path)
     if not (blender := find_blender()):
         raise ManikinError(
@@ -87,4 +87,4 @@ def read_fbx_motion(path: Path, take: str | None = None) -> tuple[Motion, str]:
             raise
         except (ManikinError, ValueError) as error:
             raise UnreadableFileError(f"{path}: not an FBX animation that can be read: {error}") from error
-    return motion, chosen * (len(takes) > 1)
+    return motion, Takes(chosen, tuple(takes))

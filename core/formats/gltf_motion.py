@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 from ..base.arrays import Floats
 from ..base.errors import UnreadableFileError
 from ..body.motion import Motion, check_size, in_world
-from .takes import MAX_BYTES, check_bytes, choose_take, motion_from_matrices
+from .takes import MAX_BYTES, Takes, check_bytes, choose_take, motion_from_matrices
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _DEFAULTS = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
@@ -24,8 +24,8 @@ _Json = dict[str, Any]
 _Reader = Callable[[int, int], Floats]  # an accessor's rows, from its number and their width
 
 
-def read_gltf_motion(path: Path, take: str | None = None) -> tuple[Motion, str]:
-    """The motion, and the animation's name if the file has several."""
+def read_gltf_motion(path: Path, take: str | None = None) -> tuple[Motion, Takes]:
+    """The motion of the take of this name, or else of the longest."""
     check_bytes(path)
     try:
         with np.errstate(all="ignore"):
@@ -35,7 +35,7 @@ def read_gltf_motion(path: Path, take: str | None = None) -> tuple[Motion, str]:
             takes = {str(each.get("name") or number): each for number, each in numbered if _tracks(each)}
             lengths = {name: float(np.ptp(_key_times(each, read))) for name, each in takes.items()}
             chosen = choose_take(path, lengths, take)
-            return _motion(document, takes[chosen], read), chosen * (len(takes) > 1)
+            return _motion(document, takes[chosen], read), Takes(chosen, tuple(takes))
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError, struct.error) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise UnreadableFileError(f"{path}: not a glTF animation that can be read ({cause}).") from error

@@ -1,7 +1,6 @@
 """The rest body out to a sculpting program as OBJ, and back as a slider."""
 
 import re
-from dataclasses import replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -18,10 +17,10 @@ from ..body.mesh import edges
 from ..body.model import load_body
 from ..editing.sliders import BUILT_IN
 from .obj import ObjMesh, read_obj, write_bare_obj
+from .sculpt_origin import UNMOVED, find_origin
 
 MOST_SCULPTS, LONGEST_NAME = 64, 40
 _WHOLE_MESH_MOVED = 0.025  # metres, for half of the vertices
-_UNMOVED = 1e-4  # metres, beyond the rounding of any program that saves OBJ
 _OBJECT = "RestBody_"  # then the number of sculpts in it: programs keep an object's name, but drop comments
 
 
@@ -54,27 +53,11 @@ def import_sculpt(avatar: Avatar, path: str | PathLike[str], name: str | None = 
 
 
 def _origin(avatar: Avatar, mesh: ObjMesh) -> Avatar:
-    """The state of the avatar from which the mesh was exported: the one that has most vertices where the mesh does.
-
-    Measuring from the present state would make the new slider cancel whatever has been added since.
-    """
     if len(mesh.vertices) != len(_used()[0]):
         return avatar
-    sculpts, counts = avatar.edits.sculpts, range(len(avatar.edits.sculpts) + 1)
+    counts = range(len(avatar.edits.sculpts) + 1)
     named = {int(found[1]) for name in mesh.names if (found := re.match(rf"{_OBJECT}([0-9]{{1,2}})", name))}
-    bodies = avatar, avatar.edited(amounts=0 * avatar.edits.amounts), Avatar(avatar.estimate)
-    states = (
-        body.edited(sculpts=earlier)
-        for count in [count for count in counts if count in named] or counts
-        for earlier in (sculpts[:count], *(tuple(replace(s, amount=x) for s in sculpts[:count]) for x in (1.0, 0.0)))
-        for body in bodies
-    )
-    # One per cent of the mesh or less can match by chance; then the first, which is the most likely, wins.
-    return max(states, key=lambda state: max(_share_unmoved(state, mesh.vertices), 0.01))
-
-
-def _share_unmoved(avatar: Avatar, vertices: Floats) -> float:
-    return float(np.mean(np.linalg.norm(vertices - _standing(avatar), axis=1) < _UNMOVED))
+    return find_origin(avatar, mesh.vertices, [count for count in counts if count in named] or counts, _standing)
 
 
 def _mismatch(ours: Floats, theirs: Floats, pairs: Ints) -> str:
@@ -95,8 +78,8 @@ def _mismatch(ours: Floats, theirs: Floats, pairs: Ints) -> str:
         return "it is lying down. Export it with Y up."
     moved = np.linalg.norm(theirs - ours, axis=1)
     if np.median(moved) > _WHOLE_MESH_MOVED:
-        return "the whole mesh has been moved or turned, or the avatar's body has changed since it was exported."
-    return "it is the same as the rest body: nothing has been sculpted." if moved.max() < _UNMOVED else ""
+        return "the whole mesh has been moved or turned, or it was exported from another avatar."
+    return "it is the same as the rest body: nothing has been sculpted." if moved.max() < UNMOVED else ""
 
 
 def _standing(avatar: Avatar) -> Floats:

@@ -43,6 +43,7 @@ def describe_edits(edits: Edits) -> tuple[dict[str, Any], dict[str, Array], dict
     if work:
         arrays |= {"edits/offsets": work.offsets, "edits/ease": work.ease}
         arrays |= {f"edits/relief/{name}": relief for name, relief in work.relief.items()}
+        arrays |= {f"edits/steps/{name}": steps for name, steps in work.steps.items()}
     return description, arrays, pictures
 
 
@@ -99,9 +100,12 @@ def _clip(archive: zipfile.ZipFile, description: dict[str, Any]) -> Clip:
 
 def _brushwork(archive: zipfile.ZipFile) -> Brushwork:
     offsets = array(archive, "edits/offsets", (load_body().vertex_count, 3))
-    brushed = (name for name in PART_NAMES if f"edits/relief/{name}.npy" in archive.namelist())
-    relief = {name: array(archive, f"edits/relief/{name}", (len(load_pattern(name).points),)) for name in brushed}
-    return Brushwork(offsets, array(archive, "edits/ease", (LEVELS, SEGMENTS)), relief)
+
+    def by_part(layer: str, *shape: int) -> dict[str, Array]:
+        names = (name for name in PART_NAMES if f"edits/{layer}/{name}.npy" in archive.namelist())
+        return {n: array(archive, f"edits/{layer}/{n}", (len(load_pattern(n).points), *shape)) for n in names}
+
+    return Brushwork(offsets, array(archive, "edits/ease", (LEVELS, SEGMENTS)), by_part("relief"), by_part("steps", 3))
 
 
 def _paint(archive: zipfile.ZipFile) -> Paint:

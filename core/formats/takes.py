@@ -1,6 +1,7 @@
 """What glTF and FBX animations share: a file may hold several takes, and its bones may be scaled."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,13 @@ from ..base.errors import UnreadableFileError
 from ..body.motion import Motion
 
 MAX_BYTES = 500_000_000
+
+
+class Takes(NamedTuple):
+    """A file's animations, by name."""
+
+    chosen: str = ""
+    names: tuple[str, ...] = ()
 
 
 def check_bytes(path: Path) -> None:
@@ -20,6 +28,8 @@ def choose_take(path: Path, lengths: dict[str, float], wanted: str | None) -> st
     """The take of this name, or else the longest."""
     if not lengths:
         raise UnreadableFileError(f"{path}: it holds no animation of a skeleton.")
+    if wanted in lengths:
+        return wanted
     names = [name for name in lengths if wanted is None or wanted.lower() in (name.lower(), *name.lower().split("|"))]
     if not names:
         raise UnreadableFileError(f"{path}: it has no animation {wanted!r}, only {', '.join(lengths)}.")

@@ -10,6 +10,7 @@ from ..avatar.document import Avatar
 from ..avatar.edits import Paint
 from ..base.arrays import to_bytes
 from ..base.errors import UnreadableFileError
+from ..editing.painting import paintable
 from .photo import read_photo
 
 LARGEST_TEXTURE = 4096
@@ -25,5 +26,5 @@ def load_texture(avatar: Avatar, path: str | PathLike[str]) -> Avatar:
         )
     size = max(1 << (width - 1).bit_length(), len(under))
     picture, under = (cv2.resize(each, (size, size), interpolation=cv2.INTER_CUBIC) for each in (picture, under))
-    layer = Paint.of(np.dstack([picture, to_bytes((picture != under).any(axis=2))]))
+    layer = Paint.of(np.dstack([picture, to_bytes((picture != under).any(axis=2) & paintable(avatar.estimate, size))]))
     return avatar.edited(paint=layer if layer.tiles else None)

@@ -43,6 +43,8 @@ def drape(
             points += pattern.outward * (room * smoothstep(WAIST + 0.1, CROTCH - 0.1, pattern.points[:, 1:2]))
         if swing and part.swing is not None:
             points += pattern.outward * (swing * part.swing[:, None])
+        if part.steps is not None:
+            points += part.steps
         skin = pattern.skin_bones, pattern.skin_weights
         vertices = skeleton.skin(points, *skin, transforms)
         if hangs and pattern.hanging.any():

@@ -28,6 +28,7 @@ class Part:
     cut: Mapping[str, float]
     relief: Floats | None = None  # (N,) metres outwards: what the photo shows beyond the cut, such as folds
     swing: Floats | None = field(default=None, repr=False)  # (N,) the same, in the photo's pose only
+    steps: Floats | None = field(default=None, repr=False)  # (N, 3) metres at rest, by which the user dragged it
 
     @classmethod
     def usual(cls, name: str, **cut: float) -> "Part":

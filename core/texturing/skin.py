@@ -1,7 +1,6 @@
 """The body's own texture: the photos' pixels where they show it, Texformer's skin elsewhere, and grey under clothes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 
 import cv2
@@ -10,10 +9,8 @@ import numpy as np
 from ..base.arrays import Bytes, Floats, Ints, smoothstep, to_bytes
 from ..body import anatomy
 from ..body.anatomy import Material
-from ..body.model import load_body
-from ..outfit.layers import BODY, depth_under
-from ..outfit.parts import ON_HEAD, Part
-from ..outfit.texels import all_faces, full_layout, mean_maps, texels
+from ..outfit.texels import full_layout, mean_maps, texels
+from ..outfit.underclothes import clothed_depth, underclothes
 from .projection import WEIGHT_SIZE, Projection, project
 from .symmetry import mirror_face
 from .upsampling import close_seams, enlarge
@@ -22,7 +19,6 @@ from .visibility import Sight, blend_views
 UNDERCLOTHES = (135, 135, 138)
 _LIMBS = np.isin(range(len(anatomy.PARTS)), anatomy.ARMS + anatomy.LEGS)
 _ENOUGH = 30  # samples from which to tell a colour
-_MID_THIGH = 0.68  # metres up the mean body
 _USUAL_SKIN, _MOUTH = (190, 150, 128), (92, 36, 40)
 _MOUTH_ISLAND = (0.38, 0.74)  # u and v
 
@@ -30,7 +26,7 @@ _MOUTH_ISLAND = (0.38, 0.74)  # u and v
 def texture_body(inferred: Floats, materials: Bytes, sights: Sequence[Sight], size: int) -> tuple[Bytes, Bytes, Floats]:
     """In the body's own layout: the texture, how much of each texel came from a photo, and its light."""
     base = enlarge(inferred, size)
-    depth = _depth_under(sights[0].figure.parts)
+    depth = clothed_depth(sights[0].figure.parts, WEIGHT_SIZE)
     seen, *others = (project(sight, base, materials, depth) for sight in sights)
     for other in others:
         seen = _joined(seen, other, base)
@@ -46,15 +42,6 @@ def texture_body(inferred: Floats, materials: Bytes, sights: Sequence[Sight], si
 def _inside_mouth(size: int) -> Ints:
     """Its texels, which an open jaw shows and no photo does."""
     return np.flatnonzero((np.linalg.norm(full_layout()[:, 0] - _MOUTH_ISLAND, axis=1) < 0.055)[texels(size).face])
-
-
-def _depth_under(parts: tuple[Part, ...]) -> Floats:
-    """The metres by which each texel lies within the edge of the clothes."""
-    depth = np.full(all_faces().max() + 1, -1, np.float32)
-    # Legs show between a coat's tails, so a coat counts only as far down as a jacket.
-    clothes = (replace(p, cut={**p.cut, "length": min(p.cut["length"], 55)}) if p.name == "outer" else p for p in parts)
-    depth[: load_body().vertex_count] = depth_under(BODY, tuple(part for part in clothes if part.name not in ON_HEAD))
-    return texels(WEIGHT_SIZE).spread(depth[all_faces(), None])[..., 0]
 
 
 def _skin_colours(seen: Projection, inferred: Floats, materials: Bytes) -> Bytes:
@@ -75,8 +62,7 @@ def _skin_colours(seen: Projection, inferred: Floats, materials: Bytes) -> Bytes
 def _under_clothes(base: Bytes, skin: Bytes, depth: Floats, materials: Bytes) -> Bytes:
     """Skin on the limbs, for when a sleeve is shortened. On the trunk, never more of it than the photo shows."""
     y, part = mean_maps(WEIGHT_SIZE)[0][..., 1], texels(WEIGHT_SIZE).part
-    trunk = ~anatomy.IS_ARM[part] * smoothstep(_MID_THIGH - 0.004, _MID_THIGH + 0.004, y) * smoothstep(1.42, 1.41, y)
-    grey = (trunk * smoothstep(0.012, 0.02, depth)).astype(np.float32)
+    grey = underclothes(depth)
     skin = skin.take(part, axis=0)
     colours = np.full_like(skin, UNDERCLOTHES), skin
     under = cv2.resize(cv2.blendLinear(*colours, grey, 1 - grey), base.shape[:2])

@@ -89,12 +89,14 @@ def test_the_avatar_casts_a_shadow_away_from_the_key_light(user, project, monkey
     user.launch()
     user.open(project)
     view = user.bench.avatar.view
-    for yaw, behind_right in ((0, (0.45, 0, -0.45)), (180, (-0.45, 0, 0.45))):
+    behind_right = np.linspace((0.8, 0, -0.1), (0.4, 0, -0.5), 20)
+    for yaw, side in ((0, 1), (180, -1)):
         view.set_orbit(replace(view.orbit, yaw=yaw, pitch=25, span=3))
         user.qtbot.wait(30)
         shown = picture(view)
-        places = view.orbit.camera(shown.shape[1::-1]).project(np.array(behind_right) * [(1, 1, 1), (-1, 1, 1)])
-        shaded, lit = (shown[y - 3 : y + 3, x - 3 : x + 3].mean() for x, y, _ in places.astype(int))
+        camera = view.orbit.camera(shown.shape[1::-1])
+        lines = (camera.project(side * behind_right * (x, 1, 1)).astype(int) for x in (1, -1))
+        shaded, lit = (shown[line[:, 1], line[:, 0]].mean(axis=1).min() for line in lines)
         assert shaded < 0.85 * lit
 
 
