@@ -19,8 +19,12 @@ _LITTER = ("Thumbs.db", "desktop.ini")  # which Windows leaves in folders of pho
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add_command(commands, "avatar", "make the avatar of the most prominent person in each photo", _avatar)
-    parser.add_argument("photos", nargs="+", type=Path, metavar="PHOTO", help="photos, or folders of them")
+    parser = add_command(
+        commands, "avatar", "make the avatar of the most prominent person in each photo or video", _avatar
+    )
+    parser.add_argument(
+        "photos", nargs="+", type=Path, metavar="PHOTO", help="photos, videos of one turn, or folders of them"
+    )
     parser.add_argument(
         "--also", type=Path, action="append", default=[], metavar="PHOTO", help="another of the one person"
     )
@@ -71,17 +75,18 @@ def _avatar(options: argparse.Namespace) -> int:
         return box
 
     def make(photo: Path, folder: Path) -> bool:
-        current, chosen = photo, {"person": options.person or 0, "texture_size": options.texture_size}
+        chosen = {"person": options.person or 0, "texture_size": options.texture_size}
         try:
             avatar = core.make_avatar(photo, box=box_of(photo), networks=networks, **chosen)
-            for current in options.also:
-                avatar = core.add_photo(avatar, current, box=box_of(current), force=options.force, networks=networks)
+            if also := options.also:
+                their_boxes = list(map(box_of, also))
+                avatar = core.add_photos(avatar, also, boxes=their_boxes, force=options.force, networks=networks)
             core.write_results(avatar, folder)
         except DifferentPersonError as error:
             complain(ManikinError(f"{error} Leave it out, or add it anyway with --force."))
             return False
         except (ManikinError, OSError, MemoryError) as error:
-            complain(error, current)
+            complain(error, next((each for each in options.also if str(each) in str(error)), photo))
             return False
         tqdm.write(str(folder))
         for doubt in avatar.doubts:

@@ -43,9 +43,12 @@ from .formats.textures import load_texture as load_texture
 from .pictures.drawing import render_avatar as render_avatar
 from .pipeline import Networks as Networks
 from .pipeline import add_photo as add_photo
+from .pipeline import add_photos as add_photos
 from .pipeline import make_avatar as make_avatar
 from .pipeline import move_keypoints as move_keypoints
 from .pipeline import remake as remake
+from .pipeline import remove_photo as remove_photo
+from .pipeline import set_main_photo as set_main_photo
 from .pytorch3d.meshes import to_pytorch3d as to_pytorch3d
 from .runtime.jobs import evaluate as evaluate
 from .runtime.jobs import resume as resume

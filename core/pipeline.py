@@ -4,8 +4,9 @@ First come the calls of the API, then `_Stages`, from the photo to the texture:
 
 locate     who is in the photo and which way is up    detection/
 match      which of them an added photo is of         detection/
+follow     which frames of a video show each side     detection/
 describe   what else the networks see of that person  networks/
-fit        the figure in one photo                    fitting/
+fit        one figure in all the photos               fitting/
 build      one texture from all the photos            texturing/
 """
 
@@ -28,18 +29,22 @@ from .avatar.figure import Figure
 from .avatar.observation import DensePose, Detection, Keypoints, Observation
 from .avatar.trace import TextureTrace
 from .base.arrays import Bytes, Floats
-from .base.errors import DifferentPersonError, ManikinError
+from .base.errors import DifferentPersonError, ManikinError, NobodyFoundError
 from .base.progress import Progress, Report, ignore
+from .detection.following import follow
 from .detection.matching import best_match
 from .detection.subject import Subject, find_subject, find_subject_in_box, person_in_box
 from .editing.sliders import with_estimate
+from .fitting.agreement import with_agreed_labels
 from .fitting.body import fit_bodies, pixels_per_metre
 from .fitting.clothing import fit_clothing
 from .fitting.cuts import fit_cuts
 from .fitting.diagnostics import diagnose
+from .fitting.joint import View, fit_outfit, front_first
 from .fitting.labels import settled_labels
 from .formats.boxes import box_within
 from .formats.photo import Photo, pixels_of
+from .formats.video import Video, is_video
 from .networks.devices import choose_device
 from .networks.download import backbone_file
 from .networks.garment_estimator import GarmentEstimator
@@ -51,13 +56,15 @@ from .pictures.sketch import Sketch
 from .texturing.detail import add_detail
 from .texturing.priors import apply_texture_priors
 
-MOST_PHOTOS = 8
+MOST_PHOTOS = 16
+_VIDEO_STILLS = (0.5, 0.25, 0.75)  # shares of its length, at which the person is looked for
 TEXTURE_SIZES = (512, 1024, 2048, 4096)
 _STAGES = {
     "read": "Reading the photo",
     "people": "Finding people",
     "pose": "Estimating the pose",
     "sketch": "Sketching the figure",
+    "follow": "Following the person",
     "match": "Comparing the photos",
     "dense_pose": "Estimating the dense pose",
     "face": "Looking at the face",
@@ -107,12 +114,16 @@ def make_avatar(
     Passing the boxes of the photo's `people` saves finding them again. A sideways or upside-down photo is turned:
     these boxes are in the photo as given, and the avatar holds the upright one. With `sketch`, `report` gets a rough
     textured figure as soon as the person is found.
+
+    The file may be a video in which the person turns round. They are chosen in its middle frame.
     """
     if box is not None and person:
         raise ManikinError("Both `box` and `person` choose the person. Leave one out.")
     if texture_size not in (None, *TEXTURE_SIZES):
         raise ManikinError(f"The texture's size must be one of {TEXTURE_SIZES}, not {texture_size}.")
     stages = _Stages(networks, report)
+    if not isinstance(photo, np.ndarray) and is_video(photo):
+        return Avatar(stages.build(stages.follow(Video(photo), box, person), texture_size))
     subject = stages.locate(photo, box, person, people)
     if sketch:
         stages.sketch(subject)
@@ -120,6 +131,43 @@ def make_avatar(
 
 
 @torch.inference_mode()
+def add_photos(
+    avatar: Avatar,
+    photos: Sequence[Photo],
+    *,
+    boxes: Sequence[Sequence[float] | None] | None = None,
+    force: bool = False,
+    networks: Networks | None = None,
+    report: Report = ignore,
+) -> Avatar:
+    """The avatar fitted again, to its own photos and these others of its person.
+
+    From a group it takes whoever matches. If nobody does it raises `DifferentPersonError`, or with `force` takes the
+    most prominent person, or the one in that photo's box.
+    """
+    if len(avatar.observations) + len(photos) > MOST_PHOTOS:
+        raise ManikinError(f"An avatar can have {MOST_PHOTOS} photos, and this one has {len(avatar.observations)}.")
+    stages, known = _Stages(networks, report), list[Detection](avatar.observations)
+    waiting = []
+    for photo, box in zip(photos, boxes or [None] * len(photos), strict=True):
+        name = "" if isinstance(photo, np.ndarray) else f"{photo}: "
+        try:
+            waiting.append((name, stages.locate(photo, box), box is None))
+        except ManikinError as error:
+            raise type(error)(name + str(error).removeprefix(name)) from None
+    added: dict[int, Detection] = {}
+    while left := [number for number in range(len(waiting)) if number not in added]:
+        # A back may match only a side that comes later.
+        matches = ((n, stages.match(waiting[n][1], [*known, *added.values()], waiting[n][2])) for n in left)
+        number, match = next((each for each in matches if each[1]), (left[0], None))
+        if not (match or force):
+            raise DifferentPersonError(
+                f"{waiting[number][0]}This photo seems to show someone else, or other clothes, so it was not added."
+            )
+        added[number] = stages.describe(match or waiting[number][1])
+    return stages.rebuild(avatar, [*known, *(added[number] for number in sorted(added))])
+
+
 def add_photo(
     avatar: Avatar,
     photo: Photo,
@@ -129,31 +177,39 @@ def add_photo(
     networks: Networks | None = None,
     report: Report = ignore,
 ) -> Avatar:
-    """The avatar with another photo of its person, which replaces what was inferred, or seen less sharply.
+    """As `add_photos`, for one."""
+    return add_photos(avatar, [photo], boxes=[box], force=force, networks=networks, report=report)
 
-    From a group it takes whoever matches. If nobody does it raises `DifferentPersonError`, or with `force` takes the
-    most prominent person, or the one in `box`.
-    """
-    if len(avatar.observations) >= MOST_PHOTOS:
-        raise ManikinError(f"An avatar can have {MOST_PHOTOS} photos, and this one has them.")
-    stages = _Stages(networks, report)
-    subject = stages.locate(photo, box)
-    match = stages.match(subject, avatar.observations, among_all=box is None)
-    if not (match or force):
-        name = "" if isinstance(photo, np.ndarray) else f"{photo}: "
-        raise DifferentPersonError(
-            f"{name}This photo seems to show someone else, or other clothes, so it was not added."
-        )
-    return stages.rebuild(avatar, [*avatar.observations, stages.describe(match or subject)])
+
+@torch.inference_mode()
+def remove_photo(avatar: Avatar, photo: int, *, networks: Networks | None = None, report: Report = ignore) -> Avatar:
+    """The avatar fitted again without `observations[photo]`. If that was the main one, the next takes its place."""
+    others = _all_but(avatar, photo)
+    if not others:
+        raise ManikinError("This is the avatar's only photo, so it cannot be removed.")
+    return _Stages(networks, report).rebuild(avatar, others)
+
+
+@torch.inference_mode()
+def set_main_photo(avatar: Avatar, photo: int, *, networks: Networks | None = None, report: Report = ignore) -> Avatar:
+    """The avatar in the pose, and before the camera, of `observations[photo]`, which moves to the front."""
+    others = _all_but(avatar, photo)
+    return _Stages(networks, report).rebuild(avatar, [avatar.observations[photo], *others]) if photo else avatar
 
 
 @torch.inference_mode()
 def move_keypoints(
-    avatar: Avatar, pixels: Mapping[str, Sequence[float]], *, networks: Networks | None = None, report: Report = ignore
+    avatar: Avatar,
+    pixels: Mapping[str, Sequence[float]],
+    *,
+    photo: int = 0,
+    networks: Networks | None = None,
+    report: Report = ignore,
 ) -> Avatar:
-    """The avatar again with keypoints held at `pixels`, by name. Only the stages after the keypoints run."""
-    stages = _Stages(networks, report)
-    return stages.rebuild(avatar, [stages.corrected(avatar.observations[0], pixels), *avatar.observations[1:]])
+    """The avatar again with keypoints of `observations[photo]` held at `pixels`, by name."""
+    stages, detections = _Stages(networks, report), _all_but(avatar, photo)
+    detections.insert(photo, stages.corrected(avatar.observations[photo], pixels))
+    return stages.rebuild(avatar, detections)
 
 
 @torch.inference_mode()
@@ -170,10 +226,11 @@ def choose_box(avatar: Avatar, box: Sequence[float], *, networks: Networks, repo
 def remake(avatar: Avatar, *, networks: Networks | None = None, report: Report = ignore) -> Avatar:
     """From its stored photos, with these weights. The edits, the boxes and the keypoints that the user placed stay."""
     stages = _Stages(networks, report)
-    first, *others = (stages.find_again(each, each.box.tolist()) for each in avatar.observations)
-    if placed := avatar.observations[0].keypoints.corrections:
-        first = stages.corrected(first, placed)
-    return stages.rebuild(avatar, [first, *others])
+    detections = []
+    for earlier in avatar.observations:
+        found, placed = stages.find_again(earlier, earlier.box.tolist()), earlier.keypoints.corrections
+        detections.append(stages.corrected(found, placed) if placed else found)
+    return stages.rebuild(avatar, detections)
 
 
 @torch.inference_mode()
@@ -181,8 +238,8 @@ def observe_person(photo: Bytes, box: Sequence[float] | None, networks: Networks
     """The dressed figure in a photo, without its texture."""
     stages = _Stages(networks, ignore)
     subject = stages.locate_as_is(photo, box, people=np.zeros((0, 4))) if box else stages.locate(photo, None)
-    fitted = stages.fit(stages.describe(subject))
-    return fitted.figure, fitted.observation
+    views, _ = stages.fit([stages.describe(subject)])
+    return views[0]
 
 
 def warm_up(*, networks: Networks, report: Report = ignore) -> None:
@@ -190,10 +247,16 @@ def warm_up(*, networks: Networks, report: Report = ignore) -> None:
     make_avatar(resources.SAMPLE_PICTURE, networks=networks, report=report)
 
 
+def _all_but(avatar: Avatar, photo: int) -> list[Detection]:
+    if photo not in range(len(avatar.observations)):
+        raise ManikinError(
+            f"There is no photo number {photo}: the avatar has {len(avatar.observations)}, counted from 0."
+        )
+    return [each for number, each in enumerate(avatar.observations) if number != photo]
+
+
 @dataclass(frozen=True, eq=False)
-class _Fitted:
-    figure: Figure
-    observation: Observation
+class _Inferred:
     trace: TextureTrace
     colours: Floats
     materials: Bytes
@@ -202,9 +265,8 @@ class _Fitted:
 class _Stages:
     """The stages, each reported as it starts and timed."""
 
-    def __init__(self, networks: Networks | None, report: Report) -> None:
-        self._given, self._report = networks, report
-        self._seconds: dict[str, float] = {}
+    def __init__(self, networks: Networks | None, report: Report, seconds: dict[str, float] | None = None) -> None:
+        self._given, self._report, self._seconds = networks, report, seconds or {}
 
     @property
     def _networks(self) -> Networks:
@@ -230,6 +292,23 @@ class _Stages:
         with self._stage("pose", found=people):
             return Subject(person_in_box(self._networks.pose, photo, box_within(box, photo)), people, turns)
 
+    def follow(self, video: Video, box: Sequence[float] | None, person: int) -> list[Detection]:
+        """The chosen frames. The person is picked in the middle, by when they have walked to their place."""
+        subject = self._locate_in(video, box, person)
+        with self._stage("follow"):
+            chosen = follow(self._networks.pose, video, subject, self._report)
+        quiet = _Stages(self._given, ignore, self._seconds)  # a window shows none of these frames yet
+        return [replace(quiet.describe(each), seconds=seconds) for seconds, each in chosen]
+
+    def _locate_in(self, video: Video, box: Sequence[float] | None, person: int) -> Subject:
+        for share in _VIDEO_STILLS:
+            try:
+                return self.locate(video.still(share * video.seconds), box, person)
+            except NobodyFoundError:
+                if box is not None or person:
+                    raise
+        raise NobodyFoundError("Nobody was found in this video. Film one person from head to foot, in good light.")
+
     def match(self, subject: Subject, known: Sequence[Detection], among_all: bool) -> Subject | None:
         with self._stage("match"):
             return best_match(self._networks.pose, subject, known, among_all)
@@ -251,7 +330,8 @@ class _Stages:
         return Detection(photo, person.box, subject.people, replace(keypoints, turns=subject.turns), dense)
 
     def find_again(self, earlier: Detection, box: Sequence[float]) -> Detection:
-        return self.describe(self.locate_as_is(earlier.photo, box, earlier.people, earlier.keypoints.turns))
+        subject = self.locate_as_is(earlier.photo, box, earlier.people, earlier.keypoints.turns)
+        return replace(self.describe(subject), seconds=earlier.seconds)
 
     def corrected(self, found: Detection, pixels: Mapping[str, Sequence[float]]) -> Detection:
         keypoints, estimator = found.keypoints.with_corrections(pixels), self._networks.pose
@@ -259,41 +339,49 @@ class _Stages:
             encoded = estimator.encode(found.photo, found.box, found.dense_pose.crop)
             dense = estimator.find_dense_pose(encoded, keypoints)
         dense = self.with_garments(dense, encoded, keypoints)  # again, since the mask may have changed
-        return Detection(found.photo, found.box, found.people, keypoints, dense)
+        return replace(found, keypoints=keypoints, dense_pose=dense)
 
     def with_garments(self, dense: DensePose, encoded: EncodedCrop, keypoints: Keypoints) -> DensePose:
         with self._stage("garments"):
             dense = replace(dense, garments=self._networks.garments.find(encoded, dense))
             return settled_labels(dense, encoded.photo, pixels_per_metre(keypoints))
 
-    def fit(self, found: Detection, worn: tuple[Part, ...] = ()) -> _Fitted:
-        photo, dense = found.photo, found.dense_pose
-        with self._stage("fit"):
-            [(figure, camera)] = fit_bodies([found])
-            observation = Observation(photo, found.box, found.people, found.keypoints, dense, camera)
-            figure = replace(figure, parts=worn or fit_cuts([(figure, observation)]))
+    def infer(self, found: Detection, parts: tuple[Part, ...]) -> _Inferred:
         with self._stage("texformer"):
-            trace, materials = self._networks.texture.infer(photo, dense, figure.parts)
-            colours = apply_texture_priors(trace.fused, materials, dense, photo)
+            trace, materials = self._networks.texture.infer(found.photo, found.dense_pose, parts)
+            return _Inferred(
+                trace, apply_texture_priors(trace.fused, materials, found.dense_pose, found.photo), materials
+            )
+
+    def fit(self, detections: Sequence[Detection]) -> tuple[list[View], _Inferred]:
+        """The dressed figure in each photo, and Texformer's answer for the first."""
+        with self._stage("fit"):
+            figures, cameras = zip(*fit_bodies(detections), strict=True)
+            observations = with_agreed_labels(list(map(Observation.of, detections, cameras)))
+            parts = fit_cuts(list(zip(figures, observations, strict=True)))
+        views = [(replace(figure, parts=parts), each) for figure, each in zip(figures, observations, strict=True)]
+        inferred = self.infer(observations[0], parts)
         with self._stage("clothing"):
-            figure = fit_clothing(figure, observation, colours, materials, worn)
-        return _Fitted(figure, observation, trace, colours, materials)
+            if len(views) > 1:
+                return fit_outfit(views, inferred.colours, inferred.materials), inferred
+            return [(fit_clothing(*views[0], inferred.colours, inferred.materials), views[0][1])], inferred
 
     def build(self, detections: Sequence[Detection], texture_size: int | None) -> Estimate:
-        """The first photo gives the figure. Each of the others has one of its own, only to find its texels."""
-        first = self.fit(detections[0])
-        fits = [first, *(self.fit(each, first.figure.parts) for each in detections[1:])]
-        with self._stage("detail", found=Sketch.of(first.figure, first.observation.camera, first.observation)):
-            observations = tuple(each.observation for each in fits)
-            maps = add_detail(
-                first.colours, first.materials, [(each.figure, each.observation) for each in fits], texture_size
-            )
-            trace, doubts = replace(first.trace, atlas=first.figure.atlas), diagnose(first.figure, observations)
+        """The first photo gives the pose and the attention. All else is made from the front round, in any order."""
+        order = front_first(detections)
+        views, inferred = self.fit([detections[number] for number in order])
+        trace = (self.infer(detections[0], views[0][0].parts) if order[0] else inferred).trace
+        figures, fitted = zip(*(views[place] for place in np.argsort(order)), strict=True)
+        # Each keeps the networks' own labels, so that a photo which is removed leaves no mark on the others.
+        observations = tuple(replace(a, dense_pose=b.dense_pose) for a, b in zip(fitted, detections, strict=True))
+        with self._stage("detail", found=Sketch.of(figures[0], observations[0].camera, observations[0])):
+            maps = add_detail(inferred.colours, inferred.materials, views, texture_size)
+            doubts = diagnose(figures[0], observations)
         return Estimate(
-            first.figure,
+            figures[0],
             maps.texture,
             maps.observed,
-            trace,
+            replace(trace, atlas=figures[0].atlas),
             observations,
             self._seconds,
             doubts,

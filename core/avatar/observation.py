@@ -1,7 +1,7 @@
 """A photo of a person, and what the networks found in it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import cv2
@@ -9,13 +9,14 @@ import numpy as np
 
 from ..base.arrays import Bools, Bytes, Floats, to_bytes
 from ..base.errors import ManikinError
-from ..body.anatomy import KEYPOINTS, Garment, Material
+from ..body.anatomy import KEYPOINTS, POSED_BONES, Garment, Material
 from ..body.charts import body_parts
 from ..render.camera import Camera
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS, Crop
 from .landmarks import Landmarks
 
 SHOWN = 0.3  # the confidence above which a keypoint counts as being in the photo
+_TRUNK = [POSED_BONES.index(name) for name in ("root", "spine01")]
 _GARMENT_OF_MATERIAL = np.array([Garment[m.name.replace("SHOE", "SHOES")] for m in Material], np.uint8)
 
 
@@ -34,6 +35,12 @@ class Keypoints:
     build: Floats  # (4,)
     turns: int = 0  # quarter turns, anticlockwise, that the photo was given to make the person upright
     close_ups: Mapping[str, Landmarks] = field(default_factory=dict)  # those of CLOSE_UPS that were looked at
+
+    @property
+    def heading(self) -> float:
+        """Degrees from -180 to 180 by which the trunk is turned from the camera. At 90 its right side shows."""
+        x, _, z = self.rotations[_TRUNK, :, 2].sum(axis=0)
+        return float(np.degrees(np.arctan2(x, z)))
 
     def with_corrections(self, pixels: Mapping[str, Sequence[float]]) -> "Keypoints":
         """With these keypoints, by name, where the user placed them."""
@@ -120,6 +127,7 @@ class Detection:
     people: Floats  # (P, 4) the box of everyone found, the most prominent first
     keypoints: Keypoints
     dense_pose: DensePose
+    seconds: float | None = field(default=None, kw_only=True)  # into the video, if it is a frame of one
 
     @property
     def others(self) -> Bools:
@@ -143,6 +151,12 @@ class Observation(Detection):
     """With the camera through which a figure fits the photo."""
 
     camera: Camera
+    # The figure's pose (B, 3) and position (3,) here, if this is one of several photos that were fitted together.
+    stance: tuple[Floats, Floats] | None = field(default=None, kw_only=True)
+
+    @classmethod
+    def of(cls, found: Detection, camera: Camera) -> "Observation":
+        return cls(**{each.name: getattr(found, each.name) for each in fields(Detection)}, camera=camera)
 
     def mask(self) -> Bytes:
         """(H, W), 255 where the person is visible."""

@@ -9,10 +9,11 @@ from itertools import product
 import cv2
 import numpy as np
 
-from ..avatar.observation import DensePose
+from ..avatar.observation import DensePose, Keypoints
 from ..base.arrays import Bools, Bytes, Floats
 from ..body.anatomy import ARMS, FEET, HEAD, LEGS, TORSO, Material
 from ..render.crop import LABEL_CELLS
+from ..render.sampling import sample
 
 # Each region's parts, front and back together, and its weight. The last is the hair, on whatever part it lies.
 _REGIONS = (
@@ -25,6 +26,7 @@ _REGIONS = (
     (HEAD, 0.5),
     ((), 1),
 )
+_BETWEEN = {0: np.array([(5, 6), (11, 12)]), 3: np.array([(11, 12), (13, 14)]), 4: np.array([(13, 14), (15, 16)])}
 _WEIGHTS = np.array([weight for _, weight in _REGIONS])
 _SAMPLES = 32  # colours a region
 _SPECK, _WELL_SEEN = 0.3, 3.3  # tokens of area
@@ -59,6 +61,19 @@ class Appearance:
         return cls(
             np.stack([_spread(each) for each in pixels]), np.interp(areas, (_SPECK, _WELL_SEEN), (0, 1)), cut_off
         )
+
+    @classmethod
+    def between_keypoints(cls, photo: Bytes, keypoints: Keypoints) -> "Appearance":
+        """Of the trunk and legs only, which is rougher but needs no dense pose."""
+        colours, seen = np.zeros((len(_REGIONS), _SAMPLES, 3)), np.zeros(len(_REGIONS))
+        along = np.linspace(0.15, 0.85, _SAMPLES // 2)[:, None, None]
+        for region, ends in _BETWEEN.items():
+            upper, lower = keypoints.points[ends]
+            left, right = (upper + along * (lower - upper)).swapaxes(0, 1)
+            inset = 0.25 * (right - left) * (region == 0)  # shoulders and hips lie near the trunk's outline
+            colours[region] = _spread(sample(photo, np.vstack([left + inset, right - inset])) / 255)
+            seen[region] = keypoints.in_frame[ends].min() > 0.5
+        return cls(colours, seen, np.ones(len(_REGIONS), bool))
 
     def shared_with(self, other: "Appearance") -> Floats:
         """The weight of each region, as far as both show it."""

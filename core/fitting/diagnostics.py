@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..avatar.figure import Figure
 from ..avatar.observation import Observation
 from ..avatar.surface import Surface, surface_of
@@ -13,6 +15,8 @@ from ..render.raster import Raster
 
 _POOR_FIT, _UNSURE_KEYPOINTS = 0.72, 0.62
 _PROFILE, _AWAY = 0.6, -0.2  # cosines of the face's turn from the camera
+_SIDES = {"front": 0, "right side": 90, "back": 180, "left side": -90}  # by the heading that shows each
+_SIDE_SHOWN = 0.77  # the cosine of 40 degrees
 _SMALL = 130  # pixels a metre
 
 
@@ -30,8 +34,22 @@ def diagnose(figure: Figure, observations: Sequence[Observation]) -> tuple[str, 
         "No photo shows the face, so it is inferred and is not this person's.": facing <= _AWAY,
         "The face shows only in profile, so its front is mostly a guess.": _AWAY < facing < _PROFILE,
         "No photo shows the lower legs, so they are inferred.": not has_legs,
+        _unseen_advice(missing := _missing_sides(observations)): bool(missing),
     }
     return tuple(sentence for sentence, holds in found.items() if holds)
+
+
+def _missing_sides(observations: Sequence[Observation]) -> list[str]:
+    """Of a video. Whoever gives photos knows which sides they show."""
+    if all(each.seconds is None for each in observations):
+        return []
+    headings = np.radians([each.keypoints.heading for each in observations])
+    return [side for side, turn in _SIDES.items() if np.cos(headings - np.radians(turn)).max() < _SIDE_SHOWN]
+
+
+def _unseen_advice(sides: list[str]) -> str:
+    listed = " or ".join(filter(None, (", ".join(sides[:-1]), *sides[-1:])))
+    return f"No frame shows the person's {listed}, so that is inferred. Film one whole turn, or add a photo."
 
 
 def _fits_poorly(surface: Surface, observation: Observation) -> bool:

@@ -126,6 +126,8 @@ def _describe(observation: Observation) -> dict[str, Any]:
             **{n: getattr(camera, n).tolist() for n in ("rotation", "translation", "centre")},
         },
         "crop": _describe_crop(observation.dense_pose.crop),
+        "seconds": observation.seconds,
+        "stance": observation.stance and [each.tolist() for each in observation.stance],
     }
 
 
@@ -230,5 +232,10 @@ def _observation(archive: zipfile.ZipFile, folder: str, description: dict[str, A
     observation = Observation(
         photo, box, people, Keypoints(**found | {"corrected": found["corrected"] > 0}), dense, camera
     )
+    if (seconds := description.get("seconds")) is not None:
+        observation = replace(observation, seconds=float(numbers(seconds)))
+    if stance := description.get("stance"):
+        pose, position = numbers(stance[0], len(load_body().parents), 3), numbers(stance[1], 3)
+        observation = replace(observation, stance=(pose, position))
     _JPEGS[observation] = jpeg
     return observation

@@ -1,7 +1,7 @@
 """Videos in, one frame at a time, upright and in sRGB."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -39,19 +39,26 @@ class Frame:
     number: int
     seconds: float  # since the first frame
     size: tuple[int, int]  # width and height, as shown
-    _stored: av.VideoFrame
     _display: Floats  # (2, 2), from the stored x and y to the shown
+    _stored: av.VideoFrame
 
     def pixels(self, longest_side: int | None = None) -> Bytes:
         """(H, W, 3) RGB, reduced if it is larger than `longest_side`."""
         scale = min(1.0, (longest_side or math.inf) / max(self.size))
+        return np.ascontiguousarray(self._shown(_in_srgb, scale))
+
+    def luma(self) -> Bytes:
+        """(H, W), several times sooner than `pixels`."""
+        return self._shown(_in_grey, 1)
+
+    def _shown(self, convert: Callable[[av.VideoFrame, int, int], Array], scale: float) -> Bytes:
         width, height = (max(1, round(side * scale)) for side in self.size)
         if _is_sideways(self._display):
-            picture = _in_srgb(self._stored, height, width).swapaxes(0, 1)
+            picture = convert(self._stored, height, width).swapaxes(0, 1)
         else:
-            picture = _in_srgb(self._stored, width, height)
+            picture = convert(self._stored, width, height)
         across, down = np.where(self._display.sum(axis=0) < 0, -1, 1)
-        return np.ascontiguousarray(picture[::down, ::across])
+        return picture[::down, ::across]
 
 
 class Video:
@@ -78,14 +85,22 @@ class Video:
             for stored in container.decode(stream):
                 time = count / self.frame_rate if stored.pts is None else stored.time
                 if not count:
-                    start, display = time, _display_matrix(stored)
-                    size = round(stored.width * (stream.sample_aspect_ratio or 1)), stored.height
-                    size = (size[1], size[0]) if _is_sideways(display) else size
+                    start, (size, display) = time, _layout(stream, stored)
                 self._check_length(time - start)
-                yield Frame(count, time - start, size, stored, display)
+                yield Frame(count, time - start, size, display, stored)
                 count += 1
             if not count:
                 raise UnreadableFileError(f"{self.path}: the video has no frames. Copy or save it again.")
+
+    def still(self, seconds: float) -> Bytes:
+        """The picture at a time, without decoding all before it."""
+        with self._opened() as (container, stream):
+            time, last = (container.start_time or 0) / av.time_base + seconds, None
+            container.seek(round(time * av.time_base))
+            for last in container.decode(stream):
+                if last.pts is None or last.time >= time:
+                    break
+            return (Frame(0, seconds, *_layout(stream, last), last) if last else next(self.frames())).pixels()
 
     def _check_length(self, seconds: float) -> None:
         if round(seconds) > self._most_seconds:
@@ -111,14 +126,20 @@ class Video:
             ) from error
 
 
-def _display_matrix(stored: av.VideoFrame) -> Floats:
-    """Phones store the sensor's rows, and a matrix that turns or mirrors them."""
+def _layout(stream: av.VideoStream, stored: av.VideoFrame) -> tuple[tuple[int, int], Floats]:
+    """A frame's size as shown. Phones store the sensor's rows, and a matrix that turns or mirrors them."""
     matrix = stored.side_data.get("DISPLAYMATRIX")
-    return np.eye(2) if matrix is None else np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2] / 65536
+    display = np.eye(2) if matrix is None else np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2] / 65536
+    width, height = round(stored.width * (stream.sample_aspect_ratio or 1)), stored.height
+    return (height, width) if _is_sideways(display) else (width, height), display
 
 
 def _is_sideways(display: Floats) -> bool:
     return bool(abs(display[0, 1]) > abs(display[0, 0]))
+
+
+def _in_grey(stored: av.VideoFrame, width: int, height: int) -> Array:
+    return stored.to_ndarray(width=width, height=height, format="gray", interpolation="POINT")
 
 
 def _in_srgb(stored: av.VideoFrame, width: int, height: int) -> Bytes:

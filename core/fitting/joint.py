@@ -1,0 +1,62 @@
+"""One outfit for several views of a person, and a pose for each in which it lies on the photo."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..avatar.figure import Figure
+from ..avatar.observation import Detection, Observation
+from ..avatar.surface import surface_of
+from ..base.arrays import Bytes, Floats
+from ..body import skeleton
+from .arms import fit_arms
+from .clothing import under_clothes
+from .contours import Silhouette
+from .drawn import Drawn
+from .headwear import fit_headwear
+from .moulding import with_ease, with_relief
+from .registration import Registration, gaps_after, moved
+
+View = tuple[Figure, Observation]
+_WHOLE = 0.7  # of the keypoints, in the frame
+_EASE_ROUNDS, _RELIEF_ROUNDS = (0.04, 0.025), (0.025, 0.015, 0.012)  # each one's tolerance, in metres
+
+
+def front_first(detections: Sequence[Detection]) -> list[int]:
+    """Their numbers, in an order that does not depend on the one given: whole people first, from the front round."""
+
+    def rank(number: int) -> tuple[bool, float]:
+        keypoints = detections[number].keypoints
+        return bool(keypoints.in_frame.mean() < _WHOLE), abs(keypoints.heading)
+
+    return sorted(range(len(detections)), key=rank)
+
+
+def fit_outfit(views: Sequence[View], colours: Floats, materials: Bytes) -> list[View]:
+    """The views' figures have one shape and one cut. `colours` and `materials` are Texformer's maps."""
+    observations, plain = [observation for _, observation in views], under_clothes(views[0][0].parts)
+    figures = [replace(figure, offsets=plain) for figure, _ in views]
+    figures = [fit_arms(f, surface_of(f), o, colours, materials) for f, o in zip(figures, observations, strict=True)]
+    silhouettes, registration = [Silhouette(each) for each in observations], None
+    for number, tolerance in enumerate(_EASE_ROUNDS + _RELIEF_ROUNDS):
+        drawn = list(map(Drawn, figures, observations))
+        registration = registration or Registration(drawn)
+        gaps = list(map(Silhouette.gaps, silhouettes, drawn))
+        steps = registration.steps(drawn, gaps, tolerance)
+        gaps, figures = list(map(gaps_after, drawn, gaps, steps)), list(map(moved, figures, steps))
+        if number < len(_EASE_ROUNDS):
+            shared = with_ease(figures[0], drawn, gaps, tolerance)
+        else:
+            shared = with_relief(figures[0], plain, drawn, gaps, tolerance)
+        figures = [replace(figure, parts=shared.parts, offsets=shared.offsets) for figure in figures]
+    parts = fit_headwear(figures[0], observations[0]).parts
+    return [_on_the_floor(replace(f, parts=parts), o) for f, o in zip(figures, observations, strict=True)]
+
+
+def _on_the_floor(figure: Figure, observation: Observation) -> View:
+    """With the bare body over the origin again, and the camera moved with it."""
+    transforms, camera = skeleton.bone_transforms(figure.rest[1], figure.pose), observation.camera
+    position = np.array([0, -skeleton.skin(figure.rest[0], *skeleton.four_bone_skin(), transforms)[:, 1].min(), 0])
+    camera = replace(camera, translation=camera.translation + camera.rotation @ (figure.position - position))
+    return replace(figure, position=position), replace(observation, camera=camera, stance=(figure.pose, position))
