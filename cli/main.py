@@ -10,7 +10,7 @@ from pathlib import Path
 from manikin.core.base.errors import ManikinError, out_of_memory
 from manikin.core.base.startup import importing
 
-from . import attention, avatars, doctor, exporting, learning, remaking
+from . import attention, avatars, dense_pose, doctor, exporting, learning, remaking
 from .console import complain
 from .options import add_network_options
 
@@ -24,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"Manikin {version('manikin')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="manikin")
-    for module in (avatars, remaking, exporting, attention, learning, doctor):
+    for module in (avatars, remaking, exporting, dense_pose, attention, learning, doctor):
         module.add_commands(commands)
     if not arguments or arguments[0] not in (*commands.choices, "-h", "--help", "--version"):
         parser = _window_parser(list(commands.choices))

@@ -57,4 +57,7 @@ from .runtime.jobs import train as train
 from .smpl.registration import export_smpl as export_smpl
 from .synth.config import GenerationConfig as GenerationConfig
 from .synth.dataset import generate as generate
+from .tracking.files import write_dense_pose as write_dense_pose
+from .tracking.photos import dense_pose as dense_pose
+from .tracking.videos import dense_pose_frames as dense_pose_frames
 from .training.config import TrainingConfig as TrainingConfig

@@ -12,7 +12,7 @@ build      one texture from all the photos            texturing/
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from os import PathLike
@@ -270,7 +270,7 @@ class _Stages:
 
     @property
     def _networks(self) -> Networks:
-        return self._given or _default_networks()
+        return self._given or default_networks()
 
     def locate(
         self, photo: Photo, box: Sequence[float] | None, person: int = 0, people: Floats | None = None
@@ -399,9 +399,14 @@ class _Stages:
     def _stage(self, name: str, found: object = None) -> Iterator[None]:
         self._announce(name, found)
         started = time.perf_counter()
-        with _thread_pools().limit(limits=1, user_api="blas"):  # NumPy's idle threads spin, and starve the networks
+        with one_blas_thread():
             yield
         self._seconds[name] = round(self._seconds.get(name, 0) + time.perf_counter() - started, 4)
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """NumPy's idle threads spin, and starve the networks."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 @cache
@@ -410,5 +415,5 @@ def _thread_pools() -> ThreadpoolController:
 
 
 @cache
-def _default_networks() -> Networks:
+def default_networks() -> Networks:
     return Networks()

@@ -33,6 +33,12 @@ class Candidate:
         return bool((self.dense_pose.visibility > 0.5).mean() > _LEAST_AREA)
 
     @property
+    def mask_box(self) -> Floats:
+        dense = self.dense_pose
+        rectangle = np.array(cv2.boundingRect((dense.visibility > 0.5).view(np.uint8))) / LABEL_CELLS
+        return np.concatenate([dense.crop.to_photo(rectangle[:2]), rectangle[2:] * dense.crop.token])
+
+    @property
     def is_person(self) -> bool:
         confident = np.sort(self.keypoints.confidence)[-8:].mean() > _LEAST_CONFIDENCE
         return bool(self.has_body and confident and self.similarity > _LEAST_SIMILARITY)
@@ -64,9 +70,7 @@ def confirm(estimator: PoseEstimator, photo: Bytes, box: Floats) -> Candidate | 
     candidate = examine(estimator, photo, box)
     if not candidate.is_person:
         return None
-    dense = candidate.dense_pose
-    rectangle = np.array(cv2.boundingRect((dense.visibility > 0.5).view(np.uint8))) / LABEL_CELLS
-    tight = np.concatenate([dense.crop.to_photo(rectangle[:2]), rectangle[2:] * dense.crop.token])
+    tight = candidate.mask_box
     if abs(tight - box).max() > _LOOSE_BOX * tight[2:].max():
         candidate = examine(estimator, photo, tight)
     return replace(candidate, box=tight) if candidate.has_body else None

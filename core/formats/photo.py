@@ -56,9 +56,9 @@ def pixels_of(photo: Photo) -> Bytes:
     return np.array(photo, order="C")
 
 
-def photos_in(folder: Path) -> list[Path]:
+def photos_in(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[Path]:
     """At any depth, in order, leaving out hidden files and folders."""
-    found = (path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES and path.is_file())
+    found = (path for path in folder.rglob("*") if path.suffix.lower() in suffixes and path.is_file())
     return sorted(path for path in found if not any(name.startswith(".") for name in path.relative_to(folder).parts))
 
 

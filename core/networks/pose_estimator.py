@@ -1,5 +1,6 @@
 """Running the people, keypoint and dense-pose networks on photos."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -47,9 +48,17 @@ def load_heads(weights: Path | None, device: torch.device) -> tuple[PeopleNetwor
 
 
 class PoseEstimator:
+    _surface_stride = 1
+
     def __init__(self, backbone: Path, weights: Path | None, device: torch.device) -> None:
         self._backbone = Batcher(Backbone(backbone, device))
         self._people, self._keypoints, self._transultra = load_heads(weights, device)
+
+    def coarse(self) -> "PoseEstimator":
+        """A faster one, which finds parts, U, V and depth once for four pixels. That is enough to fit a body."""
+        other = copy(self)
+        other._surface_stride = 2
+        return other
 
     def encode(self, photo: Bytes, box: Floats, crop: Crop | None = None) -> EncodedCrop:
         crop = crop or Crop.around(box)
@@ -114,7 +123,8 @@ class PoseEstimator:
         channels = torch.from_numpy(
             with_keypoint_image(crop.cut(encoded.photo, cells), cells, crop.to_tokens(points), shown)
         )
-        size = crop.grid[0] * LABEL_CELLS, crop.grid[1] * LABEL_CELLS
+        stride = self._surface_stride
+        size = crop.grid[0] * LABEL_CELLS // stride, crop.grid[1] * LABEL_CELLS // stride
         logits, surface = self._transultra(
             encoded.features,
             encoded.box_in_tokens,
@@ -124,18 +134,21 @@ class PoseEstimator:
         visibility = 1 - logits.softmax(dim=1)[:, Material.NONE]
         visibility = _array(visibility).astype(np.float32) * crop.on_photo(encoded.photo, LABEL_CELLS)
         visibility *= _main_pieces(visibility)
-        surface.part[0, torch.from_numpy(visibility > 0.5).flatten(), 0] = -torch.inf  # what is seen is on some part
+        seen = visibility[::stride, ::stride] > 0.5
+        surface.part[0, torch.from_numpy(seen).flatten(), 0] = -torch.inf  # what is seen is on some part
         part = surface.part.argmax(dim=-1)
         sure = surface.part[part > 0][::7].softmax(dim=-1).amax(dim=-1)
         uv = _array(surface.uv_of(part).clamp(0, 1)).reshape(*size, 2).astype(np.float32)
         parts, uv = converted(_array(part).reshape(size).astype(np.uint8), uv, int(self._transultra.charts))
+        depth = _array(surface.depth).reshape(size).astype(np.float32)
+        parts, uv, depth = (each.repeat(stride, 0).repeat(stride, 1) for each in (parts, uv, depth))
         dense = DensePose(
             crop=crop,
             visibility=visibility,
             material=_array(logits[:, 1:].argmax(dim=1) + 1).astype(np.uint8),
             part=parts,
             uv=uv,
-            depth=_array(surface.depth).reshape(size).astype(np.float32),
+            depth=depth,
         )
         return dense, float(sure.sum()) / max(len(sure), 1)
 
