@@ -213,12 +213,14 @@ def move_keypoints(
 
 
 @torch.inference_mode()
-def choose_box(avatar: Avatar, box: Sequence[float], *, networks: Networks, report: Report = ignore) -> Avatar:
-    """Whoever is in another box of the first photo. If it is the same person, their other photos and edits stay."""
-    stages, first = _Stages(networks, report), avatar.observations[0]
-    found = stages.find_again(first, box)
-    if first.same_person(found):
-        return stages.rebuild(avatar, [found, *avatar.observations[1:]])
+def choose_box(
+    avatar: Avatar, box: Sequence[float], *, photo: int = 0, networks: Networks, report: Report = ignore
+) -> Avatar:
+    """Whoever is in another box of a photo. Someone else in the main photo gets an avatar of that photo alone."""
+    stages, others = _Stages(networks, report), _all_but(avatar, photo)
+    found = stages.find_again(avatar.observations[photo], box)
+    if photo or avatar.observations[0].same_person(found):
+        return stages.rebuild(avatar, [*others[:photo], found, *others[photo:]])
     return Avatar(stages.build([found], None))
 
 

@@ -5,6 +5,7 @@ import hypothesis
 import numpy as np
 import pytest
 from PIL import Image
+from videos import write_turn
 
 from manikin import core, resources
 
@@ -118,3 +119,9 @@ def walk(tmp_path_factory):
         f"HIERARCHY\n{text}MOTION\nFrames: 5\nFrame Time: 0.1\n" + "".join(f"{' '.join(map(str, f))}\n" for f in frames)
     )
     return path
+
+
+@pytest.fixture(scope="session")
+def half_turn(avatar, tmp_path_factory):
+    """A video of the sample's avatar from the front, its left side and the back."""
+    return write_turn(tmp_path_factory.mktemp("video") / "turn.mp4", avatar, (0, 90, 180))

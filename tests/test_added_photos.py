@@ -3,17 +3,10 @@
 import cv2
 import numpy as np
 import pytest
+from videos import seen_from
 
 from manikin import core
 from manikin.core.body import anatomy
-from manikin.core.pictures.drawing import draw
-from manikin.core.render.orbit import Orbit
-
-
-def seen_from(avatar, yaw):
-    surface = core.surface_of(core.set_pose(avatar, "standing").figure)
-    drawn = draw(surface, avatar.texture, Orbit.framing(surface.vertices, 2 / 3, yaw).camera((600, 900)), 0.5)
-    return np.where(drawn[..., 3:] > 0, drawn[..., :3], np.uint8([170, 185, 200]))
 
 
 def test_a_stranger_is_refused_by_name_unless_forced(networks, avatar, stranger):

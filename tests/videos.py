@@ -3,7 +3,12 @@
 from fractions import Fraction
 
 import av
+import numpy as np
 from av.video.reformatter import ColorPrimaries
+
+from manikin import core
+from manikin.core.pictures.drawing import draw
+from manikin.core.render.orbit import Orbit
 
 
 def write_video(path, pictures, *, codec="libx264", times=None, turn=0, mirror=False, transfer=None):
@@ -26,3 +31,16 @@ def write_video(path, pictures, *, codec="libx264", times=None, turn=0, mirror=F
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+def seen_from(avatar, yaw, size=(600, 900)):
+    """The avatar, standing before a plain wall."""
+    surface = core.surface_of(core.set_pose(avatar, "standing").figure)
+    drawn = draw(surface, avatar.texture, Orbit.framing(surface.vertices, 2 / 3, yaw).camera(size), 0.5)
+    return np.where(drawn[..., 3:] > 0, drawn[..., :3], np.uint8([170, 185, 200]))
+
+
+def write_turn(path, avatar, yaws, change=lambda picture, yaw: picture):
+    """Four frames a second, each of which the follower looks at."""
+    pictures = (change(seen_from(avatar, yaw, (400, 600)), yaw) for yaw in yaws)
+    return write_video(path, pictures, times=[number / 4 for number in range(len(yaws))])

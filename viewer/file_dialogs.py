@@ -18,6 +18,7 @@ from manikin.core.formats.clips import CLIP_SUFFIXES
 from manikin.core.formats.exports import EXPORTS, export
 from manikin.core.formats.sculpts import import_sculpt
 from manikin.core.formats.textures import load_texture
+from manikin.core.formats.video import VIDEO_SUFFIXES
 from manikin.core.pictures.drawing import save_turntable
 from manikin.core.runtime.requests import AddPhoto, ExportSmpl
 from manikin.widgets.controls import finish_typing
@@ -49,7 +50,9 @@ class FileDialogs(QObject):
         return ExportDialog(self._window)
 
     def ask_to_open(self) -> None:
-        if path := self._ask_for("Open a Photo or a Project", (*photo.SUFFIXES, project.SUFFIX)):
+        if path := self._ask_for(
+            "Open a Photo, a Video or a Project", (*photo.SUFFIXES, *VIDEO_SUFFIXES, project.SUFFIX)
+        ):
             self.open_requested.emit(path)
 
     def ask_for_backbone(self) -> None:

@@ -23,25 +23,24 @@ from manikin.core.editing.retouching import mirror
 from manikin.core.editing.sliders import measure, set_sliders, with_estimate
 from manikin.core.formats import project
 from manikin.core.formats.photo import read_photo
+from manikin.core.formats.video import Video, is_video
 from manikin.core.outfit.patterns import PART_NAMES
 from manikin.core.pictures.layers import LAYERS
 from manikin.core.pictures.sketch import Sketch
-from manikin.core.render.sampling import shrink
-from manikin.core.render.turns import turn_picture
+from manikin.core.render.sampling import at_most
 from manikin.core.runtime.requests import AddPhoto, ChooseBox, MakeAvatar, MoveKeypoints, Request, WarmUp
 from manikin.core.runtime.worker import NetworkChoice, Worker
+from manikin.widgets.photo_panel import PREVIEW_SIDE
 
 from .canvases import Scene, warm_up_rasteriser
-from .documents import Document, FileVersion, version_of
-
-_PREVIEW_SIDE = 1800  # pixels; larger photos would make panning and hovering slow
+from .documents import Document, FileVersion, sharing_photos, version_of
 
 
 @dataclass(frozen=True, eq=False)
 class Photo:
     pixels: Bytes
     preview: Bytes
-    file: Path | None  # the photo or project that it came from
+    file: Path | None  # the photo, video or project that it came from
     avatar: Avatar | None  # if from a project
     version: FileVersion | None  # of the file, before it was read
 
@@ -52,10 +51,16 @@ class Photo:
         if isinstance(source, Path) and source.suffix.lower() == project.SUFFIX:
             avatar = _prepare(project.load_project(source)).avatar
             source = avatar.observations[0].photo
+        elif isinstance(source, Path) and is_video(source):
+            video = Video(source)
+            source = video.still(video.seconds / 2)  # in which the person is chosen
         pixels = read_photo(source) if isinstance(source, Path) else source
-        scale = min(_PREVIEW_SIDE / max(pixels.shape), 1)
-        size = np.ceil(np.multiply(pixels.shape[1::-1], scale)).astype(int)
-        return cls(pixels, shrink(pixels, size), file, avatar, version)
+        return cls(pixels, at_most(pixels, PREVIEW_SIDE), file, avatar, version)
+
+    @property
+    def source(self) -> Path | Bytes:
+        """What its avatar is made from."""
+        return self.file if self.file and is_video(self.file) else self.pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,17 +186,17 @@ class Session(QObject):
     def redo(self) -> None:
         self._go_to(self.history and self.history.redo())
 
-    def choose_box(self, box: Floats) -> None:
+    def choose_box(self, box: Floats, photo: int = 0) -> None:
         if self.avatar:
-            self.refine(lambda avatar: ChooseBox(avatar, list(box)))
+            self.refine(lambda avatar: ChooseBox(avatar, list(box), photo))
         elif self.photo:
-            self._request(MakeAvatar(self.photo.pixels, list(box)))
+            self._request(MakeAvatar(self.photo.source, list(box)))
 
-    def move_keypoint(self, name: str, pixel: tuple[float, float]) -> None:
+    def move_keypoint(self, name: str, pixel: tuple[float, float], photo: int = 0) -> None:
         # A second drag before the first has its answer must not undo the first.
         last = self._last_request
-        pending = last.pixels if self.busy and isinstance(last, MoveKeypoints) else {}
-        self.refine(lambda avatar: MoveKeypoints(avatar, {**pending, name: pixel}))
+        pending = last.pixels if self.busy and isinstance(last, MoveKeypoints) and last.photo == photo else {}
+        self.refine(lambda avatar: MoveKeypoints(avatar, {**pending, name: pixel}, photo))
 
     def refine(self, request_for: Callable[[Avatar], Request]) -> None:
         """Ask the pipeline for a better estimate than the avatar's. The edits stay here, and are laid over it."""
@@ -292,7 +297,9 @@ class Session(QObject):
             if self.busy and not self.avatar:
                 self.sketched.emit(message)
         elif isinstance(message, Avatar):
-            self._in_background(partial(_prepare, message))
+            known = [each.photo for document in self.documents for each in document.avatar.observations]
+            known += [self.photo.pixels] if self.photo else []
+            self._in_background(lambda: _prepare(sharing_photos(message, known)))
         else:
             self._end()
             if isinstance(message, _Prepared):
@@ -313,13 +320,13 @@ class Session(QObject):
             self._end()
             self._take(photo.avatar)
         else:
-            self._request(MakeAvatar(photo.pixels))
+            self._request(MakeAvatar(photo.source))
 
     def _take(self, new: Avatar) -> None:
         """Edits stay with their person, and are there again when that person is chosen again."""
         document, found = self._document_of(new), new.observations[0]
-        if (turns := found.keypoints.turns) and self.photo and not (self.avatar or self.photo.avatar):
-            self.photo = replace(self.photo, pixels=found.photo, preview=turn_picture(self.photo.preview, turns))
+        if found.keypoints.turns and self.photo and not (self.avatar or self.photo.avatar):
+            self.photo = replace(self.photo, pixels=found.photo, preview=at_most(found.photo, PREVIEW_SIDE))
             self.photo_changed.emit(self.photo)
         if not document:
             self.commit(new)

@@ -1,6 +1,7 @@
 """The main window: it joins the session to the views, and takes photos by drop and paste."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -16,7 +17,7 @@ from manikin.core.base.errors import DifferentPersonError, NobodyFoundError, Unr
 from manikin.core.base.progress import Progress
 from manikin.core.formats import project
 from manikin.core.runtime.queue import JobQueue
-from manikin.core.runtime.requests import Remake
+from manikin.core.runtime.requests import Remake, RemovePhoto, SetMainPhoto
 from manikin.core.runtime.worker import NetworkChoice
 from manikin.widgets.controls import caption, plain_label
 from manikin.widgets.help_window import HelpWindow
@@ -121,11 +122,11 @@ class MainWindow(QMainWindow):
                 "The clipboard holds no picture. Copy a picture, or a photo's file, and paste again."
             )
 
-    def choose_box(self, box: Floats) -> None:
+    def choose_box(self, box: Floats, photo: int = 0) -> None:
         self.commands["draw_box"].setChecked(False)
         self.update_drawing()
         self.message.hide()
-        self.session.choose_box(box)
+        self.session.choose_box(box, photo)
 
     def next_person(self) -> None:
         if self.session.avatar and len(people := self.session.avatar.observations[0].people):
@@ -212,7 +213,10 @@ class MainWindow(QMainWindow):
         self.files.backbone_chosen.connect(self.use_backbone)
         self.files.writing.connect(lambda path: self.status.setText(f" Saving {path.name}…"))
         self.workbench.person_chosen.connect(self.choose_box)
-        self.workbench.photo.box_drawn.connect(self.choose_box)
+        strip = self.workbench.photo.strip
+        self.workbench.photo.box_drawn.connect(lambda box: self.choose_box(box, strip.number))
+        strip.main_requested.connect(lambda photo: self.session.refine(partial(SetMainPhoto, photo=photo)))
+        strip.removal_requested.connect(lambda photo: self.session.refine(partial(RemovePhoto, photo=photo)))
         self.workbench.photo.keypoint_moved.connect(self.session.move_keypoint)
         self.session.photo_changed.connect(self._show_photo)
         self.session.avatar_changed.connect(self._show_avatar)
@@ -266,7 +270,7 @@ class MainWindow(QMainWindow):
     def _show_photo(self, photo: Photo) -> None:
         self.pages.setCurrentWidget(self.workbench)
         self._show_all_panes()
-        self.workbench.photo.show_photo(photo.preview, (photo.pixels.shape[1], photo.pixels.shape[0]))
+        self.workbench.photo.show_photo(photo.pixels, photo.preview)
         # Qt reads "[*]" in a title as the place for its mark of unsaved changes, unless it is doubled.
         name = photo.file.name if photo.file else "Recovered avatar" if photo.avatar else "Pasted picture"
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] - Manikin")

@@ -60,6 +60,7 @@ class Workbench(QWidget):
         self._worn_layer: Bytes | None = None
 
         self.photo.view.pointed.connect(self._point_in_photo)
+        self.photo.photo_chosen.connect(lambda: self._point_at(None))
         self.photo.view.chosen.connect(self._choose_in_photo)
         for view, find in ((self.avatar.view, self.in_scene), (self.texture.view, self.in_texture)):
             view.pointed.connect(lambda place, find=find: self._point_at(find(place)))
@@ -81,13 +82,13 @@ class Workbench(QWidget):
 
     def show_avatar(self, avatar: Avatar | None) -> None:
         self.locator, self.pins = Locator(avatar) if avatar else None, {}
-        self.photo.show_avatar(avatar)
+        self.point = None
         self.avatar.show_avatar(avatar)
         if avatar:
             self.attention.list_choices(avatar.trace)
         self.attention.setEnabled(avatar is not None)
         self._show_layer()
-        self._point_at(None)
+        self.photo.show_avatar(avatar)
 
     def show_edits(self, avatar: Avatar) -> None:
         repainted = not self.locator or avatar.texture is not self._texture
@@ -118,7 +119,8 @@ class Workbench(QWidget):
         return self.locator.at_texel(texel) if self.locator and texel is not None else None
 
     def in_photo(self, pixel: Floats | None) -> SurfacePoint | None:
-        return self.locator.at_pixel(pixel) if self.locator and pixel is not None else None
+        locator = self._in_other_photo or self.locator
+        return locator.at_pixel(pixel) if locator and pixel is not None else None
 
     def clear_pins(self) -> None:
         self.pins = {}
@@ -140,7 +142,7 @@ class Workbench(QWidget):
         self.avatar.show_edits(avatar, self._worn_layer)
 
     def _point_in_photo(self, pixel: Floats | None) -> None:
-        self._point_at(self.in_photo(pixel), pixel)
+        self._point_at(self.in_photo(pixel), None if self._in_other_photo else pixel)
 
     def _point_at(self, point: SurfacePoint | None, photo_pixel: Floats | None = None) -> None:
         self.point, self._photo_pixel = point, photo_pixel
@@ -156,6 +158,8 @@ class Workbench(QWidget):
     def _choose_in_photo(self, pixel: Floats) -> None:
         if point := self.in_photo(pixel):
             self._pin(point)
+        elif self._in_other_photo:
+            return
         elif self.locator and (box := self.locator.avatar.observations[0].other_person_at(pixel)) is not None:
             self.person_chosen.emit(box)
 
@@ -183,16 +187,23 @@ class Workbench(QWidget):
 
     def _show_marks(self) -> None:
         points = self.pins | ({(255, 255, 255): self.point} if self.point else {})
-        in_photo, in_scene = [Mark(point.pixel, colour) for colour, point in points.items()], []
+        other = self._in_other_photo
+        there = {colour: other.at_texel(np.array(point.texel)) if other else point for colour, point in points.items()}
+        in_photo, in_scene = [Mark(point.pixel, colour) for colour, point in there.items() if point], []
         if self.locator and self.avatar.view.scene:
             surface = self.avatar.view.scene.surface
             in_scene = [Mark(position, colour) for colour, position in _positions(points, surface).items()]
-            if self._looking_from_texel and self.point:
+            if self._looking_from_texel and self.point and not other:
                 in_photo.append(Mark(self.locator.avatar.trace.flow_source(self.point.texel), _FLOW_COLOUR, "x", 18))
         self.photo.view.show_marks(in_photo)
         self.avatar.view.show_marks(in_scene)
         self.texture.view.show_marks([Mark(np.array(point.texel), colour, size=8) for colour, point in points.items()])
         self.texture.readout.setText(_describe(self.point) if self.point else "")
+
+    @property
+    def _in_other_photo(self) -> Locator | None:
+        """If the photo shown is not the main one, which alone has the attention."""
+        return Locator(self.photo.shown) if self.photo.shown and self.photo.strip.number else None
 
     @property
     def _looking_from_texel(self) -> bool:
@@ -218,7 +229,9 @@ class Workbench(QWidget):
             weights = trace.readers(self._photo_pixel, *which)
             readers = heat(weights, signed)
             explanation = "The texture shows which texels draw on this place in the photo."
-        self.photo.attention.show_image(stacked(maps) if maps else None, trace.crop.rectangle)
+        self.photo.attention.show_image(
+            stacked(maps) if maps and not self._in_other_photo else None, trace.crop.rectangle
+        )
         self.texture.attention.show_image(readers)
         cell = level.cell(trace.query(self.point.texel)) if self.point else None
         self.texture.show_cell(cell, round(level.size / (1 if trace.atlas is Atlas.BODY else BODY_SCALE)))

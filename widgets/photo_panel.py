@@ -14,12 +14,15 @@ from manikin.core.base.arrays import Bytes, Floats
 from manikin.core.body.anatomy import KEYPOINTS, PARTS
 from manikin.core.pictures.colours import PART_COLOURS, with_alpha
 from manikin.core.pictures.overlays import OVERLAYS
+from manikin.core.render.sampling import at_most
 
 from .controls import caption, combo_box, lay_out_panel, with_tooltip
 from .legend import PartLegend
+from .photo_strip import PhotoStrip
 from .picture_view import PictureView
 from .theme import ACCENT
 
+PREVIEW_SIDE = 1800  # pixels; larger photos would make panning and hovering slow
 _DRAGGABLE = 17  # COCO's keypoints
 _SMALLEST_BOX = 8  # screen pixels; anything less is a slip of the hand
 
@@ -44,7 +47,8 @@ class _DrawingBox(pg.ViewBox):  # type: ignore[misc]
 
 class PhotoPanel(QWidget):
     box_drawn = Signal(object)  # x, y, w, h
-    keypoint_moved = Signal(str, object)
+    keypoint_moved = Signal(str, object, int)  # and the number of its photo
+    photo_chosen = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -59,9 +63,14 @@ class PhotoPanel(QWidget):
         self.outlines: list[QGraphicsRectItem] = []
         self.handles = [self._add_handle(name) for name in KEYPOINTS[:_DRAGGABLE]]
         self._rubber_band = self.view.add_outline(ACCENT, 2, Qt.PenStyle.DashLine)
+        self.strip = PhotoStrip()
+        self.shown: Avatar | None = None  # as the chosen photo has it
         self._avatar: Avatar | None = None
-        lay_out_panel(self, "Photo", [self.overlay_choice, self.opacity], self.view, self.legend, self.readout)
+        self._pixels: Bytes | None = None
+        controls: list[QWidget] = [self.overlay_choice, self.opacity]
+        lay_out_panel(self, "Photo", controls, self.view, self.strip, self.legend, self.readout)
 
+        self.strip.chosen.connect(self._show_chosen)
         self.overlay_choice.currentTextChanged.connect(self._show_overlay)
         self.opacity.valueChanged.connect(self._show_opacity)
         self.view.pointed.connect(self._read_out)
@@ -69,20 +78,29 @@ class PhotoPanel(QWidget):
         self._show_opacity()
         self.show_avatar(None)
 
-    def show_photo(self, preview: Bytes, size: tuple[int, int]) -> None:
-        """`preview` may be smaller than the photo, whose `size` sets the units."""
-        self.view.picture.show_image(preview, (0, 0, *size))
-        self.view.set_home(*size)
+    def show_photo(self, pixels: Bytes, preview: Bytes) -> None:
+        """`preview` may be smaller than the photo, whose `pixels` set the units."""
+        self._pixels = pixels
+        self.view.picture.show_image(preview, (0, 0, *pixels.shape[1::-1]))
+        self.view.set_home(*pixels.shape[1::-1])
 
     def show_avatar(self, avatar: Avatar | None) -> None:
         self._avatar = avatar
+        self.strip.show_photos(avatar.observations if avatar else ())
+        self._show_chosen()
+
+    def _show_chosen(self) -> None:
+        self.shown = self._avatar.seen_in(self.strip.number) if self._avatar else None
         self.show_people([])
-        if avatar:
-            observation = avatar.observations[0]
+        if self.shown:
+            observation = self.shown.observations[0]
+            if observation.photo is not self._pixels:
+                self.show_photo(observation.photo, at_most(observation.photo, PREVIEW_SIDE))
             self.show_people([*observation.people[observation.others], observation.box], observation.box)
             for handle, point in zip(self.handles, observation.keypoints.points, strict=False):
                 handle.setPos(*np.clip(point, 0, observation.camera.size))
         self._show_overlay()
+        self.photo_chosen.emit()
 
     def show_people(self, boxes: Iterable[Floats], chosen: Floats | None = None) -> None:
         while self.outlines:
@@ -103,12 +121,14 @@ class PhotoPanel(QWidget):
         handle = pg.TargetItem(size=11, symbol="o", pen="#101216", hoverPen="w", hoverBrush=ACCENT)
         handle.setToolTip(f"{name.replace('_', ' ').capitalize()}: drag to correct")
         handle.setZValue(60)
-        handle.sigPositionChangeFinished.connect(lambda moved: self.keypoint_moved.emit(name, tuple(moved.pos())))
+        handle.sigPositionChangeFinished.connect(
+            lambda moved: self.keypoint_moved.emit(name, tuple(moved.pos()), self.strip.number)
+        )
         self.view.box.addItem(handle)
         return handle
 
     def _show_overlay(self) -> None:
-        name, avatar = self.overlay_choice.currentText(), self._avatar
+        name, avatar = self.overlay_choice.currentText(), self.shown
         self.legend.setVisible(avatar is not None and name in ("Parts", "Hidden parts"))
         for number, handle in enumerate(self.handles):
             handle.setVisible(avatar is not None and name == "Keypoints")
@@ -123,10 +143,10 @@ class PhotoPanel(QWidget):
         self.overlay.setOpacity(self.opacity.value() / 100)
 
     def _read_out(self, pixel: Floats | None) -> None:
-        if pixel is None or self._avatar is None:
+        if pixel is None or self.shown is None:
             self.readout.clear()
             return
-        part, u, v = self._avatar.observations[0].dense_pose.at(pixel)
+        part, u, v = self.shown.observations[0].dense_pose.at(pixel)
         found = f"{part} {PARTS[part]}   U {u:.2f}   V {v:.2f}" if part else PARTS[0]
         self.readout.setText(f"{pixel[0]:.0f}, {pixel[1]:.0f}   {found}")
 

@@ -9,6 +9,10 @@ from manikin import resources
 from .controls import plain_label
 from .theme import ACCENT
 
+_FILMING = """For every side of you, film one turn. Stand the phone upright at waist height, in even light,
+and step back until it sees you from head to foot. Hold your arms a little away from your body,
+and turn round once on the spot, in about ten seconds."""
+
 
 class StartScreen(QWidget):
     open_requested = Signal()
@@ -22,7 +26,9 @@ class StartScreen(QWidget):
         font.setBold(True)
         title.setFont(font)
         advice = plain_label("Open, drop or paste a photo of a person. It never leaves this computer.", faint=True)
-        self.open_button = QPushButton("Open a Photo…", autoDefault=True)
+        filming = plain_label(_FILMING, faint=True)
+        filming.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.open_button = QPushButton("Open a Photo or a Video…", autoDefault=True)
         self.open_button.setStyleSheet(f"background: {ACCENT}; color: white; border-radius: 6px; padding: 10px 28px;")
         self.sample_button = QToolButton(autoRaise=True)
         self.sample_button.setText("Or try this generated sample")
@@ -32,7 +38,7 @@ class StartScreen(QWidget):
         layout = QVBoxLayout(self)
         layout.setSpacing(16)
         layout.addStretch()
-        for widget in (title, advice, self.open_button, self.sample_button):
+        for widget in (title, advice, self.open_button, filming, self.sample_button):
             layout.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
         layout.addStretch()
         self.open_button.clicked.connect(self.open_requested)

@@ -82,6 +82,15 @@ class Avatar:
     def doubts(self) -> tuple[str, ...]:
         return self.estimate.doubts
 
+    def seen_in(self, photo: int) -> "Avatar":
+        """To look at only: the estimate posed as in another of its photos, which it then has alone."""
+        if not photo:
+            return self
+        observation, figure = self.observations[photo], self.estimate.figure
+        pose, position = observation.stance or (figure.pose, figure.position)
+        figure = replace(figure, pose=pose, position=position)
+        return Avatar(replace(self.estimate, figure=figure, observations=(observation,)), self.edits)
+
     def edited(self, **layers: Any) -> "Avatar":
         return Avatar(self.estimate, replace(self.edits, **layers))
 

@@ -48,7 +48,7 @@ def follow(estimator: PoseEstimator, video: Video, subject: Subject, report: Rep
     follower, best = _Follower(estimator, subject), dict[int, tuple[float, _Glance]]()
     for before, glance, after in _with_neighbours(follower.through(video, report)):
         heading = glance.keypoints.heading
-        if before and after and min(_apart(heading, each.keypoints.heading) for each in (before, after)) > _FLIP:
+        if before and after and _is_flipped(*(each.keypoints.heading for each in (before, glance, after))):
             continue
         sector = round(heading * SECTORS / 360) % SECTORS
         merit = _merit(glance, sector, [each for each in (before, after) if each], follower.usual_box)
@@ -147,6 +147,10 @@ def _merit(glance: _Glance, sector: int, neighbours: list[_Glance], usual_box: F
         - _STRIDE * max(moved, default=0)
         - _LOOKING_AWAY * (sector == 0) * (1 - keypoints.rotations[PLACE["head"], 2, 2])
     )
+
+
+def _is_flipped(before: float, heading: float, after: float) -> bool:
+    return _apart(before, after) < _FLIP < min(_apart(heading, before), _apart(heading, after))
 
 
 def _turned_away(chosen: tuple[float, Subject]) -> float:

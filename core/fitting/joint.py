@@ -14,6 +14,8 @@ from .arms import fit_arms
 from .clothing import under_clothes
 from .contours import Silhouette
 from .drawn import Drawn
+from .hands import fit_hands
+from .head import fit_heads
 from .headwear import fit_headwear
 from .moulding import with_ease, with_relief
 from .registration import Registration, gaps_after, moved
@@ -50,6 +52,9 @@ def fit_outfit(views: Sequence[View], colours: Floats, materials: Bytes) -> list
         else:
             shared = with_relief(figures[0], plain, drawn, gaps, tolerance)
         figures = [replace(figure, parts=shared.parts, offsets=shared.offsets) for figure in figures]
+    cameras, keypoints = [each.camera for each in observations], [each.keypoints for each in observations]
+    figures = fit_heads(list(zip(figures, cameras, keypoints, strict=True)))
+    figures = [figure for figure, _ in map(fit_hands, figures, cameras, keypoints)]
     parts = fit_headwear(figures[0], observations[0]).parts
     return [_on_the_floor(replace(f, parts=parts), o) for f, o in zip(figures, observations, strict=True)]
 

@@ -23,6 +23,11 @@ def shrink(picture: Array, size: Ints) -> Array:
     return cv2.resize(picture, size.tolist(), interpolation=cv2.INTER_AREA)
 
 
+def at_most(picture: Array, longest_side: int) -> Array:
+    scale = longest_side / max(picture.shape)
+    return shrink(picture, np.ceil(np.multiply(picture.shape[1::-1], scale)).astype(int)) if scale < 1 else picture
+
+
 def mosaic(tiles: list[Array], across: int) -> Array:
     """Pictures of one size in rows."""
     tiles = tiles + [np.zeros_like(tiles[0])] * (-len(tiles) % across)

@@ -29,7 +29,7 @@ class WarmUp:
 
 @dataclass(frozen=True, eq=False)
 class MakeAvatar:
-    photo: Bytes
+    photo: Bytes | Path  # pixels, or a video
     box: Sequence[float] | None = None
 
     def run(self, networks: "Networks", report: Report) -> Avatar:
@@ -51,25 +51,49 @@ class AddPhoto:
 
 
 @dataclass(frozen=True)
+class RemovePhoto:
+    avatar: Avatar
+    photo: int
+
+    def run(self, networks: "Networks", report: Report) -> Avatar:
+        from ..pipeline import remove_photo
+
+        return remove_photo(self.avatar, self.photo, networks=networks, report=report)
+
+
+@dataclass(frozen=True)
+class SetMainPhoto:
+    avatar: Avatar
+    photo: int
+
+    def run(self, networks: "Networks", report: Report) -> Avatar:
+        from ..pipeline import set_main_photo
+
+        return set_main_photo(self.avatar, self.photo, networks=networks, report=report)
+
+
+@dataclass(frozen=True)
 class ChooseBox:
     avatar: Avatar
     box: Sequence[float]
+    photo: int = 0
 
     def run(self, networks: "Networks", report: Report) -> Avatar:
         from ..pipeline import choose_box
 
-        return choose_box(self.avatar, self.box, networks=networks, report=report)
+        return choose_box(self.avatar, self.box, photo=self.photo, networks=networks, report=report)
 
 
 @dataclass(frozen=True)
 class MoveKeypoints:
     avatar: Avatar
     pixels: Mapping[str, Sequence[float]]
+    photo: int = 0
 
     def run(self, networks: "Networks", report: Report) -> Avatar:
         from ..pipeline import move_keypoints
 
-        return move_keypoints(self.avatar, self.pixels, networks=networks, report=report)
+        return move_keypoints(self.avatar, self.pixels, photo=self.photo, networks=networks, report=report)
 
 
 @dataclass(frozen=True)
