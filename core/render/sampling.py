@@ -15,6 +15,11 @@ def sample(picture: Array, points: Floats, flags: int = cv2.INTER_LINEAR) -> Arr
     return sample(picture, rows, flags).reshape(-1, *picture.shape[2:])[: len(points)]
 
 
+def pixel_centres(picture: Array) -> Floats:
+    """(H, W, 2)."""
+    return cv2.merge(np.meshgrid(*(np.arange(0.5, side, dtype=np.float32) for side in picture.shape[1::-1])))
+
+
 def shrink(picture: Array, size: Ints) -> Array:
     """The picture reduced to `size` (width, height). Averaging 6 x 6 pixels for each is as good as averaging all."""
     times = min(picture.shape[0] // int(size[1]), 3)

@@ -12,6 +12,7 @@ from ..outfit.panels import COARSE
 from ..outfit.parts import ON_HEAD
 from ..outfit.texels import BODY_SCALE
 from .garments import texture_part
+from .harmony import harmonise
 from .headwear import texture_on_head
 from .maps import Maps
 from .skin import texture_body
@@ -28,6 +29,7 @@ def add_detail(
         sharpest = max(each.camera.focal / float(each.camera.project(figure.position)[2]) for figure, each in views)
         size = 2048 if sharpest > _SHARP else 1024
     sights, corner = [Sight(figure, observation, size) for figure, observation in views], round(BODY_SCALE * size)
+    harmonise(sights)
     maps = Maps.blank(size)
 
     with ThreadPoolExecutor(2) as pool:  # each fills panels of its own

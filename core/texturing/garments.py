@@ -16,10 +16,11 @@ from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.sampling import sample
 from .background import EDGE_CELLS, ONE_PIXEL
 from .fabric import Swatch, lay_fabric, weave
+from .harmony import blended, shares_of
 from .maps import Maps
 from .shoes import lay_shoe, shoe_colours
 from .upsampling import close_seams
-from .visibility import Sight, blend_views
+from .visibility import Sight
 
 _ENOUGH = 30  # coarse texels or pixels from which to tell a colour
 _FOLDS_REPLACED = 0.75  # of the plausible ones, where the photo shows its own
@@ -31,9 +32,10 @@ def texture_part(part: Part, sights: Sequence[Sight], inferred: Floats, maps: Ma
     """Fill the part's panels of the maps. `inferred` is Texformer's texture."""
     panels, size = panels_of(part.name), len(maps.texture)
     views = [_project(part, panels, sight, size) for sight in sights]
-    swatches = views[0]
-    for sight, others in zip(sights[1:], views[1:], strict=True):
-        swatches = _joined(swatches, others, sight.pixels_per_metre / sights[0].pixels_per_metre)
+    swatches = []
+    for seen in zip(*views, strict=True):
+        own, facings = zip(*seen, strict=True)
+        swatches.append(_joined(own, shares_of(sights, [each.trust for each in own], facings)))
     guess = 255 * sample(inferred, part.pattern.query * len(inferred))
     colour = _colour_of(part, sights[0], guess)
     if part.name == "shoes":
@@ -65,7 +67,8 @@ def _colour_of(part: Part, sight: Sight, guess: Floats) -> Floats:
     return np.array(_UNSEEN.get(part.name) or np.median(guess[part.inside() > 0], axis=0), float)
 
 
-def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> list[Swatch]:
+def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> list[tuple[Swatch, Floats]]:
+    """With the cosine by which each texel faces the camera."""
     dense, pattern, draped = sight.observation.dense_pose, part.pattern, sight.patterns[part.name]
     corners = np.column_stack([sight.place(draped.vertices, draped.outward), part.inside(), pattern.reach])[
         pattern.faces
@@ -96,7 +99,8 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
             trust * sample(sight.shade, on_maps),
             sample(sight.folds, cv2.resize(on_maps, None, fx=FINE, fy=FINE), cv2.INTER_CUBIC),
         )
-        swatches.append(Swatch(panel, _colours(sight, pixels, trust, size // COARSE), trust, clean, shade, folds))
+        colours = _colours(sight, pixels, trust, size // COARSE)
+        swatches.append((Swatch(panel, colours, trust, clean, shade, folds), facing))
     return swatches
 
 
@@ -111,17 +115,10 @@ def _colours(sight: Sight, pixels: Floats, trust: Floats, scale: int) -> Bytes:
     return colours
 
 
-def _joined(ours: list[Swatch], theirs: list[Swatch], resolution: float) -> list[Swatch]:
-    """With another photo's swatches, which are brought to the first one's exposure."""
-    seen = [np.concatenate([swatch.coarse[swatch.clean] for swatch in each]) for each in (ours, theirs)]
-    gain = np.ones(3)
-    if min(map(len, seen)) > _ENOUGH:
-        gain = ((np.median(seen[0], axis=0) + 10) / (np.median(seen[1], axis=0) + 10)).clip(0.7, 1.4)
-    joined = []
-    for first, other in zip(ours, theirs, strict=True):
-        colours = blend_views(first.colours, first.trust, other.colours, other.trust, gain, resolution)
-        trust, shade = np.maximum(first.trust, other.trust), first.shade + (1 - first.trust) * other.shade
-        share = cv2.resize(other.trust**2 / (first.trust**2 + other.trust**2 + 1e-6), first.folds.shape[::-1])
-        folds = first.folds + share * (other.folds - first.folds)
-        joined.append(Swatch(first.panel, colours, trust, first.clean | other.clean, shade, folds))
-    return joined
+def _joined(swatches: Sequence[Swatch], shares: Floats) -> Swatch:
+    """One panel as all the photos show it."""
+    colours, shade, folds = (
+        blended([getattr(each, n) for each in swatches], shares) for n in ("colours", "shade", "folds")
+    )
+    trust, clean = np.max([each.trust for each in swatches], axis=0), np.any([each.clean for each in swatches], axis=0)
+    return Swatch(swatches[0].panel, colours, trust, clean, shade, folds)

@@ -1,5 +1,6 @@
 """A photo's own pixels on the body's texture, and how far each can be trusted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -16,6 +17,7 @@ from ..outfit.texels import all_faces, mean_maps, texels
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.sampling import sample
 from .background import EDGE_CELLS, ONE_PIXEL
+from .harmony import blended, shares_of
 from .symmetry import less_far_cheek
 from .visibility import Sight
 
@@ -32,7 +34,21 @@ class Projection:
     trust: Floats  # (WEIGHT_SIZE, WEIGHT_SIZE) from 0 to 1
     material: Bytes  # (WEIGHT_SIZE, WEIGHT_SIZE) of those pixels
     shade: Floats  # (WEIGHT_SIZE, WEIGHT_SIZE) the log of the light that was taken out of them
-    pixels_per_metre: float
+    facing: Floats  # (WEIGHT_SIZE, WEIGHT_SIZE) the cosine with the camera
+
+
+def project_all(sights: Sequence[Sight], expected: Bytes, materials: Bytes, clothed: Floats) -> Projection:
+    """As `project`, with each texel from the photos that show it best."""
+    seen = [project(sight, expected, materials, clothed) for sight in sights]
+    if len(seen) == 1:
+        return seen[0]
+    trusts = [each.trust for each in seen]
+    shares = shares_of(sights, trusts, [each.facing for each in seen])
+    material = np.take_along_axis(np.array([each.material for each in seen]), shares.argmax(axis=0)[None], axis=0)[0]
+    colours, shade, facing = (
+        blended([getattr(each, n) for each in seen], shares) for n in ("colours", "shade", "facing")
+    )
+    return Projection(colours, np.max(trusts, axis=0), material, shade, facing)
 
 
 def project(sight: Sight, expected: Bytes, materials: Bytes, clothed: Floats) -> Projection:
@@ -55,9 +71,7 @@ def project(sight: Sight, expected: Bytes, materials: Bytes, clothed: Floats) ->
     on_body = sample(sight.owners, places[..., :2], cv2.INTER_NEAREST) == 1
     margin = _BESIDE_CLOTH[label] + (on_body & (label == Garment.SKIN))
     margin[(label == Garment.OUTER) & (mean_maps(WEIGHT_SIZE)[0][..., 1] < CROTCH)] = -9
-    return Projection(
-        colours, trust * smoothstep(0.004, -0.004, clothed - margin), material, shade, sight.pixels_per_metre
-    )
+    return Projection(colours, trust * smoothstep(0.004, -0.004, clothed - margin), material, shade, places[..., 3])
 
 
 def _trust(sight: Sight, places: Floats, unlike: Floats, materials: Bytes) -> tuple[Floats, Bytes]:

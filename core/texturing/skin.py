@@ -11,10 +11,10 @@ from ..body import anatomy
 from ..body.anatomy import Material
 from ..outfit.texels import full_layout, mean_maps, texels
 from ..outfit.underclothes import clothed_depth, underclothes
-from .projection import WEIGHT_SIZE, Projection, project
+from .projection import WEIGHT_SIZE, Projection, project_all
 from .symmetry import mirror_face
 from .upsampling import close_seams, enlarge
-from .visibility import Sight, blend_views
+from .visibility import Sight
 
 UNDERCLOTHES = (135, 135, 138)
 _LIMBS = np.isin(range(len(anatomy.PARTS)), anatomy.ARMS + anatomy.LEGS)
@@ -27,9 +27,7 @@ def texture_body(inferred: Floats, materials: Bytes, sights: Sequence[Sight], si
     """In the body's own layout: the texture, how much of each texel came from a photo, and its light."""
     base = enlarge(inferred, size)
     depth = clothed_depth(sights[0].figure.parts, WEIGHT_SIZE)
-    seen, *others = (project(sight, base, materials, depth) for sight in sights)
-    for other in others:
-        seen = _joined(seen, other, base)
+    seen = project_all(sights, base, materials, depth)
     weight = cv2.resize(seen.trust, (size, size))
     base = _meeting(_under_clothes(base, _skin_colours(seen, inferred, materials), depth, materials), seen)
     base = mirror_face(base, seen.colours, weight, materials)
@@ -73,20 +71,6 @@ def _under_clothes(base: Bytes, skin: Bytes, depth: Floats, materials: Bytes) ->
     share = np.maximum(smoothstep(-0.05, -0.015, depth - 0.05 * smoothstep(1.42, 1.46, y)), cloth * _LIMBS[part])
     share = cv2.resize(share, base.shape[:2])
     return cv2.blendLinear(under, base, share, 1 - share)
-
-
-def _joined(seen: Projection, other: Projection, base: Bytes) -> Projection:
-    """`other`, brought to the first photo's exposure, where that one saw nothing or saw it less sharply."""
-    size, layout = (WEIGHT_SIZE, WEIGHT_SIZE), texels(WEIGHT_SIZE)
-    ours, theirs, guessed = (
-        cv2.resize(each, size).astype(np.float32) + 10 for each in (seen.colours, other.colours, base)
-    )
-    known = np.where(seen.trust[..., None] > 0.5, ours, guessed)
-    compared = (other.trust > 0.8) & layout.on_island & (other.material != Material.HAIR)
-    gain = np.median(known[compared] / theirs[compared], axis=0).clip(0.7, 1.4) if compared.sum() > 200 else np.ones(3)
-    resolution = other.pixels_per_metre / seen.pixels_per_metre
-    colours = blend_views(seen.colours, seen.trust, other.colours, other.trust, gain, resolution)
-    return Projection(colours, np.maximum(seen.trust, other.trust), seen.material, seen.shade, seen.pixels_per_metre)
 
 
 def _meeting(base: Bytes, seen: Projection) -> Bytes:

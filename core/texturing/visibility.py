@@ -9,13 +9,14 @@ from ..avatar.figure import Figure
 from ..avatar.folds import fold_slopes
 from ..avatar.observation import Observation
 from ..avatar.surface import surface_and_patterns
-from ..base.arrays import Bytes, Floats, smoothstep, unit
+from ..base.arrays import Array, Bytes, Floats, smoothstep, unit
 from ..base.processes import in_parallel
 from ..body.anatomy import Garment
 from ..render.crop import GARMENT_CELLS
+from ..render.flow import Shot
 from ..render.raster import Raster
 from ..render.relief import integrate
-from ..render.sampling import pad, sample
+from ..render.sampling import pad, pixel_centres, sample
 from .background import EDGE_CELLS, ONE_PIXEL, foreground_matte
 
 _TEXELS_PER_METRE = 0.375  # times the atlas's size; between the cloth's density and the face's
@@ -40,7 +41,7 @@ class Sight:
         # A photo with more pixels than the texture has texels is reduced first, or it would alias.
         cells = max(round(crop.token * min(_TEXELS_PER_METRE * size / self.pixels_per_metre, 1)), 1)
         self.picture: Bytes = crop.cut(observation.photo, cells)
-        self.zoom = cells / EDGE_CELLS
+        self.zoom, self.texel_density = cells / EDGE_CELLS, min(self.pixels_per_metre, 2 * _TEXELS_PER_METRE * size)
         self.matte, relief = in_parallel(lambda: foreground_matte(observation), self._shade_and_folds)
         self.shade, self.folds = relief
         gain = np.exp(
@@ -48,6 +49,32 @@ class Sight:
         )
         unlit = cv2.multiply(self.picture, cv2.resize(gain, self.picture.shape[1::-1]), dtype=cv2.CV_8U)
         self.picture = cv2.max(unlit, cv2.LUT(self.picture, _CLIPPED))
+
+    def shot(self) -> Shot:
+        """For comparing with other photos, at the garment maps' resolution."""
+        surface, camera = self.surface, self.observation.dense_pose.crop.camera(self.observation.camera, GARMENT_CELLS)
+        picture = cv2.resize(self.picture, camera.size, interpolation=cv2.INTER_AREA)
+        return Shot(
+            picture,
+            cv2.resize(self.matte[..., 0], camera.size),
+            camera,
+            surface.vertices,
+            surface.normals,
+            surface.faces,
+            surface.transforms[0],
+        )
+
+    def adjust(self, shift: Floats, gain: Floats) -> None:
+        """Move the photo's detail by `shift` pixels of the garment maps, and multiply its colours by `gain`."""
+
+        def shifted(layer: Array) -> Array:
+            steps = cv2.resize(shift * np.float32(-len(layer) / len(shift)), layer.shape[1::-1])
+            return sample(
+                layer, pixel_centres(layer) + steps, cv2.INTER_CUBIC if layer is self.picture else cv2.INTER_LINEAR
+            )
+
+        picture, self.matte, self.shade, self.folds = map(shifted, (self.picture, self.matte, self.shade, self.folds))
+        self.picture = cv2.multiply(picture, cv2.resize(gain, picture.shape[1::-1]), dtype=cv2.CV_8U)
 
     def place(self, vertices: Floats, normals: Floats) -> Floats:
         """(N, 4): each vertex's pixel, its depth, and the cosine by which it faces the camera."""
