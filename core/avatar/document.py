@@ -10,7 +10,7 @@ from ..base.arrays import Bytes, Floats
 from ..outfit.panels import panels_of
 from ..outfit.parts import Part
 from ..outfit.wrinkles import fold_normals, wrinkles
-from .edits import Edits, Paint
+from .edits import Edits, Paint, SurfaceEdits
 from .figure import Figure
 from .observation import Observation
 from .relighting import evenly_lit, find_shade, stored_shade
@@ -47,7 +47,7 @@ class Avatar:
 
     @property
     def figure(self) -> Figure:
-        return _figure(self.estimate, self.edits) if self.edits.moves_surface else self.estimate.figure
+        return _figure(self.estimate, SurfaceEdits(self.edits)) if self.edits.moves_surface else self.estimate.figure
 
     @property
     def texture(self) -> Bytes:
@@ -97,8 +97,8 @@ class Avatar:
 
 # These are kept here and not in each avatar, or a long history of edits would hold a texture for every step.
 @lru_cache(maxsize=2)
-def _figure(estimate: Estimate, edits: Edits) -> Figure:
-    return replace(edits.on(estimate.figure), lowest=float(estimate.surface.vertices[:, 1].min()))
+def _figure(estimate: Estimate, moved: SurfaceEdits) -> Figure:
+    return replace(moved.edits.on(estimate.figure), lowest=float(estimate.surface.vertices[:, 1].min()))
 
 
 def _texture(estimate: Estimate, even_light: float, fabrics: Fabrics | None, paint: Paint | None) -> Bytes:

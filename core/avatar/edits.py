@@ -1,7 +1,7 @@
 """What the user changed. Each edit is a layer over the networks' estimate, so it outlives a new estimate."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 
 import cv2
 import numpy as np
@@ -130,3 +130,20 @@ class Edits:
             figure, face=face, expression=figure.expression * self.photo_expression * (self.preset == "photo")
         )
         return replace(figure, shape=shape, pose=pose, amounts=self.amounts, scale=self.scale, sculpts=self.sculpts)
+
+
+@dataclass(frozen=True, eq=False)
+class SurfaceEdits:
+    """Equal for edits that give the same figure, so that a stroke of paint does not dress the body again."""
+
+    edits: Edits
+
+    def __eq__(self, other: object) -> bool:
+        names = (each.name for each in fields(Edits) if each.name not in ("paint", "even_light", "clip"))
+        return isinstance(other, SurfaceEdits) and all(
+            ours is theirs or (not isinstance(ours, np.ndarray) and ours == theirs)
+            for ours, theirs in ((getattr(self.edits, name), getattr(other.edits, name)) for name in names)
+        )
+
+    def __hash__(self) -> int:
+        return id(self.edits.amounts)

@@ -16,12 +16,13 @@ _SIZE, _SAMPLES = 128, 1500
 _SAME_HUE, _SAME_SHADE, _NEAR = 0.1, 0.55, 0.22  # logs of colour ratios and of brightness; metres
 _DARK = 12.0  # levels added before taking logs, so that noise in black cloth is not read as shade
 LIGHT_LEVELS = 80  # of a stored light map, to each unit of the light's log; 128 is none
+_GAIN_LEVELS = 100  # of a byte, for a gain of 1; a map of floats would take three times as long to apply
 _MOST = 0.7  # the log of the greatest change
 
 
 def evenly_lit(texture: Bytes, shade: Floats, strength: float) -> Bytes:
-    gain = cv2.resize(np.exp(-strength * shade), texture.shape[:2])
-    return cv2.multiply(texture, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
+    gain = cv2.convertScaleAbs(np.exp(-strength * shade), alpha=_GAIN_LEVELS)
+    return cv2.multiply(texture, cv2.merge([cv2.resize(gain, texture.shape[:2])] * 3), scale=1 / _GAIN_LEVELS)
 
 
 def stored_shade(light: Bytes) -> Floats:

@@ -42,12 +42,15 @@ def _fitted(start: Avatar, mesh: Floats, export: Callable[[Avatar], Floats]) -> 
     """Gauss-Newton over the sliders, with Geman-McClure weights that close in on the vertices that fit exactly."""
     edits, names = start.edits, sorted({*BUILD, *start.edits.shape})
     shape = [start.figure.shape[load_body().modifier(name)] for name in names]
-    first = np.array([*shape, *edits.amounts, edits.scale, *(sculpt.amount for sculpt in edits.sculpts)])
+    sculpted = (sculpt.amount for sculpt in edits.sculpts)
+    first = np.array([*shape, *edits.face.values(), *edits.amounts, edits.scale, *sculpted])
 
     def state(values: Floats) -> Avatar:
-        shape, amounts, (scale, *sculpted) = np.split(values, np.cumsum([len(names), len(edits.amounts)]))
+        ends = np.cumsum([len(names), len(edits.face), len(edits.amounts)])
+        shape, face, amounts, (scale, *sculpted) = np.split(values, ends)
         sculpts = tuple(replace(sculpt, amount=amount) for sculpt, amount in zip(edits.sculpts, sculpted, strict=True))
-        return start.edited(shape=dict(zip(names, shape, strict=True)), amounts=amounts, scale=scale, sculpts=sculpts)
+        named = {"shape": dict(zip(names, shape, strict=True)), "face": dict(zip(edits.face, face, strict=True))}
+        return start.edited(**named, amounts=amounts, scale=scale, sculpts=sculpts)
 
     values, builds = first, np.isin(np.arange(len(first)), [names.index(name) for name in BUILD])
     for _ in range(_ROUNDS):

@@ -96,20 +96,22 @@ def _draw(
     height, width = face.shape
     for f in range(len(faces)):
         i, j, k = faces[f, 0], faces[f, 1], faces[f, 2]
-        ax, ay, az = np.float64(points[i, 0]), np.float64(points[i, 1]), points[i, 2]
-        bx, by, bz = np.float64(points[j, 0]), np.float64(points[j, 1]), points[j, 2]
-        cx, cy, cz = np.float64(points[k, 0]), np.float64(points[k, 1]), points[k, 2]
+        ax, bx, cx = np.float64(points[i, 0]), np.float64(points[j, 0]), np.float64(points[k, 0])
+        ay, by, cy = np.float64(points[i, 1]), np.float64(points[j, 1]), np.float64(points[k, 1])
+        left, right = int(max(np.ceil(min(ax, bx, cx) - 0.5), 0)), int(min(max(ax, bx, cx) + 0.5, width))
+        top, bottom = int(max(np.ceil(min(ay, by, cy) - 0.5), 0)), int(min(max(ay, by, cy) + 0.5, height))
+        if (left >= right) | (top >= bottom):  # most triangles of a small picture hold no pixel's centre
+            continue
+        az, bz, cz = points[i, 2], points[j, 2], points[k, 2]
         area = (bx - ax) * (cy - ay) - (by - ay) * (cx - ax)
         if min(az, bz, cz) < NEAR or abs(area) < 1e-12:
             continue
-        left, right = int(max(np.ceil(min(ax, bx, cx) - 0.5), 0)), int(min(max(ax, bx, cx) + 0.5, width))
-        top, bottom = int(max(np.ceil(min(ay, by, cy) - 0.5), 0)), int(min(max(ay, by, cy) + 0.5, height))
         for y in range(top, bottom):
             for x in range(left, right):
                 dx, dy = x + 0.5 - ax, y + 0.5 - ay
                 b = (dx * (cy - ay) - dy * (cx - ax)) / area
                 c = ((bx - ax) * dy - (by - ay) * dx) / area
-                if b < -1e-7 or c < -1e-7 or b + c > 1 + 1e-7:
+                if (b < -1e-7) | (c < -1e-7) | (b + c > 1 + 1e-7):
                     continue
                 z = 1 / ((1 - b - c) / az + b / bz + c / cz)
                 if z >= depth[y, x]:
