@@ -3,8 +3,10 @@
 import argparse
 import itertools
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
@@ -15,6 +17,10 @@ from manikin.core.base.startup import importing
 from .console import complain, progress_bar
 from .options import Commands, add_command, add_network_options, whole_number
 
+if TYPE_CHECKING:
+    from manikin.core.avatar.document import Avatar
+
+_MOST_HELD = 100_000_000  # bytes of photos that wait to be written while the next one is read
 _LITTER = ("Thumbs.db", "desktop.ini")  # which Windows leaves in folders of photos
 
 
@@ -52,9 +58,10 @@ def add_commands(commands: Commands) -> None:
 
 
 def _avatar(options: argparse.Namespace) -> int:
-    from manikin.core.formats.boxes import box_key, read_boxes
+    with importing():
+        from manikin.core.formats.boxes import box_key, read_boxes
 
-    boxes, photos = read_boxes(options.boxes) if options.boxes else {}, _photos(options.photos)
+        boxes, photos = read_boxes(options.boxes) if options.boxes else {}, _photos(options.photos)
 
     def listed_box(photo: Path) -> list[float] | None:
         return boxes.get(box_key(str(photo))) or boxes.get(box_key(photo.name))
@@ -74,19 +81,25 @@ def _avatar(options: argparse.Namespace) -> int:
             complain(ManikinError(f"{options.boxes} has no box for it, so its people are searched for."), photo)
         return box
 
-    def make(photo: Path, folder: Path) -> bool:
+    def make(photo: Path) -> "Avatar | None":
         chosen = {"person": options.person or 0, "texture_size": options.texture_size}
         try:
             avatar = core.make_avatar(photo, box=box_of(photo), networks=networks, **chosen)
             if also := options.also:
                 their_boxes = list(map(box_of, also))
                 avatar = core.add_photos(avatar, also, boxes=their_boxes, force=options.force, networks=networks)
-            core.write_results(avatar, folder)
+            return avatar
         except DifferentPersonError as error:
             complain(ManikinError(f"{error} Leave it out, or add it anyway with --force."))
-            return False
         except (ManikinError, OSError, MemoryError) as error:
             complain(error, next((each for each in options.also if str(each) in str(error)), photo))
+        return None
+
+    def write(avatar: "Avatar", photo: Path, folder: Path) -> bool:
+        try:
+            core.write_results(avatar, folder)
+        except (ManikinError, OSError, MemoryError) as error:
+            complain(error, photo)
             return False
         tqdm.write(str(folder))
         for doubt in avatar.doubts:
@@ -96,11 +109,38 @@ def _avatar(options: argparse.Namespace) -> int:
     taken: set[str] = set()
     folders = [_folder_for(photo, options.output, taken, options.overwrite) for photo in photos]
     with ThreadPoolExecutor(networks.photos_at_once) as pool:
-        outcomes = (pool.map if networks.photos_at_once > 1 else map)(make, photos, folders)
+        if networks.photos_at_once > 1:
+            outcomes = pool.map(
+                lambda photo, to: bool((made := make(photo)) and write(made, photo, to)), photos, folders
+            )
+        else:
+            outcomes = _written_meanwhile(pool, make, write, zip(photos, folders, strict=True))
         failures = list(tqdm(outcomes, total=len(photos), unit="photo", disable=None, leave=False)).count(False)
     if len(photos) > 1:
         print(f"manikin: {len(photos) - failures} of {len(photos)} photos gave an avatar.", file=sys.stderr)
     return 1 if failures else 0
+
+
+def _written_meanwhile(
+    writer: ThreadPoolExecutor,
+    make: Callable[[Path], "Avatar | None"],
+    write: Callable[["Avatar", Path, Path], bool],
+    jobs: Iterable[tuple[Path, Path]],
+) -> Iterator[bool]:
+    """Whether each photo gave results. One avatar's files are written while the next is made."""
+    writing: list[Future[bool]] = []
+    for photo, folder in jobs:
+        avatar = make(photo)
+        yield from (each.result() for each in writing)
+        writing = []
+        if not avatar:
+            yield False
+        elif sum(each.photo.nbytes for each in avatar.observations) > _MOST_HELD:
+            yield write(avatar, photo, folder)
+        else:
+            writing = [writer.submit(write, avatar, photo, folder)]
+        del avatar  # or its photo would stay in memory beside the next
+    yield from (each.result() for each in writing)
 
 
 def _photos(named: list[Path]) -> list[Path]:

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageOps
 
 from manikin import core
-from manikin.core.formats import photo
+from manikin.core.formats import photo, results
+from manikin.core.formats.png import write_png_bands
 
 
 @pytest.fixture
@@ -21,11 +24,26 @@ def test_every_format_reads_the_same_under_any_name(image, tmp_path, suffix):
     assert difference((tmp_path / f"a{suffix}").rename(tmp_path / "фото 写真.JPG"), image) < 3
 
 
-def test_exif_rotation_is_applied(image, tmp_path):
+@pytest.mark.parametrize("orientation", range(10))
+def test_exif_rotation_is_applied(image, tmp_path, orientation):
     exif = Image.Exif()
-    exif[0x0112] = 6
-    image.rotate(90, expand=True).save(tmp_path / "a.jpg", exif=exif)
-    assert difference(tmp_path / "a.jpg", image) < 3
+    exif[0x0112] = orientation
+    image.save(tmp_path / "a.jpg", exif=exif)
+    with Image.open(tmp_path / "a.jpg") as saved:
+        assert difference(tmp_path / "a.jpg", ImageOps.exif_transpose(saved)) < 0.1
+
+
+def test_a_jpeg_with_a_harmless_fault_is_read(image, tmp_path):
+    image.save(path := tmp_path / "a.jpg")
+    path.write_bytes(path.read_bytes().replace(b"\xff\xda", b"junk\xff\xda"))
+    assert difference(path, image) < 3
+
+
+@pytest.mark.parametrize("channels", [(), (3,), (4,)])
+def test_a_png_written_in_bands_is_the_whole_picture(tmp_path, channels):
+    picture = np.random.default_rng(0).integers(0, 256, (50, 37, *channels), np.uint8)
+    write_png_bands(tmp_path / "a.png", 50, np.array_split(picture, 3))
+    assert np.array_equal(photo.decode((tmp_path / "a.png").read_bytes()), picture)
 
 
 def test_sixteen_bits_are_scaled(image, tmp_path):
@@ -70,11 +88,12 @@ def test_a_grey_or_cmyk_picture_that_kept_its_rgb_profile_reads_true(image, tmp_
     assert difference(tmp_path / f"a.{suffix}", image.convert(mode)) < 3
 
 
-def test_the_rgb_profile_of_a_cmyk_picture_is_applied(image, tmp_path):
+@pytest.mark.parametrize(("mode", "suffix"), [("CMYK", "tif"), ("RGB", "png"), ("RGB", "jpg")])
+def test_an_rgb_profile_is_applied(image, tmp_path, mode, suffix):
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = srgb.replace(b"rXYZ", b"temp").replace(b"bXYZ", b"rXYZ").replace(b"temp", b"bXYZ")
-    Image.fromarray(np.asarray(image)[..., ::-1]).convert("CMYK").save(tmp_path / "a.tif", icc_profile=swapped)
-    assert difference(tmp_path / "a.tif", image) < 1
+    Image.fromarray(np.asarray(image)[..., ::-1]).convert(mode).save(tmp_path / f"a.{suffix}", icc_profile=swapped)
+    assert difference(tmp_path / f"a.{suffix}", image) < (3 if suffix == "jpg" else 1)
 
 
 @pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
@@ -83,3 +102,14 @@ def test_a_profile_that_cannot_apply_is_left_out(image, tmp_path, mode, space):
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     image.convert(mode).save(tmp_path / "a.tif", icc_profile=srgb[:16] + space + srgb[20:] if space else srgb[:90])
     assert difference(tmp_path / "a.tif", image.convert(mode)) == 0
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_result_pictures_are_the_same_when_written_in_bands(avatar, tmp_path, monkeypatch, turns):
+    seen = avatar.observations[0]
+    seen = replace(seen, keypoints=replace(seen.keypoints, turns=turns))
+    monkeypatch.setattr(results, "_BAND", 200_000)
+    core.write_results(core.Avatar(replace(avatar.estimate, observations=(seen,))), tmp_path)
+    for name, whole in (("render", core.render_avatar(avatar)), ("iuv", seen.iuv()), ("mask", seen.mask())):
+        written = photo.decode((tmp_path / f"{name}.png").read_bytes())
+        assert abs(written.astype(int) - np.rot90(whole, -turns)).mean() < 0.05

@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ..base.arrays import Bools, Bytes, Floats, to_bytes
+from ..base.arrays import Bools, Bytes, Floats, Ints, to_bytes
 from ..base.errors import ManikinError
 from ..body.anatomy import KEYPOINTS, POSED_BONES, Garment, Material
 from ..body.charts import body_parts
@@ -157,6 +157,12 @@ class Observation(Detection):
     @classmethod
     def of(cls, found: Detection, camera: Camera) -> "Observation":
         return cls(**{each.name: getattr(found, each.name) for each in fields(Detection)}, camera=camera)
+
+    def window(self, corner: Ints, size: tuple[int, int]) -> "Observation":
+        """As far as `mask`, `iuv` and the camera go, that of a rectangle cut from the photo."""
+        crop = replace(self.dense_pose.crop, corner=self.dense_pose.crop.corner - corner)
+        camera = self.camera.window(corner.astype(float), 1, size)
+        return replace(self, dense_pose=replace(self.dense_pose, crop=crop), camera=camera)
 
     def mask(self) -> Bytes:
         """(H, W), 255 where the person is visible."""

@@ -4,6 +4,7 @@ import io
 import threading
 import warnings
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -11,17 +12,22 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+import simplejpeg
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from ..base.arrays import Bytes
 from ..base.errors import ManikinError, UnreadableFileError
 from ..base.files import write_bytes
+from ..render.turns import turn_picture
 
 Photo = str | PathLike[str] | Bytes
 MAX_PIXELS = 210_000_000
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp", ".gif")
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "HEIF", "AVIF", "BMP", "GIF")
 _TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels. Save a smaller copy and open that"
+# By EXIF orientation: whether to mirror the picture, and then how many quarter turns to give it.
+_UPRIGHT = {2: (True, 0), 3: (False, 2), 4: (True, 2), 5: (True, 1), 6: (False, 3), 7: (True, 3), 8: (False, 1)}
+_BAND = 1 << 20  # pixels converted at a time
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 pillow_heif.register_heif_opener()
@@ -30,11 +36,13 @@ _ENCODING = threading.Lock()
 
 
 def read_photo(path: Path) -> Bytes:
-    """(H, W, 3) RGB. A cut-out is laid on white."""
+    """(H, W, 3) RGB, read-only. A cut-out is laid on white."""
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
+            if _is_rgb_jpeg(image) and (pixels := _decode_jpeg(Path(path).read_bytes())) is not None:
+                return _as_shown(pixels, image)
             ImageOps.exif_transpose(image, in_place=True)
             return np.asarray(_in_srgb(image))
     except Image.DecompressionBombError as error:
@@ -48,12 +56,12 @@ def read_photo(path: Path) -> Bytes:
 
 
 def pixels_of(photo: Photo) -> Bytes:
-    """A file's pixels, or a checked copy of an array."""
+    """A file's pixels, or an array, checked, and copied unless it is read-only."""
     if not isinstance(photo, np.ndarray):
         return read_photo(Path(photo))
     if photo.dtype != np.uint8 or photo.ndim != 3 or photo.shape[2] != 3 or not photo.size:
         raise ManikinError(f"A photo must be (height, width, 3) RGB bytes, not {photo.shape} of {photo.dtype}.")
-    return np.array(photo, order="C")
+    return np.array(photo, order="C", copy=photo.flags.writeable or None)
 
 
 def photos_in(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[Path]:
@@ -62,8 +70,55 @@ def photos_in(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[Path]:
     return sorted(path for path in found if not any(name.startswith(".") for name in path.relative_to(folder).parts))
 
 
+def _is_rgb_jpeg(image: Image.Image) -> bool:
+    return image.format in ("JPEG", "MPO") and image.mode == "RGB"
+
+
+def _decode_jpeg(content: bytes) -> Bytes | None:
+    """In less than half the memory that Pillow needs. None leaves a faulty file to Pillow, which forgives more."""
+    try:
+        pixels: Bytes = simplejpeg.decode_jpeg(content)
+    except (ValueError, KeyError):
+        return None
+    return pixels
+
+
+def _as_shown(pixels: Bytes, image: Image.Image) -> Bytes:
+    """A JPEG's pixels in sRGB and upright. Only turning them makes a second copy."""
+    if transform := _to_srgb(_profile_of(image), "RGB"):
+
+        def convert(band: Bytes) -> None:
+            band[:] = transform.apply(Image.fromarray(band))
+
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(convert, np.array_split(pixels, min(image.width * image.height // _BAND + 1, len(pixels)))))
+    mirrored, turns = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1), (False, 0))
+    pixels = turn_picture(cv2.flip(pixels, 1, pixels) if mirrored else pixels, turns)
+    pixels.flags.writeable = False
+    return pixels
+
+
+def _profile_of(image: Image.Image) -> ImageCms.ImageCmsProfile | None:
+    with suppress(ImageCms.PyCMSError, OSError):
+        if stored := image.info.get("icc_profile"):
+            return ImageCms.ImageCmsProfile(io.BytesIO(stored))
+    return None
+
+
+def _to_srgb(profile: ImageCms.ImageCmsProfile | None, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None where it would change nothing, as for the many photos that carry sRGB's own profile."""
+    # Editors often keep the old profile when they change a picture's mode. Viewers ignore one that cannot apply.
+    with suppress(ImageCms.PyCMSError, OSError):
+        if profile:
+            transform = ImageCms.buildTransform(profile, ImageCms.createProfile("sRGB"), mode, "RGB")
+            cube = (np.indices((16, 16, 16), np.uint8) * 17).reshape(3, 64, 64).transpose(1, 2, 0)
+            same = mode == "RGB" and abs(np.array(transform.apply(Image.fromarray(cube)), int) - cube).max() <= 1
+            return None if same else transform
+    return None
+
+
 def _in_srgb(image: Image.Image) -> Image.Image:
-    profile = image.info.get("icc_profile")
+    profile = _profile_of(image)
     if image.mode.startswith("I;16"):  # Pillow's own conversion clips instead of scaling
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:
@@ -71,13 +126,10 @@ def _in_srgb(image: Image.Image) -> Image.Image:
         image = flat.convert("L" if image.mode in ("L", "LA") else "RGB")
     if image.mode not in ("RGB", "CMYK", "L"):
         image = image.convert("RGB")
-    if profile:
-        # Editors often keep the old profile when they change a picture's mode. Viewers ignore one that cannot apply.
-        with suppress(ImageCms.PyCMSError, OSError):
-            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-            if source.profile.xcolor_space == "RGB " and image.mode != "RGB":
-                image = image.convert("RGB")
-            image = ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
+    if profile and profile.profile.xcolor_space == "RGB " and image.mode != "RGB":
+        image = image.convert("RGB")
+    if transform := _to_srgb(profile, image.mode):
+        image = transform.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
@@ -98,15 +150,16 @@ def encode_map(picture: Bytes) -> bytes:
 
 
 def encode_jpeg(picture: Bytes, quality: int) -> bytes:
-    buffer = io.BytesIO()
-    Image.fromarray(picture).save(buffer, "JPEG", quality=quality)
-    return buffer.getvalue()
+    """RGB."""
+    content: bytes = simplejpeg.encode_jpeg(np.ascontiguousarray(picture), quality, colorsubsampling="420")
+    return content
 
 
 def decode(content: bytes) -> Bytes:
     """The inverse of `encode_png` and `encode_jpeg`."""
     with Image.open(io.BytesIO(content), formats=("PNG", "JPEG")) as image:
-        return np.array(image)
+        pixels = _decode_jpeg(content) if _is_rgb_jpeg(image) else None
+        return np.array(image) if pixels is None else pixels
 
 
 def write_png(path: Path, picture: Bytes) -> None:

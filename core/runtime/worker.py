@@ -6,10 +6,10 @@ import queue
 import signal
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -79,8 +79,8 @@ class Worker:
                     connection = self._start()
                 self._running = True
             try:
-                _send(connection, (networks, request))
-                while isinstance(message := _receive(connection), Progress):
+                sent = _send(connection, (networks, request))
+                while isinstance(message := _receive(connection, sent)[0], Progress):
                     self._listen(request_id, message)
             except (EOFError, OSError):
                 message = ManikinError(_CRASHED)
@@ -108,41 +108,60 @@ class Worker:
             self._process.join()
 
 
-def _send(connection: Connection, message: object) -> None:
-    """Arrays go beside the pickle and in pieces: copying a large photo in one go would stall the window."""
+def _send(connection: Connection, message: object, shared: Sequence[memoryview] = ()) -> list[memoryview]:
+    """Arrays go beside the pickle and in pieces: copying a large photo in one go would stall the window.
+
+    Returns their memory. A read-only array that is `shared`, as a request's photo is by its answer, does not go back.
+    """
     buffers: list[pickle.PickleBuffer] = []
     pickled = pickle.dumps(message, 5, buffer_callback=buffers.append)
     views = [buffer.raw() for buffer in buffers]
-    connection.send((pickled, [len(view) for view in views]))
-    for view in views:
-        for start in range(0, len(view), _PIECE):
+    numbers = {_extent(view): number for number, view in enumerate(shared)}
+    known = [numbers.get(_extent(view)) if view.readonly else None for view in views]
+    connection.send((pickled, [len(view) for view in views], known))
+    for view, number in zip(views, known, strict=True):
+        for start in range(0, len(view) if number is None else 0, _PIECE):
             connection.send_bytes(view[start : start + _PIECE])
+    return views
 
 
-def _receive(connection: Connection) -> Any:
-    pickled, sizes = connection.recv()
-    buffers = [np.empty(size, np.uint8).data for size in sizes]
-    for buffer in buffers:
-        for start in range(0, len(buffer), _PIECE):
-            connection.recv_bytes_into(buffer, start)
-    return pickle.loads(pickled, buffers=buffers)
+def _receive(connection: Connection, shared: Sequence[memoryview] = ()) -> tuple[Any, list[memoryview]]:
+    """The message, and the memory of its arrays."""
+    pickled, sizes, known = connection.recv()
+    views = []
+    for size, number in zip(sizes, known, strict=True):
+        views.append(np.empty(size, np.uint8).data if number is None else shared[number])
+        for start in range(0, size if number is None else 0, _PIECE):
+            connection.recv_bytes_into(views[-1], start)
+    return pickle.loads(pickled, buffers=views), views
+
+
+def _extent(view: memoryview) -> tuple[int, int]:
+    return np.asarray(view).ctypes.data, len(view)
 
 
 def _serve(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    report = partial(_send, connection)
+
+    def report(progress: Progress) -> None:
+        _send(connection, progress)
+
     with suppress(EOFError, ConnectionError):  # the window has gone
         while True:
-            received: tuple[NetworkChoice, Request] = _receive(connection)
-            choice, request = received
-            try:
-                answer: object = request.run(_networks(choice, report), report)
-            except ManikinError as error:
-                answer = error
-            except Exception as error:
-                traceback.print_exc()
-                answer = ManikinError(f"Manikin failed on this photo ({error!r}). Try another photo, or another box.")
-            _send(connection, answer)
+            _answer(connection, report)
+
+
+def _answer(connection: Connection, report: Report) -> None:
+    """One request, whose photos are freed before the next arrives."""
+    (choice, request), shared = _receive(connection)
+    try:
+        answer: object = request.run(_networks(choice, report), report)
+    except ManikinError as error:
+        answer = error
+    except Exception as error:
+        traceback.print_exc()
+        answer = ManikinError(f"Manikin failed on this photo ({error!r}). Try another photo, or another box.")
+    _send(connection, answer, shared)
 
 
 @lru_cache(maxsize=1)
