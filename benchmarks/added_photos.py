@@ -19,7 +19,7 @@ from manikin.core.detection.appearance import Appearance
 from manikin.core.detection.candidates import examine
 from manikin.core.detection.matching import GREATEST_DISTANCE
 from manikin.core.detection.subject import find_subject
-from manikin.core.fitting.body import pixels_per_metre
+from manikin.core.fitting.lens import pixels_per_metre
 from manikin.core.render.crop import PATCH
 from manikin.core.training.datasets import entries, is_generated
 from manikin.core.training.examples import example_of

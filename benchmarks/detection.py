@@ -15,7 +15,7 @@ import torch
 from manikin import core
 from manikin.core.base.arrays import to_bytes
 from manikin.core.detection.subject import find_subject, find_subject_in_box
-from manikin.core.fitting.body import pixels_per_metre
+from manikin.core.fitting.lens import pixels_per_metre
 from manikin.core.formats.boxes import box_within
 from manikin.core.render.turns import turn_boxes, turn_picture, turn_points
 

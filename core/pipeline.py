@@ -36,12 +36,13 @@ from .detection.matching import best_match
 from .detection.subject import Subject, find_subject, find_subject_in_box, person_in_box
 from .editing.sliders import with_estimate
 from .fitting.agreement import with_agreed_labels
-from .fitting.body import fit_bodies, pixels_per_metre
+from .fitting.body import fit_bodies
 from .fitting.clothing import fit_clothing
 from .fitting.cuts import fit_cuts
 from .fitting.diagnostics import diagnose
 from .fitting.joint import View, fit_outfit, front_first
 from .fitting.labels import settled_labels
+from .fitting.lens import pixels_per_metre
 from .formats.boxes import box_within
 from .formats.photo import Photo, pixels_of
 from .formats.video import Video, is_video

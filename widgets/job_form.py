@@ -62,6 +62,7 @@ _TITLES = {
     "crowds": "Group photos",
     "data": "Folder of pictures",
     "fashion": "Close views of clothes",
+    "home": "Front and side, for measuring",
     "identities": "List of people to test",
     "losses": "Texture losses",
     "lpips": "Weights for LPIPS",

@@ -14,6 +14,7 @@ from ..body.charts import body_parts
 from ..render.camera import Camera
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS, Crop
 from .landmarks import Landmarks
+from .traits import UNKNOWN_TRAITS
 
 SHOWN = 0.3  # the confidence above which a keypoint counts as being in the photo
 _TRUNK = [POSED_BONES.index(name) for name in ("root", "spine01")]
@@ -35,6 +36,8 @@ class Keypoints:
     build: Floats  # (4,)
     turns: int = 0  # quarter turns, anticlockwise, that the photo was given to make the person upright
     close_ups: Mapping[str, Landmarks] = field(default_factory=dict)  # those of CLOSE_UPS that were looked at
+    traits: Floats = field(default_factory=UNKNOWN_TRAITS.copy)  # (traits, 2)
+    focal: float | None = None  # pixels, as the photo's file gave it
 
     @property
     def heading(self) -> float:

@@ -51,15 +51,17 @@ class Articulation:
         self._points[..., 0] += stand_off
         self._joints = body.joints
 
+    def points(self, rotations: Floats, change: Floats) -> Floats:
+        """(N, 3), without derivatives."""
+        amounts = _with_one(change)
+        rest = (self._points.reshape(-1, len(amounts)) @ amounts).reshape(-1, 3, 1)
+        return self._posed(rotations.astype(np.float32), rest, (self._joints @ amounts)[..., None])[0][..., 0]
+
     def __call__(self, rotations: Floats, change: Floats) -> tuple[Floats, Floats]:
         """The points (N, 3), and their derivatives (N, 3, 3 * bones + shapes) by small world turns, then shape."""
         rotations, amounts, parents = rotations.astype(np.float32), _with_one(change), posed_parents()
         count, bones = self._weights.shape
-        segments = rotations[parents] @ (self._joints - self._joints[parents])
-        segments[0] = 0
-        shifts = _lineage() @ segments.reshape(bones, -1) - (rotations @ self._joints).reshape(bones, -1)
-        blended = (self._weights @ rotations.reshape(bones, 9)).reshape(count, 3, 3)
-        posed = blended @ self._points + (self._weights @ shifts).reshape(self._points.shape)
+        posed, segments = self._posed(rotations, self._points, self._joints)
 
         # A bone swings its own share of a point, and the joint of each child that carries the point.
         own = ((self._points @ amounts)[None] - (self._joints @ amounts)[:, None]) @ rotations.mT
@@ -73,6 +75,15 @@ class Articulation:
             slopes[:, (axis + 2) % 3, (axis + 1) % 3 : 3 * bones : 3] = -levers[..., axis].T
         slopes[..., 3 * bones :] = posed[..., 1:]
         return posed @ amounts, slopes
+
+    def _posed(self, rotations: Floats, points: Floats, joints: Floats) -> tuple[Floats, Floats]:
+        """The points, and the step to each joint from its parent's, for each of the last axis's bodies."""
+        parents, bones = posed_parents(), len(joints)
+        segments = rotations[parents] @ (joints - joints[parents])
+        segments[0] = 0
+        shifts = _lineage() @ segments.reshape(bones, -1) - (rotations @ joints).reshape(bones, -1)
+        blended = (self._weights @ rotations.reshape(bones, 9)).reshape(-1, 3, 3)
+        return blended @ points + (self._weights @ shifts).reshape(points.shape), segments
 
 
 def cross_matrices(vectors: Floats) -> Floats:

@@ -1,11 +1,12 @@
 """What a pose should be like where the photo leaves it open."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from ..avatar.observation import Keypoints
-from ..base.arrays import Floats, unit
+from ..base.arrays import Floats, Ints, unit
 from ..body.anatomy import KEYPOINTS, POSED_BONES
 from ..body.limbs import ARM, LEG, PLACE, SIDES, aim, rest_frames, rest_segments
 from ..body.skeleton import posed_parents, rotation_vectors
@@ -19,6 +20,9 @@ _FROM_PARENT = {
     **{"neck01": (0.16, 0.3, 0.12), "head": (0.2, 0.3, 0.14), "clavicle": (0.04, 0.12, 0.12)},
     **{"wrist": (0.3, 0.3, 0.3), "foot": (0.35, 0.25, 0.12)},
 }
+_JOINTS = {bone: _FROM_PARENT[kind] for name, bone in PLACE.items() if (kind := name.split(".")[0]) in _FROM_PARENT}
+_WORLD_FROM_GUESS = (0.04, 0.04, 0.02)  # the camera's tilt, the person's turn from it, and its roll
+_LIMB_BONES = np.array([[PLACE[f"{bone}.{side}"] for bone in limb[:2]] for limb in (ARM, LEG) for side, _ in SIDES])
 _HINGE_PLAY, _LIMIT_PLAY = 0.05, 0.03
 _STANDING_SWAY = 0.025
 _TRUNK = [PLACE[name] for name in ("root", "spine04", "spine02", "spine01")]
@@ -59,52 +63,56 @@ class PosePrior:
         standing = straightest < -0.92 and guess[PLACE["spine01"], :, 1] @ up > 0.93
         return cls(guess, spread, up, bool(standing))
 
-    def residuals(self, rotations: Floats) -> tuple[Floats, Floats]:
-        """Residuals (R,) in standard deviations, and their derivatives (R, 3 * bones) by small world turns."""
-        count, parents = len(rotations), posed_parents()
-        values, slopes = [], []
+    def residuals(self, turned: Floats) -> tuple[Floats, Floats]:
+        """Residuals (R,) in standard deviations, and their derivatives (R, 3 * len(turned)) by small world turns.
 
-        def add(value: Floats, by_bone: dict[int, Floats], spread: Floats | float) -> None:
-            slope = np.zeros((len(value), count, 3))
-            for bone, block in by_bone.items():
-                slope[:, bone] = block
-            values.append(value / spread)
-            slopes.append(slope.reshape(len(value), -1) / np.reshape(spread, (-1, 1)))
+        `turned` holds the bones' rotations, and lastly the turn by which the whole guess, with its gravity, is out.
+        """
+        rotations, world, parents = turned[:-1], turned[-1], posed_parents()
+        count, values, slopes = len(rotations), [], []
 
-        strayed, local = (rotation_vectors(r) for r in (rotations @ self.guess.mT, rotations[parents].mT @ rotations))
-        for bone, name in enumerate(POSED_BONES):
-            add(strayed[bone], {bone: np.eye(3)}, self.spread[bone])
-            if spread := _FROM_PARENT.get(name.split(".")[0]):
-                frame = rotations[parents[bone]].T
-                add(local[bone], {bone: frame, parents[bone]: -frame}, np.array(spread))
-        for side, _ in SIDES:
-            for limb in (ARM, LEG):
-                first, second = (PLACE[f"{bone}.{side}"] for bone in limb[:2])
-                upper, lower = (
-                    rotations[bone] @ frame
-                    for bone, frame in zip((first, second), rest_frames(limb, side), strict=True)
-                )
-                axes = {first: -cross_matrices(upper[:, 1]), second: cross_matrices(lower[:, 1])}
-                add(upper[:, 1] - lower[:, 1], axes, _HINGE_PLAY)
-                bend = np.arctan2(np.cross(upper[:, 0], lower[:, 0]) @ upper[:, 1], upper[:, 0] @ lower[:, 0])
-                if -np.pi / 2 < bend < 0:
-                    add(np.array([bend]), {first: -upper[:, 1], second: upper[:, 1]}, _LIMIT_PLAY)
+        def add(value: Floats, spread: Floats | float, *by_bone: tuple[Ints, Floats]) -> None:
+            """Of n groups of k residuals: the values (n, k), and for some bones (n,) the derivatives (n, k, 3)."""
+            slope = np.zeros((*value.shape, count + 1, 3))
+            for bones, blocks in by_bone:
+                slope[np.arange(len(value)), :, bones] += blocks
+            values.append((value / spread).ravel())
+            slopes.append((slope / np.asarray(spread)[..., None, None]).reshape(value.size, -1))
+
+        every, itself, jointed = np.arange(count), np.array([count]), np.array(list(_JOINTS))
+        frames = rotations[parents[jointed]].mT
+        vectors = rotation_vectors(
+            np.concatenate([rotations @ self.guess.mT @ world.T, [world], frames @ rotations[jointed]])
+        )
+        add(vectors[:count], self.spread[:, None], (every, np.eye(3)), (itself, -np.eye(3)))
+        add(vectors[itself], np.array(_WORLD_FROM_GUESS), (itself, np.eye(3)))
+        add(vectors[count + 1 :], np.array(list(_JOINTS.values())), (jointed, frames), (parents[jointed], -frames))
+
+        first, second = _LIMB_BONES.T
+        upper, lower = np.swapaxes(rotations[_LIMB_BONES] @ _limb_frames(), 0, 1)
+        hinge, other = upper[..., 1], lower[..., 1]
+        add(hinge - other, _HINGE_PLAY, (first, -cross_matrices(hinge)), (second, cross_matrices(other)))
+        bend = np.arctan2(-np.vecdot(upper[..., 2], lower[..., 0]), np.vecdot(upper[..., 0], lower[..., 0]))
+        backwards = ((-np.pi / 2 < bend) & (bend < 0))[:, None]
+        axis = (hinge * backwards)[:, None]
+        add(bend[:, None] * backwards, _LIMIT_PLAY, (first, -axis), (second, axis))
+
         if self.standing:
             # Leaning towards the camera barely shows in a photo, and people who stand do not do it.
-            towards = unit(np.array([0, 0, 1.0]) - self.up * self.up[2])
-            for bone in _TRUNK:
-                spine = rotations[bone, :, 1]
-                add(np.array([spine @ towards]), {bone: np.cross(spine, towards)}, 2 * _STANDING_SWAY)
-            legs = {PLACE[f"{LEG[k]}.{side}"]: _direction(rotations, LEG, side, k) for side, _ in SIDES for k in (0, 1)}
-            for bone, along in legs.items():
-                add(np.array([along @ towards]), {bone: np.cross(along, towards)}, 2 * _STANDING_SWAY)
-            lean = sum(legs.values()) @ towards / 4
-            add(
-                np.array([lean]),
-                {bone: np.cross(along, towards) / 4 for bone, along in legs.items()},
-                _STANDING_SWAY / 2,
-            )
+            towards = world @ unit(np.array([0, 0, 1.0]) - self.up * self.up[2])
+            bones = np.array([*_TRUNK, *_LIMB_BONES[2:].ravel()])
+            along = np.vstack([rotations[_TRUNK, :, 1], *np.stack([upper[2:, :, 0], lower[2:, :, 0]], axis=1)])
+            lean, by_turn = along @ towards, np.cross(along, towards)[:, None]
+            add(lean[:, None], 2 * _STANDING_SWAY, (bones, by_turn), (itself, -by_turn))
+            legs = range(len(_TRUNK), len(bones))
+            shares = [(bones[[k]], by_turn[k] / 4) for k in legs] + [(itself, -by_turn[legs].mean(axis=0))]
+            add(lean[legs].mean().reshape(1, 1), _STANDING_SWAY / 2, *shares)
         return np.concatenate(values), np.concatenate(slopes)
+
+
+@cache
+def _limb_frames() -> Floats:
+    return np.array([rest_frames(limb, side) for limb in (ARM, LEG) for side, _ in SIDES])
 
 
 def _direction(rotations: Floats, limb: tuple[str, ...], side: str, segment: int) -> Floats:

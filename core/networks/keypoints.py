@@ -1,17 +1,18 @@
 """The keypoint network: where the subject's joints are, and a first guess at their pose and build in 3D."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from ..avatar.traits import UNKNOWN_TRAITS
 from ..body.anatomy import KEYPOINTS
 from ..body.model import BUILD
 from .backbone import Block
 from .encoder import Encoder
 from .layers import cell_centres, sinusoids
 
-_WIDTH = 192
+_WIDTH, _POOLS = 192, 6
 # The two keypoints that say most about each of POSED_BONES, then about the direction of gravity.
 BONE_KEYPOINTS = torch.tensor(
     [
@@ -32,6 +33,35 @@ class KeypointOutput(NamedTuple):
     depth: Tensor  # (batch, K) metres behind the hips
     axes: Tensor  # (batch, posed bones + 1, 3, 3) rough rotations in the camera's frame; the last is the world's
     build: Tensor  # (batch, 4)
+    traits: Tensor  # (batch, traits, 2) means and standard deviations
+
+
+class TraitHead(nn.Module):
+    """Pools the picture's tokens, and reads the traits from those and the lifted pose. Untrained, it knows nothing."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.attention = nn.Linear(_WIDTH, _POOLS)
+        self.values = nn.Linear(_WIDTH, _POOLS * 32)
+        self.hidden = nn.Linear(_POOLS * 32 + _WIDTH, 128)
+        self.head = nn.Linear(128, UNKNOWN_TRAITS.size)
+        nn.init.zeros_(self.head.weight)
+        nn.init.zeros_(self.head.bias)
+        self.register_load_state_dict_pre_hook(_untrained_if_absent)
+
+    def forward(self, tokens: Tensor, pose: Tensor) -> Tensor:
+        values = nn.functional.gelu(self.values(tokens)).unflatten(2, (_POOLS, -1))
+        pooled = (self.attention(tokens).softmax(dim=1)[..., None] * values).sum(dim=1).flatten(1)
+        hidden = nn.functional.gelu(self.hidden(torch.cat([pooled, pose], dim=1)))
+        shift, narrowing = self.head(hidden).float().chunk(2, dim=1)
+        mean, spread = shift.new_tensor(UNKNOWN_TRAITS.T)
+        return torch.stack([mean + spread * shift, spread * narrowing.exp()], dim=-1)
+
+
+def _untrained_if_absent(head: nn.Module, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    """Weights from release 0.3.1 and earlier have no such head."""
+    if not any(name.startswith(prefix) for name in state):
+        state.update(head.state_dict(prefix=prefix))
 
 
 class KeypointNetwork(nn.Module):
@@ -46,6 +76,7 @@ class KeypointNetwork(nn.Module):
         self.keypoint_head = nn.Linear(_WIDTH, 2)
         self.axes_head = nn.Parameter(torch.zeros(len(BONE_KEYPOINTS), _WIDTH, 9))
         self.build_head = nn.Linear(_WIDTH, len(BUILD))
+        self.traits = TraitHead()
 
     def forward(self, features: Tensor, box: Tensor) -> KeypointOutput:
         centres = cell_centres(features.shape[1:3], features).flatten(0, 1)
@@ -67,4 +98,5 @@ class KeypointNetwork(nn.Module):
         in_frame, depth = self.keypoint_head(joints).float().unbind(-1)
         axes = torch.einsum("bjw,jwa->bja", bones, self.axes_head).float().unflatten(2, (3, 3)) / 3
         build = self.build_head(bones[:, [0, 3, 5]].mean(dim=1)).float().sigmoid()
-        return KeypointOutput(heat, votes, points, sharpness, 2 * in_frame, depth / 5, axes, build)
+        traits = self.traits(tokens, lifted.mean(dim=1))
+        return KeypointOutput(heat, votes, points, sharpness, 2 * in_frame, depth / 5, axes, build, traits)

@@ -97,6 +97,7 @@ class PoseEstimator:
             rotations=rotations[:-1],
             up=rotations[-1, :, 1],
             build=_array(output.build),
+            traits=_array(output.traits),
         )
 
     def refine_face(self, photo: Bytes, keypoints: Keypoints, pixels_per_metre: float) -> Keypoints:

@@ -80,6 +80,7 @@ def resume(run: str | PathLike[str], report: Report = ignore, **changes: Any) ->
             config.sports,
             config.fashion,
             config.close_ups,
+            config.home,
         )
         process_group.barrier()
         return run

@@ -19,15 +19,18 @@ class GenerationConfig(JobConfig):
     processes: int = setting_field(0, "processes that draw; 0 is one for each core", "int", most=256, resumable=True)
     fashion: bool = setting_field(False, "draw people close, mostly whole and standing, to show their clothes", "flag")
     close_ups: str = setting_field("none", "draw only these, for the landmarks", "choice", ("none", "face", "hand"))
+    home: bool = setting_field(False, "draw people who stand to be measured by a phone, from front and side", "flag")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.close_ups != "none" and (self.crowds or self.sports or self.fashion or self.views > 1):
             raise ManikinError("--close-ups does not go with --crowds, --sports, --fashion or --views.")
+        if self.home and (self.crowds or self.sports or self.fashion or self.close_ups != "none"):
+            raise ManikinError("--home does not go with --crowds, --sports, --fashion or --close-ups.")
 
     @property
     def series(self) -> str:
         """The name of these settings' pictures among the others in a folder."""
-        kinds = "-crowd" * self.crowds + "-sports" * self.sports + "-fashion" * self.fashion
+        kinds = "-crowd" * self.crowds + "-sports" * self.sports + "-fashion" * self.fashion + "-home" * self.home
         kinds += f"-{self.close_ups}" * (self.close_ups != "none")
         return f"{self.seed}{kinds}{f'-views{self.views}' * (self.views > 1)}"

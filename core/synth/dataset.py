@@ -60,17 +60,22 @@ def generate(
     sports: bool = False,
     fashion: bool = False,
     close_ups: str = "none",
+    home: bool = False,
 ) -> None:
     """Draw those of the seed's first `count` pictures that the folder lacks, and list all that it holds.
 
     `crowds` makes them group photos, and `sports` puts people in helmets and numbered shirts, half seen from behind.
     `fashion` shows people close, mostly whole and standing. With `views` above 1, each person is shown from
     that many sides in one light. `close_ups` may be `face` or `hand`, to draw only those.
+    `home` shows each person from the front and from the side, standing alone before a phone.
     """
     if not (count > 0 and seed >= 0 and 1 <= views <= MOST_VIEWS):
         raise ManikinError(f"The count must be above 0, the seed 0 or more, and the views from 1 to {MOST_VIEWS}.")
     config = GenerationConfig(
-        count, seed, os.fspath(assets) if assets else None, crowds, sports, views, fashion=fashion, close_ups=close_ups
+        *(count, seed, os.fspath(assets) if assets else None, crowds, sports, views),
+        fashion=fashion,
+        close_ups=close_ups,
+        home=home,
     )
     series, done = _Series(Path(folder), config), 0
     with ProcessGroup.joined() as process_group:
@@ -119,7 +124,7 @@ def _draw_group(series: _Series, group: tuple[str, range]) -> int:
 
     @cache
     def person(number: int) -> Person:
-        return draw_person(chance_for(_PERSON, number), assets(), config.sports)
+        return draw_person(chance_for(_PERSON, number), assets(), config.sports, config.home)
 
     def draw(index: int) -> None:
         rng, number = chance_for(_PICTURE, index), index // series.pictures_each
@@ -131,6 +136,11 @@ def _draw_group(series: _Series, group: tuple[str, range]) -> int:
             setting = chance_for(_SETTING, number)
             facing = setting.normal(0, 25) + 360 * (index % config.views) / config.views + rng.normal(0, 15)
             plan = Plan("whole", False, plan.crowded, facing, config.sports, config.fashion)
+        if config.home:
+            setting = chance_for(_SETTING, number)
+            step = 360 / config.views if config.views > 1 else 90 * rng.sign()
+            facing = step * (index % series.pictures_each) + rng.normal(0, 7)
+            plan = Plan("whole", False, False, facing, home=True)
         others = [other for other in range(first, first + _CAST) if other != number]
         scene = draw_scene(rng, setting, assets(), plan, person(number), lambda: person(rng.pick(others)))
         identity = f"{config.series}-{split}-{number}"

@@ -29,13 +29,13 @@ def phone_position(rng: Rng, target_height: float) -> tuple[float, float]:
     return float(np.hypot(away, above)), float(np.degrees(np.arctan2(above, away)))
 
 
-def frame(rng: Rng, vertices: Floats, keypoints: Floats, extent: str, widest: float) -> Shot:
+def frame(rng: Rng, vertices: Floats, keypoints: Floats, extent: str, widest: float, phone: bool = False) -> Shot:
     """`extent` is `whole`, `upper` or `head`. With `widest` above 1 the view may be that many times wider."""
     head, middle = keypoints[FACE_KEYPOINTS].mean(axis=0), (vertices.min(axis=0) + vertices.max(axis=0)) / 2
     target = {"whole": middle, "upper": (head + middle) / 2, "head": head}[extent]
     distance = rng.log_uniform(2.3, 9) if extent == "whole" else rng.log_uniform(1.3, 5)
     pitch = max(rng.normal(5, rng.pick((6, 6, 15))), -np.degrees(np.arcsin(min(0.9 * target[1] / distance, 1))))
-    if extent == "whole" and rng.happens(_PHONE_SHARE):
+    if phone or (extent == "whole" and rng.happens(_PHONE_SHARE)):
         distance, pitch = phone_position(rng, float(target[1]))
     rotation = turn(z=rng.normal(0, rng.pick((1.5, 1.5, 7)))) @ turn(x=pitch)
     camera = Camera(rotation, -rotation @ target - (0, 0, distance), 1000.0, np.zeros(2), (1, 1))

@@ -28,7 +28,7 @@ from .rng import Rng
 from .stage import Mesh
 from .wardrobe import part_outfit, tailor_outfit
 
-BMI_RANGE = (16.5, 50.0)
+_BMI, _MEASURED_BMI = (16.5, 50.0), (17.0, 45.0)
 _HIPS = 0.9  # metres up the mean body; lower down, legs show as they are through a coat's opening
 
 
@@ -86,13 +86,12 @@ class Person:
 
 def draw_shape(rng: Rng) -> Floats:
     """Very large and very muscular people are commoner than in life, so that the networks learn them."""
-    body = load_body()
     brawn = rng.uniform(0.3, 1.2) if rng.happens(0.12) else rng.normal(0.03, 0.1)
-    bmi = rng.uniform(*BMI_RANGE) if rng.happens(0.3) and brawn < 0.3 else 22.5 * rng.lognormal(0, 0.13)
-    return shape_of_bmi(rng, max(bmi, BMI_RANGE[0]) + physique.BMI_OF_BRAWN * max(brawn, 0), brawn)
+    bmi = rng.uniform(*_BMI) if rng.happens(0.3) and brawn < 0.3 else 22.5 * rng.lognormal(0, 0.13)
+    return _shape_of_bmi(rng, max(bmi, _BMI[0]) + physique.BMI_OF_BRAWN * max(brawn, 0), brawn)
 
 
-def shape_of_bmi(rng: Rng, bmi: float, brawn: float) -> Floats:
+def _shape_of_bmi(rng: Rng, bmi: float, brawn: float) -> Floats:
     body = load_body()
     shape, weight = body.average_shape, np.clip(physique.weight_for(bmi) + rng.normal(0, 0.15), 0, 1)
     shape[: len(BUILD)] = rng.beta(0.25, 0.25), rng.beta(1, 2), rng.normal(0.5, 0.05), weight
@@ -107,8 +106,9 @@ def shape_of_bmi(rng: Rng, bmi: float, brawn: float) -> Floats:
     return physique.typical_shape(shape, height, bmi) + rng.normal(0, 1, len(variations)).clip(-2.5, 2.5) @ variations
 
 
-def draw_person(rng: Rng, assets: Assets, sporting: bool = False, shape: Floats | None = None) -> Person:
-    body, shape = load_body(), draw_shape(rng) if shape is None else shape
+def draw_person(rng: Rng, assets: Assets, sporting: bool = False, home: bool = False) -> Person:
+    body = load_body()
+    shape = _shape_of_bmi(rng, rng.uniform(*_MEASURED_BMI), rng.normal(0.03, 0.1)) if home else draw_shape(rng)
     bare, joints = body.rest(shape)
     feminine = shape[0] < 0.5
     garments = _choose_garments(rng, assets, feminine)
@@ -127,7 +127,7 @@ def draw_person(rng: Rng, assets: Assets, sporting: bool = False, shape: Floats 
     long = "hair" not in kinds and rng.happens(0.75 if feminine else 0.06)
     outfit: Outfit | PartOutfit | None = None
     if not kinds & {"suit", "top"}:
-        if sporting or rng.happens(0.12):
+        if sporting or rng.happens(0.35 if home else 0.12):
             if "bottom" not in kinds:
                 outfits.paint_trousers(rng, assets, canvas)
             outfits.paint_top(rng, assets, canvas)

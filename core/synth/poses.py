@@ -66,6 +66,16 @@ def draw_pose(rng: Rng, clips: list[Floats], sporting: bool = False, fashion: bo
     return world, kind
 
 
+def still_pose(rng: Rng) -> Floats:
+    """World rotations of someone who stands to be measured."""
+    world, arms = _trunk(rng, 0), rng.weighted({"apart": 3, "hanging": 2})
+    _legs(rng, world, "still")
+    for side, sign in SIDES:
+        _arm(rng, world, side, sign, arms)
+        _shoulder_and_wrist(rng, world, side, sign)
+    return world
+
+
 def _trunk(rng: Rng, lean: float) -> Floats:
     world = np.tile(np.eye(3), (len(POSED_BONES), 1, 1))
     vigour = 2.5 if lean else rng.pick((1, 1, 2))
@@ -94,6 +104,8 @@ def _legs(rng: Rng, world: Floats, kind: str) -> None:
         angles[0] += np.multiply(
             free_leg[rng.weighted({"level": 5, "eased": 3, "crossed": 1.5, "back": 1})], rng.uniform(0.6, 1.3)
         )
+    elif kind == "still":
+        angles = rng.normal((1, rng.uniform(-1, 7), 8, 4), (1.5, 1, 5, 2), (2, 4))
     elif kind == "walk":
         stride = rng.uniform(0.2, 1.3)
         angles = rng.normal(((24 * stride, -1, 5, 10), (-13 * stride, -1, 5, 28)), (4, 2, 5, 9))
@@ -109,7 +121,7 @@ def _legs(rng: Rng, world: Floats, kind: str) -> None:
             angles = rng.normal(((108, -16, 22, 80), (85, -5, 0, 90)), 6)
         elif kind == "sit" and rng.happens(0.1):  # on the floor, cross-legged
             angles = rng.normal((95, 42, 78, 130), 7, (2, 4))
-    heel = rng.pick((0, 0, rng.uniform(5, 35)))
+    heel = rng.pick((0, 0, rng.uniform(5, 35))) * (kind != "still")
     for (side, sign), (flexion, abduction, out, knee) in zip(SIDES, angles, strict=True):
         thigh = turn(x=-flexion) @ turn(z=sign * abduction) @ turn(y=sign * out)
         aim(world, LEG, side, thigh @ _DOWN, thigh @ turn(x=np.clip(knee, 2, 150)) @ _DOWN, thigh @ _LEFT)

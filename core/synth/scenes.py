@@ -17,7 +17,7 @@ from .effects import Grade, through_lens
 from .framing import Shot, frame
 from .lighting import draw_light
 from .people import Person
-from .poses import draw_pose
+from .poses import draw_pose, still_pose
 from .record import SIZE
 from .rng import Rng
 from .stage import Mesh, Stage
@@ -31,6 +31,7 @@ class Plan:
     facing: float  # degrees that the subject turns from the camera
     sporting: bool = False
     fashion: bool = False  # mostly standing, and seldom hidden
+    home: bool = False  # standing alone, with the arms clear of the trunk, before a phone
 
     @classmethod
     def drawn(cls, rng: Rng, crowds: bool, sporting: bool, fashion: bool = False) -> "Plan":
@@ -76,11 +77,11 @@ def draw_scene(
     rng: Rng, setting: Rng, assets: Assets, plan: Plan, person: Person, bystander: Callable[[], Person]
 ) -> Scene:
     """`setting` decides the light and the camera's colours, which several views of one person share."""
-    empty, clear = plan.extent == "nobody", plan.fashion and rng.happens(0.55)
-    subject = _place(rng, assets, person, plan.facing, np.zeros(3), plan.sporting, plan.fashion)
+    empty, clear = plan.extent == "nobody", plan.home or (plan.fashion and rng.happens(0.55))
+    subject = _place(rng, assets, person, plan.facing, np.zeros(3), plan.sporting, plan.fashion, plan.home)
     outline = np.concatenate([mesh.vertices[mesh.faces[::6, 0]] for mesh in subject.meshes])
     widest = (2.5 if plan.crowded else 4) if plan.wide else 1
-    shot = frame(rng, outline, subject.keypoints, "whole" if empty else plan.extent, widest)
+    shot = frame(rng, outline, subject.keypoints, "whole" if empty else plan.extent, widest, plan.home)
     camera, stage = shot.camera, Stage(shot.camera)
     stage.add([] if empty else subject.meshes, owner=1)
     alone = stage.raster.copy()
@@ -101,7 +102,9 @@ def draw_scene(
     if not empty and rng.happens(0.7):
         backdrop = cast_shadow(rng, backdrop, camera, subject.meshes[0].vertices, light.direction)
     in_focus = stage.raster.depth < camera.project(subject.keypoints[11])[2] + 0.9
-    picture = through_lens(rng, grade(_composite(rng, lit, backdrop, in_focus)), 0.3 if plan.fashion else 1)
+    picture = through_lens(
+        rng, grade(_composite(rng, lit, backdrop, in_focus)), 0.3 if plan.fashion or plan.home else 1
+    )
     return Scene(picture, subject, shot, alone, stage, lit, grade)
 
 
@@ -130,13 +133,14 @@ def _place(
     place: Floats,
     sporting: bool = False,
     fashion: bool = False,
+    home: bool = False,
 ) -> Placed:
-    rotations, posture = draw_pose(rng, assets.clips, sporting, fashion)
+    rotations, posture = (still_pose(rng), "stand") if home else draw_pose(rng, assets.clips, sporting, fashion)
     rotations = turn(y=facing) @ rotations
     pose = pose_from_world(rotations, (rng.uniform(0, 0.9), rng.uniform(0, 0.9)))
     meshes, bare, keypoints = person.posed(pose, wind=rng.normal(0, 0.12, 3) * (1, 0, 1))
     shift = (place - (0, meshes[0].vertices[:, 1].min(), 0)).astype(np.float32)
-    belongings = props.belongings(rng, assets, keypoints + shift, posture == "sit")
+    belongings = [] if home else props.belongings(rng, assets, keypoints + shift, posture == "sit")
     meshes = [mesh.shifted(shift) for mesh in meshes]
     return Placed(meshes, belongings, bare + shift, keypoints + shift, rotations, pose, shift, posture)
 

@@ -64,7 +64,7 @@ def restore_checkpoint(run: Path, network: nn.Module, optimiser: Optimiser) -> t
         version = int(read_notes(run / _CHECKPOINT, CHECKPOINT)[VERSION_KEY])
         try:
             stored = read_tensors(run / _CHECKPOINT)
-            network.load_state_dict({name: stored[name] for name in network.state_dict()})
+            network.load_state_dict({name: stored[name] for name in network.state_dict() if name in stored})
             optimiser.load_state(optimiser.state_from_version_1(stored) if version == 1 else stored)
         except (SafetensorError, KeyError, RuntimeError) as error:
             raise UnreadableFileError(f"{run / _CHECKPOINT}: it is damaged, or of another network.") from error

@@ -66,7 +66,7 @@ class Optimiser:
     def state_from_version_1(self, stored: dict[str, Tensor]) -> dict[str, Tensor]:
         """Those checkpoints hold the same running averages, as `mean.PARAMETER` and `square.PARAMETER`."""
         state = {}
-        for name in self._parameters:
+        for name in self._parameters.keys() & stored:
             mean, square = stored[f"mean.{name}"], stored[f"square.{name}"]
             adam = {"exp_avg": mean, "exp_avg_sq": square, "step": stored["step"].float()}
             for quantity, values in ({"momentum_buffer": mean.flatten(1)} if name in self._matrices else adam).items():

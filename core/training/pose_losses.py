@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..avatar.traits import UNKNOWN_TRAITS
 from ..base.arrays import Bytes, Floats
 from ..body.anatomy import COARSE_OF_PART, Material
 from ..networks.dense_pose import SurfaceOutput
@@ -12,6 +13,8 @@ from ..networks.keypoints import BONE_KEYPOINTS, KeypointOutput
 from ..networks.layers import cell_centres
 from ..networks.people import overlap
 from ..render.crop import LABEL_CELLS
+
+_TRAIT_WEIGHTS = (0.8, 0.2, 0.3, 0.3, 0.3, 0.1, 0.15)
 
 
 def dense_pose_losses(
@@ -64,6 +67,15 @@ def keypoint_losses(
         "rotation": 1.2 * ((output.axes - rotations).flatten(2).norm(dim=2) * bone_weights).mean(),
         "build": 2 * functional.mse_loss(output.build, build),
     }
+
+
+def trait_losses(traits: Tensor, truth: Tensor) -> dict[str, Tensor]:
+    """A NaN is a trait that the picture does not show. The spread learns the error, and does not excuse it."""
+    (mean, spread), known = traits.unbind(-1), truth.isfinite()
+    missed = (mean - truth.nan_to_num()).abs()
+    error = missed / missed.new_tensor(UNKNOWN_TRAITS[:, 1]) * missed.new_tensor(_TRAIT_WEIGHTS)
+    surprise = spread.log() + (torch.pi / 2) ** 0.5 * missed.detach() / spread
+    return {"traits": (error * known).sum(dim=1).mean(), "trait_spread": 0.3 * (surprise * known).mean()}
 
 
 def box_targets(owner: Bytes) -> Floats:

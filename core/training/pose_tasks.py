@@ -23,9 +23,10 @@ from ..synth.rng import Rng
 from .datasets import Entry
 from .examples import Example, example_of, framing
 from .features import FeatureCache, cached_features, restyled
-from .pose_losses import box_targets, dense_pose_losses, keypoint_losses, people_losses
+from .pose_losses import box_targets, dense_pose_losses, keypoint_losses, people_losses, trait_losses
 from .previews import Preview
 from .task import Arrays, Batch, Task, stacked
+from .true_traits import true_traits
 
 _SURFACE_POINTS = 1024  # of each picture, at which dense pose is supervised
 _WIDE_WEIGHT = 5  # how much oftener the people network sees a whole scene than a crop
@@ -97,11 +98,13 @@ class KeypointTask(FeatureTask):
         examples = list(map(example_of, picked))
         labels = labels_of(examples, "keypoints", "in_frame", "rotations")
         labels["build"] = np.stack([example.shape[: len(BUILD)] for example in examples])
+        labels["traits"] = np.stack([true_traits(entry.path) for entry in picked])
         return cached_features(picked, rng) | {"box": jittered_boxes(examples, rng)} | labels
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         output, grid = network(restyled(batch), batch["box"]), tuple(batch["features"].shape[1:3])
-        return keypoint_losses(output, grid, batch["keypoints"], batch["in_frame"], batch["rotations"], batch["build"])
+        truth = (batch[name] for name in ("keypoints", "in_frame", "rotations", "build"))
+        return keypoint_losses(output, grid, *truth) | trait_losses(output.traits, batch["traits"])
 
     def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
         examples, found = list(map(example_of, picked)), network(restyled(batch), batch["box"]).points

@@ -1,0 +1,112 @@
+"""What a body is likely to be before its outline is measured: by the network, the survey and what the user knows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ..avatar.known import Known
+from ..avatar.observation import Keypoints
+from ..avatar.traits import BRAWN, BULK, BULK_HEIGHT
+from ..base.arrays import Floats, smoothstep
+from ..body import anatomy, physique
+from ..body.model import BUILD, load_body
+from .articulation import LinearBody
+
+_BMI = (15.0, 60.0)
+_DOUBT = 1.3  # the network's spread is from generated people; on real ones it errs by this much more
+_BUILD_SPREAD = {"masculinity": 0.08, "age": 0.05}
+_MODIFIER_SPREAD = {"length": 0.3, "size": 0.35, "face": 0.3, "shoulder": 0.3, "belly": 0.15, "buttocks": 0.3}
+_ENDS = {
+    **{"upper_arm_length": ("shoulder", "elbow"), "forearm_length": ("elbow", "wrist")},
+    **{"torso_length": ("shoulder", "hip"), "thigh_length": ("hip", "knee"), "calf_length": ("knee", "ankle")},
+}
+_FREE_STATURE = 1.0  # the height's own term holds it
+_UNKNOWN_HEIGHT_ERROR, _HEIGHT_ERROR, _MASS_ERROR = 0.03, 0.002, 0.01  # metres, metres, and a share of the mass
+_LIMITS = {"fat": (-0.5, 2.2), "brawn": (-0.3, 1.6), "stature": (-5, 5)}
+_MODIFIER_LIMIT = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class ShapePrior:
+    """A shape is `mean + change @ directions`, where each entry of `change` has a standard normal prior."""
+
+    mean: Floats
+    directions: Floats  # (S, shape)
+    girths: slice  # the directions that change only the flesh
+    body: LinearBody
+    known: Known
+    height: float  # metres
+
+    @classmethod
+    def of(cls, found: Sequence[Keypoints], known: Known) -> "ShapePrior":
+        body, traits = load_body(), pooled_traits(found)
+        (log_bulk, bulk_spread), (brawn, brawn_spread) = traits[[BULK, BRAWN]] * (1, _DOUBT)
+        shape = body.average_shape
+        shape[:2] = np.mean([each.build[:2] for each in found], axis=0)
+        height = known.height / 100 if known.height else physique.usual_height(shape[0])
+        bmi = float(np.clip(known.mass / height**2 if known.mass else np.exp(log_bulk) * height / BULK_HEIGHT, *_BMI))
+        shape[body.modifier("weight")], shape[body.modifier("brawn")] = physique.weight_for(bmi), brawn
+        shape = physique.typical_shape(shape, height, bmi)
+
+        spread = np.array([max(_spread(name, each) for each in found) for name in body.shape_names])
+        heavier, brawnier = _heavier_and_brawnier()
+        flesh = np.vstack([bulk_spread * bmi * heavier, brawn_spread * brawnier, physique.variations()])
+        directions = np.vstack([flesh, np.diag(spread)[spread > 0]])
+        return cls(shape, directions, slice(len(flesh)), LinearBody.around(shape, directions), known, height)
+
+    def residuals(self, change: Floats) -> Floats:
+        """(R, S + 1): weighted derivatives and then the residual, for the height and any mass."""
+        heights = self.body.vertices[:, 1]
+        rise = heights[heights[:, 0].argmax()] - heights[heights[:, 0].argmin()]
+        error = _HEIGHT_ERROR if self.known.height else _UNKNOWN_HEIGHT_ERROR
+        rows = [np.append(rise[1:], rise[0] + rise[1:] @ change - self.height) / error]
+        if mass := self.known.mass:
+            vertices = self.body.at(change)
+            slopes = np.tensordot(physique.mass_gradient(vertices), self.body.vertices, 2)
+            now = (slopes[0] + slopes[1:] @ change) / 3
+            rows.append(np.append(slopes[1:], now - mass) / (_MASS_ERROR * mass))
+        return np.array(rows)
+
+    def shape(self, change: Floats) -> Floats:
+        names = load_body().shape_names
+        limits = [(0, 1) if name in BUILD else _LIMITS.get(name, (-_MODIFIER_LIMIT, _MODIFIER_LIMIT)) for name in names]
+        shape = (self.mean + change @ self.directions).clip(*np.transpose(limits))
+        return physique.with_height(shape, self.height) if self.known.height else shape
+
+
+def pooled_traits(found: Sequence[Keypoints]) -> Floats:
+    """(traits, 2). Views of one person err together, so their spread narrows slowly."""
+    means, spreads = np.transpose([each.traits for each in found], (2, 0, 1))
+    spread = np.mean(spreads**-2, axis=0) ** -0.5 * len(found) ** -0.1
+    return np.column_stack([np.average(means, 0, spreads**-2), spread])
+
+
+@cache
+def _heavier_and_brawnier() -> tuple[Floats, Floats]:
+    """The change of shape for a unit of body mass index, and for a unit of brawn at the same mass."""
+    body = load_body()
+    plain, brawny = body.average_shape, body.average_shape
+    brawny[body.modifier("brawn")] = 1
+    light, heavy, strong = (
+        physique.typical_shape(s, BULK_HEIGHT, b) for s, b in ((plain, 20), (plain, 32), (brawny, 32))
+    )
+    return (heavy - light) / 12, strong - heavy
+
+
+def _spread(name: str, keypoints: Keypoints) -> float:
+    words = name.split("_")
+    spread = _MODIFIER_SPREAD.get(words[0], 0) or _MODIFIER_SPREAD.get(words[-1], 0)
+    spread = spread or (_BUILD_SPREAD | {"stature": _FREE_STATURE}).get(name, 0)
+    return spread * _measurable(keypoints, *_ENDS[name]) if name in _ENDS else spread
+
+
+def _measurable(keypoints: Keypoints, upper: str, lower: str) -> float:
+    """From 0.2 to 1. What is cut off, hidden or points at the camera keeps about its usual length."""
+    ends = np.array(
+        [[anatomy.KEYPOINTS.index(f"{side}_{end}") for end in (upper, lower)] for side in ("left", "right")]
+    )
+    sure = smoothstep(0.4, 0.8, keypoints.confidence * keypoints.in_frame)[ends].min(axis=1)
+    flat = smoothstep(0.25, 0.1, abs(np.diff(keypoints.depth[ends])[:, 0]))
+    return 0.2 + 0.8 * float(np.mean(sure * flat))

@@ -1,0 +1,43 @@
+"""The traits of a generated picture's subject, worked out from its labels."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ..avatar.traits import BULK_HEIGHT
+from ..base.arrays import Floats, unit
+from ..body import physique, skeleton
+from ..body.anatomy import Material
+from ..body.mesh import vertex_normals
+from ..body.model import load_body
+from ..body.sections import ZONES, limb_of_part, vertex_zone
+from ..synth.record import SIZE, load_arrays
+
+_FACING = 0.35  # the least cosine between a vertex's normal and the way to the camera
+_FEWEST = 25  # clothed vertices that show a zone's ease
+_TIGHTEST = 0.003  # metres
+
+
+@cache
+def true_traits(labels: Path) -> Floats:
+    """In the order of UNKNOWN_TRAITS; NaN for the ease of a zone that is bare or hidden."""
+    stored = load_arrays(labels, "shape", "pose", "position", "camera", "keypoints", "depth", "part", "material")
+    body, camera = load_body(), stored["camera"]
+    shape = body.padded(stored["shape"])
+    rest, joints = body.rest(shape)
+    bulk = physique.bmi_of(rest) * BULK_HEIGHT / physique.height_of(rest)
+
+    transforms = skeleton.bone_transforms(joints, stored["pose"])
+    posed = skeleton.skin(rest, *skeleton.four_bone_skin(), transforms) + stored["position"]
+    seen = posed @ camera[:, :3].T + camera[:, 3]
+    x, y = (seen[:, :2] / seen[:, 2:]).clip(0, SIZE - 1).astype(int).T
+    rays = unit(posed + np.linalg.solve(camera[:, :3], camera[:, 3]))
+    facing = -(vertex_normals(posed, body.faces) * rays).sum(axis=1)
+    ease = (seen[:, 2] - stored["depth"][y, x] / 1000) * facing
+    clothed = np.isin(stored["material"][y, x], (Material.TOP, Material.TROUSERS, Material.SKIRT))
+    clothed &= (facing > _FACING) & (limb_of_part()[stored["part"][y, x]] == limb_of_part()[body.vertex_part])
+    zones = (ease[clothed & (vertex_zone() == zone)] for zone in range(len(ZONES)))
+    eases = [max(np.median(each), _TIGHTEST) if len(each) >= _FEWEST else np.nan for each in zones]
+    distance = stored["keypoints"][11:13, 2].mean()
+    return np.array([np.log(bulk), shape[body.modifier("brawn")], np.log(distance), *np.log(eases)])
