@@ -5,7 +5,7 @@ from pathlib import Path
 
 from manikin import core
 
-from .options import Commands, add_command, add_network_options
+from .options import Commands, add_command, add_known_options, add_network_options, known_from
 
 
 def add_commands(commands: Commands) -> None:
@@ -13,6 +13,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("project", type=Path, metavar="PROJECT")
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="OUT.manikin")
     parser.add_argument("--overwrite", action="store_true", help="replace a file that exists")
+    add_known_options(parser)
     add_network_options(parser)
 
 
@@ -22,7 +23,7 @@ def _run(options: argparse.Namespace) -> int:
     export_for(options.output, "project")
     if not options.overwrite:
         refuse_to_replace(options.output)
-    avatar = core.load_project(options.project)
+    known, avatar = known_from(options), core.load_project(options.project)
     networks = core.Networks(options.device, options.backbone, options.weights)
-    core.save_project(core.remake(avatar, networks=networks), options.output)
+    core.save_project(core.remake(avatar, height=known.height, mass=known.mass, networks=networks), options.output)
     return 0

@@ -15,6 +15,7 @@ from manikin.core.editing.history import reset
 from manikin.core.editing.posing import at_frame, set_pose, turn_joint
 from manikin.core.editing.sliders import set_sliders, sliders
 from manikin.core.formats.clips import load_clip
+from manikin.core.runtime.requests import SetKnown
 from manikin.widgets.brush_panels import BrushPanel, MeshPanel, PaintPanel
 from manikin.widgets.dragging import Drag
 from manikin.widgets.edit_panels import UNITS, BodyPanel, EditPanel, FacePanel, PosePanel
@@ -57,6 +58,7 @@ class Editor(QTabWidget):
         self.currentChanged.connect(self._update_tool)
         self.currentChanged.connect(lambda: bench.avatar.look_at_face(self.page is self.face))
         self.body.units.currentTextChanged.connect(self._change_units)
+        self.body.known.given.connect(lambda known: session.refine(partial(SetKnown, known=known)))
         self.pose.preset.activated.connect(lambda n: session.edit(partial(set_pose, preset=PRESETS[n])))
         self.pose.joint.currentTextChanged.connect(self._update_tool)
         self.pose.turned.connect(self._turn)
@@ -71,6 +73,7 @@ class Editor(QTabWidget):
         bench.part_chosen.connect(self.outfit.choose)
         self._view.dragging.start = self._grab_in_scene
         bench.texture.view.dragging.start = partial(self._start_brush, False)
+        session.avatar_changed.connect(self.body.known.forget_typing)
         session.edited.connect(self._show)
         session.avatar_changed.connect(self._update_tool, Qt.ConnectionType.QueuedConnection)  # after the views have it
 
@@ -87,6 +90,8 @@ class Editor(QTabWidget):
         self.pose.play.setChecked(False)
         if self.page.sliders:
             self.page.show_sliders(sliders(avatar))
+        if self.page is self.body:
+            self.body.known.show_known(avatar.known)
         if self.page is self.pose:
             self.pose.show_edits(avatar.edits)
             self.takes.show_avatar(avatar)

@@ -14,6 +14,7 @@ from manikin.core.body.presets import PRESETS
 from manikin.core.editing.sliders import BUILT_IN, EXPRESSIONS, IN_CENTIMETRES, Slider, unit_of
 
 from .controls import combo_box, heading, note, row, with_tooltip
+from .known_fields import KnownFields
 from .value_slider import ValueSlider
 
 UNITS = {"Centimetres": "cm", "Inches": "in"}
@@ -82,12 +83,11 @@ class BodyPanel(EditPanel):
         super().__init__("body")
         self.units, self.import_button = combo_box(UNITS, "Units"), QPushButton("Add a Sculpted Slider…")
         self._sculpted = QVBoxLayout()
-        self.add(
-            note("These are estimates: a photo has no scale, and clothes hide the body. Type the true height first.")
-        )
-        self.add_sliders(["height"])
-        self.add(heading("Build"))
-        self.add_sliders(("weight", "muscle", "age", "masculinity"))
+        self.known = KnownFields()
+        self.known.refused.connect(self.refused)
+        self.add(note("A photo has no scale, and clothes hide the body. Give the true height and mass first."))
+        self.add(self.known, heading("Build"))
+        self.add_sliders(("height", "fat", "brawn", "weight", "muscle", "age", "masculinity"))
         self.column.addLayout(row(heading("Measures"), None, self.units))
         self.add_sliders(SLIDERS)
         self.column.addLayout(self._sculpted)
@@ -103,6 +103,7 @@ class BodyPanel(EditPanel):
         super().show_sliders(sliders)
 
     def apply_units(self) -> None:
+        self.known.unit = UNITS[self.units.currentText()]
         for name in IN_CENTIMETRES:
             self.sliders[name].set_unit(UNITS[self.units.currentText()])
 

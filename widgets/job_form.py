@@ -32,6 +32,7 @@ PRESETS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "Generate UltraPose-5K's size": ("generate", "pictures-5k", {"count": 5000}),
     "Generate two views of each person": ("generate", "views", {"count": 2000, "views": 2}),
     "Generate close views of clothes": ("generate", "clothes", {"count": 2000, "fashion": True}),
+    "Generate people to measure": ("generate", "measured", {"count": 1000, "home": True}),
     "Train TransUltra": ("train", "dense-pose", {"network": "dense-pose", "steps": 1000, "checkpoint_every": 50}),
     "Train Texformer": ("train", "texture", {"network": "texture", "steps": 1000, "checkpoint_every": 50}),
     "Train the garment network": ("train", "garments", {"network": "garments", "steps": 1000, "checkpoint_every": 50}),
@@ -49,6 +50,7 @@ PRESETS: dict[str, tuple[str, str, dict[str, Any]]] = {
     ),
     "Evaluate dense pose": ("evaluate", "dense-pose-scores", {"subject": "dense-pose"}),
     "Evaluate garments": ("evaluate", "garment-scores", {"subject": "garments"}),
+    "Evaluate body measures": ("evaluate", "measure-scores", {"subject": "measures"}),
     "Evaluate Texformer": ("evaluate", "texture-scores", {"subject": "texture"}),
     "Evaluate unseen sides of avatars": ("evaluate", "avatar-scores", {"subject": "avatar"}),
 }

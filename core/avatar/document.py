@@ -12,6 +12,7 @@ from ..outfit.parts import Part
 from ..outfit.wrinkles import fold_normals, wrinkles
 from .edits import Edits, Paint, SurfaceEdits
 from .figure import Figure
+from .known import NOTHING, Known
 from .observation import Observation
 from .relighting import evenly_lit, find_shade, stored_shade
 from .restyling import Fabrics
@@ -32,6 +33,7 @@ class Estimate:
     doubts: tuple[str, ...] = ()  # sentences for the user, if the result is unsure
     normal_map: Bytes | None = None  # over the atlas: +X along u and +Y up the picture
     light: Bytes | None = None  # the photo's, which was taken out of `texture`; with none, the texture still has it
+    known: Known = NOTHING  # what the fit was told
 
     @cached_property
     def surface(self) -> Surface:
@@ -90,6 +92,9 @@ class Avatar:
         pose, position = observation.stance or (figure.pose, figure.position)
         figure = replace(figure, pose=pose, position=position)
         return Avatar(replace(self.estimate, figure=figure, observations=(observation,)), self.edits)
+    @property
+    def known(self) -> Known:
+        return self.estimate.known
 
     def edited(self, **layers: Any) -> "Avatar":
         return Avatar(self.estimate, replace(self.edits, **layers))

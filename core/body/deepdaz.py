@@ -27,11 +27,14 @@ _REACH = {
 _FLAT = 0.012  # metres to each side of a tape within which the effect is whole
 _ROUNDING = 0.14  # of a bone's length, over which a stretch sets in at each end
 _TOLERANCE = 1e-4  # metres
-_LIMITS = {"head_girth": 0.15, "girth": 0.3, "length": 0.2, "width": 0.2}
+_LIMITS = {
+    **{"head_girth": (-0.15, 0.15), "neck_girth": (-0.3, 0.4), "girth": (-0.3, 0.65)},
+    **{"length": (-0.2, 0.2), "width": (-0.2, 0.2)},
+}
 
 
-def limit_of(name: str) -> float:
-    """The largest amount either way."""
+def limits_of(name: str) -> tuple[float, float]:
+    """The least and the largest amount."""
     return _LIMITS.get(name) or _LIMITS[name.rsplit("_", 1)[1]]
 
 

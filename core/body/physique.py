@@ -14,6 +14,7 @@ from .model import load_body
 HEIGHTS, HEIGHT_SPREAD = (1.63, 1.76), 0.067  # metres: of the average woman and man, and within one sex
 DENSITY = 1015.0  # kilograms a cubic metre, with air in the lungs
 BMI_OF_FAT, BMI_OF_BRAWN = 20.0, 7.7  # what one unit of each modifier adds
+BULK_LIMITS = {"fat": (-0.5, 2.0), "brawn": (-0.3, 1.5)}
 _USUAL_BMI = 25.0
 _GIRTH_POWER = 0.8  # girths grow more slowly than mass, which shows beyond the survey's range
 # Girths in centimetres, then breadths and depths in percent of their girth. The columns: the modifier that sets it;

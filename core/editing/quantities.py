@@ -6,6 +6,7 @@ import unicodedata
 from ..base.errors import ManikinError
 
 CENTIMETRES_IN = {"mm": 0.1, "cm": 1.0, "m": 100.0, "in": 2.54, "ft": 30.48}
+KILOGRAMS_IN = {"kg": 1.0, "lb": 0.45359237}
 _SPELLINGS = {
     "mm": "mm|millimet(?:re|er)s?",
     "cm": "cms?|centimet(?:re|er)s?",
@@ -25,6 +26,11 @@ _TYPOGRAPHY = str.maketrans(
 _NUMBER = r"(?:[0-9]+[ -])?[0-9]/[1-9][0-9]?|[0-9]+[.,]?[0-9]*|[.,][0-9]+"
 _UNIT = "|".join(_SPELLINGS.values())
 _QUANTITY = re.compile(rf"([-+]?) ?({_NUMBER}) ?(?:({_UNIT})\.?(?:[ -]?({_NUMBER}) ?({_UNIT})?\.?)?)?")
+_POUNDS = "lbs?|pounds?"
+_MASS = re.compile(
+    rf"({_NUMBER}) ?(?:st|stones?)\.?(?: ?({_NUMBER}) ?(?:{_POUNDS})?\.?)?"
+    rf"|({_NUMBER}) ?(?:(kgs?|kilos?|kilogram(?:me)?s?)|({_POUNDS}))?\.?"
+)
 _LONGEST = 40  # characters
 _HEIGHTS_IN_METRES = (1.0, 2.5)  # nobody is this tall in any other unit
 _EXAMPLES = {"": "a number such as 0.5", "°": "an angle such as 45"}
@@ -36,9 +42,7 @@ def parse_quantity(name: str, text: str, unit: str) -> float:
 
     A length comes back in centimetres, whatever it was typed in.
     """
-    # Before NFKC, which would turn 34½ into 341/2.
-    plain = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY)).replace("\N{FRACTION SLASH}", "/")
-    plain = " ".join(plain.lower().split())
+    plain = _plain(text)
     if len(plain) <= _LONGEST and (found := _QUANTITY.fullmatch(plain)):
         sign, number, given = -1 if found[1] == "-" else 1, _number(found[2]), _unit(found[3])
         if unit not in CENTIMETRES_IN:
@@ -56,6 +60,17 @@ def parse_quantity(name: str, text: str, unit: str) -> float:
     raise ManikinError(f"{name} needs {_EXAMPLES.get(unit, _LENGTH_EXAMPLE)}, not “{text[:_LONGEST]}”.")
 
 
+def parse_mass(text: str, unit: str = "kg") -> float:
+    """Kilograms. `unit` is what a bare number means: kg or lb."""
+    plain = _plain(text)
+    if len(plain) <= _LONGEST and (found := _MASS.fullmatch(plain)):
+        stone, pounds, number, in_kilograms, in_pounds = found.groups()
+        if stone:
+            return KILOGRAMS_IN["lb"] * (14 * _number(stone) + _number(pounds or "0"))
+        return _number(number) * KILOGRAMS_IN["lb" if in_pounds else "kg" if in_kilograms else unit]
+    raise ManikinError(f"mass needs a weight such as 72, 72.5 kg, 160 lb or 11 st 6, not “{text[:_LONGEST]}”.")
+
+
 def check_range(name: str, value: float, least: float, most: float, unit: str) -> None:
     """Lengths are in centimetres, and the message gives them in `unit`."""
     factor = CENTIMETRES_IN.get(unit, 1)
@@ -67,6 +82,12 @@ def check_range(name: str, value: float, least: float, most: float, unit: str) -
 
 def unit_suffix(unit: str) -> str:
     return f" {unit}" if unit in CENTIMETRES_IN else unit
+
+
+def _plain(text: str) -> str:
+    # Before NFKC, which would turn 34½ into 341/2.
+    plain = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY)).replace("\N{FRACTION SLASH}", "/")
+    return " ".join(plain.lower().split())
 
 
 def _number(text: str) -> float:

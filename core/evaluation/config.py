@@ -48,6 +48,8 @@ class EvaluationConfig(JobConfig):
         """Those whose weights are being scored."""
         if self.subject == "dense-pose" and self.keypoints == "predicted":
             return "dense-pose", "keypoints"
+        if self.subject == "measures":
+            return "keypoints", "dense-pose", "garments"
         return AVATAR_NETWORKS if self.subject == "avatar" else (self.subject,)
 
     @classmethod

@@ -18,6 +18,7 @@ from .evaluator import Evaluator, Scores
 from .garment_evaluator import GarmentEvaluator
 from .inputs import digests, drop_stale_scores, shipped_networks
 from .landmark_evaluator import LandmarkEvaluator
+from .measure_evaluator import MeasureEvaluator
 from .pose_evaluator import DensePoseEvaluator
 from .texture_evaluators import AvatarEvaluator, TextureEvaluator
 
@@ -27,6 +28,7 @@ _EVALUATORS: dict[str, type[Evaluator]] = {
     "landmarks": LandmarkEvaluator,
     "texture": TextureEvaluator,
     "avatar": AvatarEvaluator,
+    "measures": MeasureEvaluator,
 }
 _WORST = 12
 

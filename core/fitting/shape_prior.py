@@ -24,7 +24,7 @@ _ENDS = {
 }
 _FREE_STATURE = 1.0  # the height's own term holds it
 _UNKNOWN_HEIGHT_ERROR, _HEIGHT_ERROR, _MASS_ERROR = 0.03, 0.002, 0.01  # metres, metres, and a share of the mass
-_LIMITS = {"fat": (-0.5, 2.2), "brawn": (-0.3, 1.6), "stature": (-5, 5)}
+_LIMITS = physique.BULK_LIMITS | {"stature": (-5, 5)}
 _MODIFIER_LIMIT = 2.0
 
 

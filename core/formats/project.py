@@ -4,7 +4,7 @@ import json
 import tokenize
 import zipfile
 import zlib
-from dataclasses import replace
+from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,12 @@ from PIL import Image
 from ..avatar.document import Avatar, Estimate
 from ..avatar.edits import Edits
 from ..avatar.figure import Figure
+from ..avatar.known import Known
 from ..avatar.observation import DensePose, GarmentMaps, Keypoints, Observation
 from ..avatar.trace import SOFTMAX_LEVEL, AttentionLevel, TextureTrace
+from ..avatar.traits import UNKNOWN_TRAITS
 from ..base.arrays import to_bytes, unit
-from ..base.errors import UnreadableFileError
+from ..base.errors import ManikinError, UnreadableFileError
 from ..base.files import replacing
 from ..body.anatomy import KEYPOINTS, PARTS, POSED_BONES, Garment, Material
 from ..body.charts import CHARTS, converted
@@ -45,6 +47,7 @@ _KEYPOINT_SHAPES = {
     **dict.fromkeys(("confidence", "in_frame", "error", "corrected", "depth"), (len(KEYPOINTS),)),
     **{"points": (len(KEYPOINTS), 2), "rotations": (len(POSED_BONES), 3, 3), "up": (3,), "build": (len(BUILD),)},
 }
+_LARGEST_TRAIT = 20
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError),
     *(ValueError, LookupError, TypeError, ArithmeticError, SyntaxError, AttributeError, Image.DecompressionBombError),
@@ -74,6 +77,7 @@ def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
         },
         "seconds": avatar.seconds,
         "doubts": avatar.doubts,
+        "known": asdict(avatar.known),
         "edits": edits,
     }
     arrays |= part_arrays | {"pose": figure.pose, "offsets": figure.offsets}
@@ -120,6 +124,8 @@ def _describe(observation: Observation) -> dict[str, Any]:
     return {
         **{name: getattr(observation, name).tolist() for name in ("box", "people")},
         "keypoints": {name: getattr(observation.keypoints, name).tolist() for name in _KEYPOINT_SHAPES},
+        "traits": observation.keypoints.traits.tolist(),
+        "stated_focal": observation.keypoints.focal,
         "turns": observation.keypoints.turns,
         "camera": {
             "focal": camera.focal,
@@ -189,11 +195,20 @@ def _avatar(archive: zipfile.ZipFile, description: dict[str, Any]) -> Avatar:
     seconds = {str(stage): float(value) for stage, value in dict(description["seconds"]).items()}
     doubts = tuple(map(str, description.get("doubts", ())))
     trace = replace(_trace(archive, description["trace"]), atlas=figure.atlas)
-    estimate = Estimate(figure, texture, observed, trace, observations, seconds, doubts, **maps)
+    estimate = Estimate(
+        figure, texture, observed, trace, observations, seconds, doubts, known=_known(description), **maps
+    )
     edits = read_edits(archive, description["edits"]) if description["version"] > 1 else Edits()
     if (not figure.parts and (edits.cuts or edits.fabrics)) or set(edits.borrowed) - set(edits.cuts):
         raise ValueError("it changes an outfit that it does not have")
     return Avatar(estimate, edits)
+
+
+def _known(description: dict[str, Any]) -> Known:
+    try:
+        return Known(**{name: float(x) for name, x in description.get("known", {}).items() if x is not None})
+    except ManikinError as error:
+        raise ValueError("its height or mass is not a person's") from error
 
 
 def _garment_maps(archive: zipfile.ZipFile, folder: str, crop: Crop) -> GarmentMaps | None:
@@ -228,6 +243,10 @@ def _observation(archive: zipfile.ZipFile, folder: str, description: dict[str, A
         name: numbers(description["keypoints"][name], *shape) for name, shape in _KEYPOINT_SHAPES.items()
     }
     found["close_ups"] = read_close_ups(archive, folder)
+    found["traits"] = traits = numbers(description.get("traits", UNKNOWN_TRAITS), *UNKNOWN_TRAITS.shape)
+    found["focal"] = float(numbers(focal)) if (focal := description.get("stated_focal")) else None
+    if traits[:, 1].min() < 1e-3 or abs(traits).max() > _LARGEST_TRAIT or (found["focal"] or 1) < 1:
+        raise ValueError("its person's traits or its lens are not of a known kind")
     found["turns"] = int(description.get("turns", 0)) % 4
     observation = Observation(
         photo, box, people, Keypoints(**found | {"corrected": found["corrected"] > 0}), dense, camera

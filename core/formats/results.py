@@ -13,6 +13,7 @@ from ..avatar.observation import Observation
 from ..avatar.surface import surface_of
 from ..base.arrays import Bytes
 from ..base.files import write_bytes
+from ..body.physique import mass_of
 from ..editing.sliders import measure
 from ..pictures.drawing import draw
 from ..render.turns import turn_boxes, turn_picture, turn_points
@@ -64,6 +65,7 @@ def write_results(avatar: Avatar, folder: str | PathLike[str]) -> None:
         "turn": 90 * observation.keypoints.turns,
         "measurements": measure(avatar),
         "height": round(100 * avatar.figure.height, 1),
+        "mass": round(mass_of(avatar.figure.rest[0]), 1),
         "doubts": avatar.doubts,
         "seconds": avatar.seconds,
     }

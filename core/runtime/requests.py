@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from ..avatar.document import Avatar
+from ..avatar.known import Known
 from ..avatar.surface import PoseName
 from ..base.arrays import Bytes
 from ..base.progress import Report
@@ -94,6 +95,17 @@ class MoveKeypoints:
         from ..pipeline import move_keypoints
 
         return move_keypoints(self.avatar, self.pixels, photo=self.photo, networks=networks, report=report)
+
+
+@dataclass(frozen=True)
+class SetKnown:
+    avatar: Avatar
+    known: Known
+
+    def run(self, networks: "Networks", report: Report) -> Avatar:
+        from ..pipeline import set_known
+
+        return set_known(self.avatar, height=self.known.height, mass=self.known.mass, networks=networks, report=report)
 
 
 @dataclass(frozen=True)
