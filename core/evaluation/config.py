@@ -14,7 +14,7 @@ class EvaluationConfig(JobConfig):
         MISSING,
         "what to measure",
         "choice",
-        ("dense-pose", "garments", "landmarks", "texture", "avatar"),
+        ("dense-pose", "garments", "landmarks", "texture", "avatar", "measures"),
         positional=True,
     )
     data: str = setting_field(MISSING, "a generated set; for texture, also a folder of photos", "folder")

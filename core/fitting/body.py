@@ -39,9 +39,9 @@ def fit_bodies(detections: Sequence[Detection], known: Known = NOTHING) -> list[
     views, shapes = [_View(each, prior, ease) for each in detections], len(prior.directions)
     shared = np.zeros(shapes + ease.size)
     for step in range(_STEPS):
-        system = np.column_stack([np.eye(len(shared)), shared])
         rows = np.insert(prior.residuals(shared[:shapes]), [shapes] * ease.size, 0, axis=1)
-        system += rows[:, :-1].T @ rows
+        system = rows[:, :-1].T @ rows
+        system[shapes:, shapes:] += np.column_stack([np.eye(ease.size), shared[shapes:]])
         solved = []
         for view in views:
             # Each view's own unknowns are eliminated (the Schur complement), so the cost is linear in the views.

@@ -16,7 +16,7 @@ _DENSE_POINTS = 400
 _DENSE_ERROR = 0.62  # tokens; wide, because neighbouring pixels err together
 _CORRECTION_WEIGHT = 6  # of a keypoint that the user placed, against one that the network did
 _DEPTH_ERROR, _DENSE_DEPTH_ERROR = 0.07, 0.2  # metres
-_STAND_OFF = {Material.HAIR: 0.012, Material.TOP: 0.012, Material.TROUSERS: 0.008}  # metres, on average
+_STAND_OFF = {Material.HAIR: 0.018, Material.TOP: 0.012, Material.TROUSERS: 0.008, Material.SHOE: 0.01}  # metres, on average
 
 
 @dataclass(frozen=True, eq=False)

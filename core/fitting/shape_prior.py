@@ -14,7 +14,7 @@ from ..body import anatomy, physique
 from ..body.model import BUILD, load_body
 from .articulation import LinearBody
 
-_BMI = (15.0, 60.0)
+_BMI, _THINNEST, _WEAKEST, _LEAST_ROOM = (16.0, 60.0), 14.5, -0.3, 0.2
 _DOUBT = 1.3  # the network's spread is from generated people; on real ones it errs by this much more
 _BUILD_SPREAD = {"masculinity": 0.08, "age": 0.05}
 _MODIFIER_SPREAD = {"length": 0.3, "size": 0.35, "face": 0.3, "shoulder": 0.3, "belly": 0.15, "buttocks": 0.3}
@@ -30,7 +30,7 @@ _MODIFIER_LIMIT = 2.0
 
 @dataclass(frozen=True, eq=False)
 class ShapePrior:
-    """A shape is `mean + change @ directions`, where each entry of `change` has a standard normal prior."""
+    """A shape is `mean + change @ directions`, with `change` in standard deviations."""
 
     mean: Floats
     directions: Floats  # (S, shape)
@@ -38,12 +38,13 @@ class ShapePrior:
     body: LinearBody
     known: Known
     height: float  # metres
+    skews: Floats  # (S,) for each direction, the reciprocal of how far back it can go
 
     @classmethod
     def of(cls, found: Sequence[Keypoints], known: Known) -> "ShapePrior":
         body, traits = load_body(), pooled_traits(found)
         (log_bulk, bulk_spread), (brawn, brawn_spread) = traits[[BULK, BRAWN]] * (1, _DOUBT)
-        shape = body.average_shape
+        shape, brawn = body.average_shape, max(brawn, 0)
         shape[:2] = np.mean([each.build[:2] for each in found], axis=0)
         height = known.height / 100 if known.height else physique.usual_height(shape[0])
         bmi = float(np.clip(known.mass / height**2 if known.mass else np.exp(log_bulk) * height / BULK_HEIGHT, *_BMI))
@@ -54,10 +55,16 @@ class ShapePrior:
         heavier, brawnier = _heavier_and_brawnier()
         flesh = np.vstack([bulk_spread * bmi * heavier, brawn_spread * brawnier, physique.variations()])
         directions = np.vstack([flesh, np.diag(spread)[spread > 0]])
-        return cls(shape, directions, slice(len(flesh)), LinearBody.around(shape, directions), known, height)
+        skews = np.zeros(len(directions))
+        skews[:2] = bulk_spread * bmi / (bmi - _THINNEST), brawn_spread / (brawn - _WEAKEST)
+        return cls(shape, directions, slice(len(flesh)), LinearBody.around(shape, directions), known, height, skews)
 
     def residuals(self, change: Floats) -> Floats:
-        """(R, S + 1): weighted derivatives and then the residual, for the height and any mass."""
+        """(R, S + 1): weighted derivatives and then the residual, for each direction, the height and any mass."""
+        # Mass and brawn are log-normal above a floor, which they approach with difficulty.
+        room, skews = 1 + self.skews * change, np.maximum(self.skews, 1e-6)
+        safe = np.maximum(room, _LEAST_ROOM)
+        deviations = np.where(self.skews > 0, (np.log(safe) + room / safe - 1) / skews, change)
         heights = self.body.vertices[:, 1]
         rise = heights[heights[:, 0].argmax()] - heights[heights[:, 0].argmin()]
         error = _HEIGHT_ERROR if self.known.height else _UNKNOWN_HEIGHT_ERROR
@@ -67,7 +74,7 @@ class ShapePrior:
             slopes = np.tensordot(physique.mass_gradient(vertices), self.body.vertices, 2)
             now = (slopes[0] + slopes[1:] @ change) / 3
             rows.append(np.append(slopes[1:], now - mass) / (_MASS_ERROR * mass))
-        return np.array(rows)
+        return np.vstack([np.column_stack([np.diag(1 / safe), deviations]), *rows])
 
     def shape(self, change: Floats) -> Floats:
         names = load_body().shape_names
