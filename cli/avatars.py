@@ -5,6 +5,7 @@ import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from manikin.core.base.errors import DifferentPersonError, ManikinError
 from manikin.core.base.startup import importing
 
 from .console import complain, progress_bar
-from .options import Commands, add_command, add_network_options, whole_number
+from .options import Commands, add_command, add_known_options, add_network_options, known_from, whole_number
 
 if TYPE_CHECKING:
     from manikin.core.avatar.document import Avatar
@@ -44,6 +45,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--overwrite", action="store_true", help="replace earlier results instead of numbering new ones"
     )
+    add_known_options(parser)
     add_network_options(parser)
 
     parser = add_command(commands, "render", "draw a project's avatar, unlit, to a PNG file", _render)
@@ -62,6 +64,7 @@ def _avatar(options: argparse.Namespace) -> int:
         from manikin.core.formats.boxes import box_key, read_boxes
 
         boxes, photos = read_boxes(options.boxes) if options.boxes else {}, _photos(options.photos)
+        known = known_from(options)
 
     def listed_box(photo: Path) -> list[float] | None:
         return boxes.get(box_key(str(photo))) or boxes.get(box_key(photo.name))
@@ -84,7 +87,7 @@ def _avatar(options: argparse.Namespace) -> int:
     def make(photo: Path) -> "Avatar | None":
         chosen = {"person": options.person or 0, "texture_size": options.texture_size}
         try:
-            avatar = core.make_avatar(photo, box=box_of(photo), networks=networks, **chosen)
+            avatar = core.make_avatar(photo, box=box_of(photo), networks=networks, **asdict(known), **chosen)
             if also := options.also:
                 their_boxes = list(map(box_of, also))
                 avatar = core.add_photos(avatar, also, boxes=their_boxes, force=options.force, networks=networks)

@@ -48,6 +48,7 @@ from .pipeline import make_avatar as make_avatar
 from .pipeline import move_keypoints as move_keypoints
 from .pipeline import remake as remake
 from .pipeline import remove_photo as remove_photo
+from .pipeline import set_known as set_known
 from .pipeline import set_main_photo as set_main_photo
 from .pytorch3d.meshes import to_pytorch3d as to_pytorch3d
 from .runtime.jobs import evaluate as evaluate

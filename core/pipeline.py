@@ -26,6 +26,7 @@ from manikin import resources
 
 from .avatar.document import Avatar, Estimate
 from .avatar.figure import Figure
+from .avatar.known import NOTHING, Known
 from .avatar.observation import DensePose, Detection, Keypoints, Observation
 from .avatar.trace import TextureTrace
 from .base.arrays import Bytes, Floats
@@ -36,7 +37,7 @@ from .detection.matching import best_match
 from .detection.subject import Subject, find_subject, find_subject_in_box, person_in_box
 from .editing.sliders import with_estimate
 from .fitting.agreement import with_agreed_labels
-from .fitting.body import fit_bodies
+from .fitting.body import at_known_height, fit_bodies
 from .fitting.clothing import fit_clothing
 from .fitting.cuts import fit_cuts
 from .fitting.diagnostics import diagnose
@@ -44,6 +45,7 @@ from .fitting.joint import View, fit_outfit, front_first
 from .fitting.labels import settled_labels
 from .fitting.lens import pixels_per_metre
 from .formats.boxes import box_within
+from .formats.exif import stated_focal
 from .formats.photo import Photo, pixels_of
 from .formats.video import Video, is_video
 from .networks.devices import choose_device
@@ -105,6 +107,9 @@ def make_avatar(
     person: int = 0,
     people: Floats | None = None,
     texture_size: int | None = None,
+    height: float | None = None,
+    mass: float | None = None,
+    focal: float | None = None,
     networks: Networks | None = None,
     report: Report = ignore,
     sketch: bool = False,
@@ -116,19 +121,24 @@ def make_avatar(
     these boxes are in the photo as given, and the avatar holds the upright one. With `sketch`, `report` gets a rough
     textured figure as soon as the person is found.
 
+    The fit keeps to the true `height` in centimetres and `mass` in kilograms. `focal` is the lens's focal length in
+    pixels, which is otherwise read from the file.
+
     The file may be a video in which the person turns round. They are chosen in its middle frame.
     """
     if box is not None and person:
         raise ManikinError("Both `box` and `person` choose the person. Leave one out.")
     if texture_size not in (None, *TEXTURE_SIZES):
         raise ManikinError(f"The texture's size must be one of {TEXTURE_SIZES}, not {texture_size}.")
-    stages = _Stages(networks, report)
+    if focal is not None and not 1 <= focal < np.inf:
+        raise ManikinError(f"The focal length is in pixels, so it cannot be {focal:g}.")
+    stages, known = _Stages(networks, report), Known(height, mass)
     if not isinstance(photo, np.ndarray) and is_video(photo):
-        return Avatar(stages.build(stages.follow(Video(photo), box, person), texture_size))
+        return Avatar(stages.build(stages.follow(Video(photo), box, person), texture_size, known))
     subject = stages.locate(photo, box, person, people)
     if sketch:
         stages.sketch(subject)
-    return Avatar(stages.build([stages.describe(subject)], texture_size))
+    return Avatar(stages.build([stages.describe(subject, focal or stated_focal(photo))], texture_size, known))
 
 
 @torch.inference_mode()
@@ -165,7 +175,7 @@ def add_photos(
             raise DifferentPersonError(
                 f"{waiting[number][0]}This photo seems to show someone else, or other clothes, so it was not added."
             )
-        added[number] = stages.describe(match or waiting[number][1])
+        added[number] = stages.describe(match or waiting[number][1], stated_focal(photos[number]))
     return stages.rebuild(avatar, [*known, *(added[number] for number in sorted(added))])
 
 
@@ -226,22 +236,52 @@ def choose_box(
 
 
 @torch.inference_mode()
-def remake(avatar: Avatar, *, networks: Networks | None = None, report: Report = ignore) -> Avatar:
-    """From its stored photos, with these weights. The edits, the boxes and the keypoints that the user placed stay."""
+def set_known(
+    avatar: Avatar,
+    *,
+    height: float | None = None,
+    mass: float | None = None,
+    networks: Networks | None = None,
+    report: Report = ignore,
+) -> Avatar:
+    """The avatar fitted again to this true height in centimetres and mass in kilograms. None is not known."""
+    return _Stages(networks, report).rebuild(avatar, avatar.observations, Known(height, mass))
+
+
+@torch.inference_mode()
+def remake(
+    avatar: Avatar,
+    *,
+    height: float | None = None,
+    mass: float | None = None,
+    networks: Networks | None = None,
+    report: Report = ignore,
+) -> Avatar:
+    """From its stored photos, with these weights. The edits, the boxes and the keypoints that the user placed stay.
+
+    So do the true height and mass, unless others are given.
+    """
     stages = _Stages(networks, report)
+    known = Known(avatar.known.height if height is None else height, avatar.known.mass if mass is None else mass)
     detections = []
     for earlier in avatar.observations:
         found, placed = stages.find_again(earlier, earlier.box.tolist()), earlier.keypoints.corrections
         detections.append(stages.corrected(found, placed) if placed else found)
-    return stages.rebuild(avatar, detections)
+    return stages.rebuild(avatar, detections, known)
+
+
+@torch.inference_mode()
+def detect_person(photo: Bytes, box: Sequence[float], networks: Networks) -> Detection:
+    """All that the networks see of the person in a box of an upright photo."""
+    stages = _Stages(networks, ignore)
+    return stages.describe(stages.locate_as_is(photo, box, people=np.zeros((0, 4))))
 
 
 @torch.inference_mode()
 def observe_person(photo: Bytes, box: Sequence[float] | None, networks: Networks) -> tuple[Figure, Observation]:
     """The dressed figure in a photo, without its texture."""
     stages = _Stages(networks, ignore)
-    subject = stages.locate_as_is(photo, box, people=np.zeros((0, 4))) if box else stages.locate(photo, None)
-    views, _ = stages.fit([stages.describe(subject)])
+    views, _ = stages.fit([detect_person(photo, box, networks) if box else stages.describe(stages.locate(photo, None))])
     return views[0]
 
 
@@ -323,18 +363,18 @@ class _Stages:
             [(figure, camera)] = fit_bodies([found])
         self._announce("sketch", Sketch.of(figure, camera, found))
 
-    def describe(self, subject: Subject) -> Detection:
+    def describe(self, subject: Subject, focal: float | None = None) -> Detection:
         """All else that networks read from the photo of a person, once it is settled who that is."""
         estimator, person = self._networks.pose, subject.person
         photo, keypoints, dense = person.photo, person.keypoints, person.dense_pose
         with self._stage("face", found=None if subject.turns else dense):  # a window still shows the unturned photo
             keypoints = estimator.refine_face(photo, keypoints, pixels_per_metre(keypoints))
         dense = self.with_garments(dense, person.encoded, keypoints)
-        return Detection(photo, person.box, subject.people, replace(keypoints, turns=subject.turns), dense)
+        return Detection(photo, person.box, subject.people, replace(keypoints, turns=subject.turns, focal=focal), dense)
 
     def find_again(self, earlier: Detection, box: Sequence[float]) -> Detection:
         subject = self.locate_as_is(earlier.photo, box, earlier.people, earlier.keypoints.turns)
-        return replace(self.describe(subject), seconds=earlier.seconds)
+        return replace(self.describe(subject, earlier.keypoints.focal), seconds=earlier.seconds)
 
     def corrected(self, found: Detection, pixels: Mapping[str, Sequence[float]]) -> Detection:
         keypoints, estimator = found.keypoints.with_corrections(pixels), self._networks.pose
@@ -356,10 +396,10 @@ class _Stages:
                 trace, apply_texture_priors(trace.fused, materials, found.dense_pose, found.photo), materials
             )
 
-    def fit(self, detections: Sequence[Detection]) -> tuple[list[View], _Inferred]:
+    def fit(self, detections: Sequence[Detection], known: Known = NOTHING) -> tuple[list[View], _Inferred]:
         """The dressed figure in each photo, and Texformer's answer for the first."""
         with self._stage("fit"):
-            figures, cameras = zip(*fit_bodies(detections), strict=True)
+            figures, cameras = zip(*fit_bodies(detections, known), strict=True)
             observations = with_agreed_labels(list(map(Observation.of, detections, cameras)))
             parts = fit_cuts(list(zip(figures, observations, strict=True)))
         views = [(replace(figure, parts=parts), each) for figure, each in zip(figures, observations, strict=True)]
@@ -369,10 +409,10 @@ class _Stages:
                 return fit_outfit(views, inferred.colours, inferred.materials), inferred
             return [(fit_clothing(*views[0], inferred.colours, inferred.materials), views[0][1])], inferred
 
-    def build(self, detections: Sequence[Detection], texture_size: int | None) -> Estimate:
+    def build(self, detections: Sequence[Detection], texture_size: int | None, known: Known = NOTHING) -> Estimate:
         """The first photo gives the pose and the attention. All else is made from the front round, in any order."""
         order = front_first(detections)
-        views, inferred = self.fit([detections[number] for number in order])
+        views, inferred = self.fit([detections[number] for number in order], known)
         trace = (self.infer(detections[0], views[0][0].parts) if order[0] else inferred).trace
         figures, fitted = zip(*(views[place] for place in np.argsort(order)), strict=True)
         # Each keeps the networks' own labels, so that a photo which is removed leaves no mark on the others.
@@ -380,8 +420,9 @@ class _Stages:
         with self._stage("detail", found=Sketch.of(figures[0], observations[0].camera, observations[0])):
             maps = add_detail(inferred.colours, inferred.materials, views, texture_size)
             doubts = diagnose(figures[0], observations)
+        figure, observations = at_known_height(figures[0], observations, known)
         return Estimate(
-            figures[0],
+            figure,
             maps.texture,
             maps.observed,
             replace(trace, atlas=figures[0].atlas),
@@ -390,10 +431,12 @@ class _Stages:
             doubts,
             maps.normal_map,
             maps.light,
+            known,
         )
 
-    def rebuild(self, avatar: Avatar, detections: Sequence[Detection]) -> Avatar:
-        return with_estimate(avatar, self.build(detections, len(avatar.observed) if avatar.figure.parts else None))
+    def rebuild(self, avatar: Avatar, detections: Sequence[Detection], known: Known | None = None) -> Avatar:
+        texture_size = len(avatar.observed) if avatar.figure.parts else None
+        return with_estimate(avatar, self.build(detections, texture_size, known or avatar.known))
 
     def _announce(self, name: str, found: object) -> None:
         self._report(Progress(_STAGES[name], list(_STAGES).index(name) / len(_STAGES), found))

@@ -6,7 +6,7 @@ from scipy import sparse
 
 from manikin.core.body import skeleton
 from manikin.core.body.model import load_body
-from manikin.core.fitting.articulation import Articulation
+from manikin.core.fitting.articulation import Articulation, LinearBody
 from manikin.core.render.crop import PATCH, Crop
 from manikin.core.render.orbit import Orbit
 from manikin.core.render.raster import Raster
@@ -57,7 +57,8 @@ def test_the_fit_moves_points_as_skinning_does_and_knows_their_slopes():
     body, rng = load_body(), Rng(1)
     chosen, fitted = rng.integers(0, body.vertex_count, 50), np.array([3, 6, 8])
     mix = sparse.eye_array(body.vertex_count, format="csr")[chosen]
-    articulation, world = Articulation(mix, np.zeros((50, 3)), body.average_shape, fitted), draw_pose(rng, [])[0]
+    linear = LinearBody.around(body.average_shape, np.eye(len(body.shape_names))[fitted])
+    articulation, world = Articulation(linear, mix), draw_pose(rng, [])[0]
     points, slopes = articulation(world, np.zeros(3))
     vertices, joints = body.rest(body.average_shape)
     transforms = skeleton.bone_transforms(joints, skeleton.pose_from_world(world, (0, 0)))

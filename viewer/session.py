@@ -22,6 +22,7 @@ from manikin.core.editing.painting import paint
 from manikin.core.editing.retouching import mirror
 from manikin.core.editing.sliders import measure, set_sliders, with_estimate
 from manikin.core.formats import project
+from manikin.core.formats.exif import stated_focal
 from manikin.core.formats.photo import read_photo
 from manikin.core.formats.video import Video, is_video
 from manikin.core.outfit.patterns import PART_NAMES
@@ -43,6 +44,7 @@ class Photo:
     file: Path | None  # the photo, video or project that it came from
     avatar: Avatar | None  # if from a project
     version: FileVersion | None  # of the file, before it was read
+    focal: float | None = None  # pixels, if the file states it
 
     @classmethod
     def of(cls, source: Path | Bytes, recovered: bool = False) -> "Photo":
@@ -55,7 +57,7 @@ class Photo:
             video = Video(source)
             source = video.still(video.seconds / 2)  # in which the person is chosen
         pixels = read_photo(source) if isinstance(source, Path) else source
-        return cls(pixels, at_most(pixels, PREVIEW_SIDE), file, avatar, version)
+        return cls(pixels, at_most(pixels, PREVIEW_SIDE), file, avatar, version, stated_focal(source))
 
     @property
     def source(self) -> Path | Bytes:
@@ -190,7 +192,7 @@ class Session(QObject):
         if self.avatar:
             self.refine(lambda avatar: ChooseBox(avatar, list(box), photo))
         elif self.photo:
-            self._request(MakeAvatar(self.photo.source, list(box)))
+            self._request(MakeAvatar(self.photo.source, list(box), self.photo.focal))
 
     def move_keypoint(self, name: str, pixel: tuple[float, float], photo: int = 0) -> None:
         # A second drag before the first has its answer must not undo the first.
@@ -320,7 +322,7 @@ class Session(QObject):
             self._end()
             self._take(photo.avatar)
         else:
-            self._request(MakeAvatar(photo.source))
+            self._request(MakeAvatar(photo.source, focal=photo.focal))
 
     def _take(self, new: Avatar) -> None:
         """Edits stay with their person, and are there again when that person is chosen again."""

@@ -10,7 +10,7 @@ _TRAITS = {
     "log_bulk": (np.log(23.5), 0.2),
     "brawn": (0.05, 0.2),
     "log_distance": (np.log(4.0), 0.5),
-    **{f"log_ease_{zone}": (np.log(0.018), 0.7) for zone in ZONES},
+    **{f"log_ease_{zone}": (np.log(0.012), 0.7) for zone in ZONES},
 }
 UNKNOWN_TRAITS = np.array(list(_TRAITS.values()))
 BULK, BRAWN, DISTANCE, EASES = 0, 1, 2, slice(3, None)

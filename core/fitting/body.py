@@ -4,14 +4,15 @@ The keypoints and the dense pose give the pose and the lengths. The outline, les
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..avatar.figure import Figure
 from ..avatar.known import NOTHING, Known
-from ..avatar.observation import Detection
+from ..avatar.observation import Detection, Observation
 from ..base.arrays import Floats, unit
-from ..body import anatomy, skeleton
+from ..body import anatomy, physique, skeleton
 from ..body.model import load_body
 from ..render.camera import Camera
 from .articulation import Articulation
@@ -57,6 +58,18 @@ def fit_bodies(detections: Sequence[Detection], known: Known = NOTHING) -> list[
     return [_stood_up(shape, view.rotations[:-1], view.up, view.camera) for view in views]
 
 
+def at_known_height(
+    figure: Figure, observations: tuple[Observation, ...], known: Known
+) -> tuple[Figure, tuple[Observation, ...]]:
+    """Fitting the head moves the crown a little. The whole scene is scaled, so the figure stays over its photos."""
+    if not known.height:
+        return figure, observations
+    ratio, bare = known.height / 100 / figure.height, physique.height_of(load_body().rest(figure.shape)[0])
+    shape = physique.with_height(figure.shape, bare + known.height / 100 - figure.height)
+    moved = (replace(o, camera=replace(o.camera, translation=ratio * o.camera.translation)) for o in observations)
+    return replace(figure, shape=shape, position=ratio * figure.position), tuple(moved)
+
+
 class _View:
     """One photo's pose and camera."""
 
@@ -88,9 +101,9 @@ class _View:
         lens, turns = np.arange(2, _PLACEMENT), slice(_PLACEMENT, _OWN)
         system[lens, lens] += self._lens.spread**-2
         system[lens, -1] += (self._placement[lens] - self._lens.expected) / self._lens.spread**2
-        values, slope = self._prior.residuals(self.rotations)
-        system[turns, turns] += slope.T @ slope
-        system[turns, -1] += slope.T @ values
+        for values, slope in (self._prior.residuals(self.rotations), self._targets.slants.residuals(self.rotations)):
+            system[turns, turns] += slope.T @ slope
+            system[turns, -1] += slope.T @ values
         system[:_OWN, :_OWN] += _TURN_DAMPING * np.eye(_OWN)
         return system
 

@@ -2,10 +2,12 @@
 
 import math
 import warnings
-from os import PathLike
 
+import numpy as np
 from PIL import Image
 from PIL.ExifTags import IFD, Base
+
+from .photo import Photo
 
 # For the shapes in which cameras save a photo: the millimetres that its longer side has on 35 mm film of one diagonal.
 # Phones cut 16:9 from 4:3, and keep the longer side.
@@ -15,10 +17,12 @@ _SAME_SHAPE = 0.01
 _FOCALS = (0.25, 30.0)  # times the longer side
 
 
-def stated_focal(path: str | PathLike[str]) -> float | None:
-    """In pixels. None if there is none, or the photo's shape shows that it was cropped; a resized one keeps its lens."""
+def stated_focal(photo: Photo) -> float | None:
+    """In pixels. None if there is none, or the photo's shape shows that it was cropped. It may have been resized."""
+    if isinstance(photo, np.ndarray):
+        return None
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(photo) as image:
             tags, (shorter, longer) = image.getexif().get_ifd(IFD.Exif), sorted(image.size)
         taken = sorted((tags.get(Base.ExifImageWidth) or shorter, tags.get(Base.ExifImageHeight) or longer))
         film = next((mm for shape, mm in _FILM.items() if _alike(shape, longer / shorter, taken[1] / taken[0])), None)
@@ -29,8 +33,8 @@ def stated_focal(path: str | PathLike[str]) -> float | None:
         else:
             dots = float(tags[Base.FocalPlaneXResolution]) / _MILLIMETRES_IN[tags.get(Base.FocalPlaneResolutionUnit, 2)]
             focal = float(tags[Base.FocalLength]) * dots / taken[1]
-    except (OSError, ValueError, TypeError, KeyError, ArithmeticError, SyntaxError):  # the photo is good without it
-        return None
+    except (OSError, ValueError, TypeError, KeyError, ArithmeticError, SyntaxError, Image.DecompressionBombError):
+        return None  # the photo is good without it
     return focal * longer if _FOCALS[0] < focal < _FOCALS[1] else None
 
 

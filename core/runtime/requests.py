@@ -32,11 +32,12 @@ class WarmUp:
 class MakeAvatar:
     photo: Bytes | Path  # pixels, or a video
     box: Sequence[float] | None = None
+    focal: float | None = None
 
     def run(self, networks: "Networks", report: Report) -> Avatar:
         from ..pipeline import make_avatar
 
-        return make_avatar(self.photo, box=self.box, networks=networks, report=report, sketch=True)
+        return make_avatar(self.photo, box=self.box, focal=self.focal, networks=networks, report=report, sketch=True)
 
 
 @dataclass(frozen=True)
