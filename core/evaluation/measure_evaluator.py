@@ -40,7 +40,7 @@ class MeasureEvaluator(Evaluator):
                 people[entry.person].append(entry)
         if not people:
             raise ManikinError(
-                f"{self.data}: its {config.split} split has nobody to measure. Draw some with `manikin generate --home`."
+                f"{self.data}: its {config.split} split has nobody to measure. Use `manikin generate --home`."
             )
         self._pictures, self.entries = people, [own[0] for own in people.values()]
         self._networks = Networks(config.device, config.backbone, self.weights, report)

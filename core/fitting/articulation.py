@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from ..base.arrays import Floats
-from ..body.model import load_body
+from ..body.model import BUILD, load_body
 from ..body.skeleton import posed_ancestors, posed_parents
 
 _SHAPE_STEP = 0.2
@@ -28,8 +28,9 @@ class LinearBody:
         """`directions` is (S, len(shape))."""
         body = load_body()
         start = body.coefficients(shape)
-        steps = np.diag(_SHAPE_STEP * np.where(shape > 0.5, -1, 1))
-        slopes = np.array([(body.coefficients(shape + step) - start) / step.sum() for step in steps])
+        steps = _SHAPE_STEP * np.eye(len(BUILD), len(shape)) * np.where(shape > 0.5, -1, 1)
+        slopes = np.eye(len(shape), len(start), len(start) - len(shape))  # a modifier is a row of the basis
+        slopes[: len(BUILD)] = [(body.coefficients(shape + step) - start) / step.sum() for step in steps]
         weights = np.vstack([start, directions @ slopes], dtype=np.float32)
         points = (body.basis.reshape(len(start), -1).T @ weights.T).reshape(-1, 3, len(weights))
         points[..., 0] += body.mean

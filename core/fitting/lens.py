@@ -55,7 +55,7 @@ class LensPrior:
         return Camera(self.turn, self.turn @ root, float(np.exp(placement[3])), self.centre, self.size)
 
     def project(self, placement: Floats, points: Floats) -> tuple[Floats, Floats, Floats]:
-        """The pixels (N, 2) of such points, and their derivatives by the point (N, 2, 3) and the placement (N, 2, 4)."""
+        """Their pixels (N, 2), and their derivatives by the point (N, 2, 3) and the placement (N, 2, 4)."""
         camera = self.camera(placement)
         view = camera.to_view(points)
         depth = np.maximum(-view[:, 2:], 0.2)

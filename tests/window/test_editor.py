@@ -179,3 +179,17 @@ def test_another_photo_keeps_the_edits_and_undoes(user, editor, sample, tmp_path
     assert len(user.wait().observations) == 2 and editor.body.sliders["height"].box.text() == "188.0 cm"
     user.press(Qt.Key.Key_Z, CTRL)
     assert len(user.window.session.avatar.observations) == 1
+
+
+def test_the_true_height_and_mass_fit_the_body_again_and_undo(user, editor):
+    fields, session = editor.body.known, user.window.session
+    user.qtbot.keyClicks(fields.true_height, "6ft1")
+    user.qtbot.keyClicks(fields.true_mass, "700")
+    fields.fit.click()
+    assert "from 25 to 300 kg" in user.message and not session.busy
+    fields.true_mass.setText("76")
+    user.press(Qt.Key.Key_Return, widget=fields.true_mass)
+    assert user.wait().known.mass == 76 and fields.true_height.text() == "185.4 cm" and user.window.isWindowModified()
+    assert editor.body.sliders["height"].value == pytest.approx(185.4, abs=0.1)
+    session.undo()
+    assert session.avatar.known.height is None and not fields.true_height.text()
