@@ -153,7 +153,7 @@ def photo_with(path, size, **tags):
     [
         ((300, 400), {"FocalLengthIn35mmFilm": 26}, 300.6),
         ((300, 400), {"FocalLengthIn35mmFilm": 26, "ExifImageWidth": 4032, "ExifImageHeight": 3024}, 300.6),
-        ((360, 240), {"FocalLength": 50, "FocalPlaneXResolution": 2540, "ExifImageWidth": 3600, "ExifImageHeight": 2400}, 500),
+        ((360, 240), {"FocalLength": 50, "FocalPlaneXResolution": 254}, 500),
         ((225, 400), {"FocalLengthIn35mmFilm": 26, "ExifImageWidth": 4032, "ExifImageHeight": 3024}, None),
         ((170, 400), {"FocalLengthIn35mmFilm": 26}, None),
         ((300, 400), {"FocalLengthIn35mmFilm": 0, "FocalLength": 4.2}, None),

@@ -92,6 +92,7 @@ class Avatar:
         pose, position = observation.stance or (figure.pose, figure.position)
         figure = replace(figure, pose=pose, position=position)
         return Avatar(replace(self.estimate, figure=figure, observations=(observation,)), self.edits)
+
     @property
     def known(self) -> Known:
         return self.estimate.known

@@ -17,10 +17,10 @@ from ..body.model import load_body
 from ..render.camera import Camera
 from .articulation import Articulation
 from .correspondences import correspondences
+from .girths import EasePrior, RimFinder
 from .lens import LensPrior
 from .priors import PosePrior
 from .shape_prior import ShapePrior, pooled_traits
-from .silhouette import EasePrior, Silhouette
 
 _STEPS, _OUTLINE_FROM = 10, 3
 _PLACEMENT, _BONES = 4, len(anatomy.POSED_BONES)
@@ -66,7 +66,14 @@ def at_known_height(
         return figure, observations
     ratio, bare = known.height / 100 / figure.height, physique.height_of(load_body().rest(figure.shape)[0])
     shape = physique.with_height(figure.shape, bare + known.height / 100 - figure.height)
-    moved = (replace(o, camera=replace(o.camera, translation=ratio * o.camera.translation)) for o in observations)
+    moved = (
+        replace(
+            each,
+            camera=replace(each.camera, translation=ratio * each.camera.translation),
+            stance=each.stance and (each.stance[0], ratio * each.stance[1]),
+        )
+        for each in observations
+    )
     return replace(figure, shape=shape, position=ratio * figure.position), tuple(moved)
 
 
@@ -77,7 +84,7 @@ class _View:
         self._prior, self._targets = PosePrior.of(found.keypoints), correspondences(found.keypoints, found.dense_pose)
         self._lens, self._shape, self._ease = LensPrior.of(found, self._prior.guess, shape.height), shape, ease
         self._articulation = Articulation(shape.body, self._targets.mix, self._targets.stand_off)
-        self._silhouette = Silhouette(found.dense_pose, found.photo, shape.body)
+        self._rims = RimFinder(found.dense_pose, found.photo, shape.body)
         self._placement = self._lens.start
         self.rotations = np.concatenate([self._prior.guess, np.eye(3)[None]])
 
@@ -124,7 +131,7 @@ class _View:
         )
 
     def _outline_rows(self, change: Floats, looseness: Floats) -> Floats:
-        rim = self._silhouette.rim(self.rotations[:-1], change, self.camera)
+        rim = self._rims.rim(self.rotations[:-1], change, self.camera)
         points, slopes = Articulation(self._shape.body, rim.mix)(self.rotations[:-1], change)
         _, by_point, by_placement = self._lens.project(self._placement, points)
         errors, weights, by_ease = self._ease.residuals(rim, looseness)

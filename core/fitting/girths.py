@@ -45,7 +45,7 @@ class Rim:
     touching: Bools  # (n,) another limb lies against it
 
 
-class Silhouette:
+class RimFinder:
     def __init__(self, dense: DensePose, photo: Bytes, body: LinearBody) -> None:
         self._crop, self._labels = dense.crop, dense.labels
         size = self._labels.shape[::-1]
