@@ -39,6 +39,7 @@ class Window(Protocol):
     def update_theme(self) -> None: ...
     def use_weights(self, run: Path | None) -> None: ...
     def show_jobs(self) -> object: ...
+    def show_video(self) -> None: ...
     def show_keys(self) -> None: ...
     def show_about(self) -> None: ...
 
@@ -116,6 +117,7 @@ MENUS: dict[str, list[Action | None]] = {
         Action(
             "attention", "Show or Hide &Attention", lambda w: w.workbench.attention.shown.toggle(), "A", needs="avatar"
         ),
+        Action("video", "Pla&y Dense Pose", lambda w: w.show_video(), "V", "motion-play-outline", "video"),
         None,
         Action("dark", "&Dark Theme", lambda w: w.update_theme(), "Ctrl+D", "theme-light-dark", checkable=True),
     ],
@@ -145,6 +147,7 @@ TOOLBAR = (
     "left",
     "back",
     "photo",
+    "video",
     None,
     "jobs",
 )

@@ -16,6 +16,7 @@ from manikin.core.base.arrays import Bytes, Floats
 from manikin.core.base.errors import DifferentPersonError, NobodyFoundError, UnreadableFileError, explain
 from manikin.core.base.progress import Progress
 from manikin.core.formats import project
+from manikin.core.formats.video import is_video
 from manikin.core.runtime.queue import JobQueue
 from manikin.core.runtime.requests import Remake, RemovePhoto, SetMainPhoto
 from manikin.core.runtime.worker import NetworkChoice
@@ -31,6 +32,7 @@ from .file_dialogs import FileDialogs, pixels_of
 from .jobs_window import JobsWindow
 from .recovery import Recovery
 from .session import Photo, Session
+from .video_window import VideoWindow
 from .workbench import Workbench
 
 _ABOUT = """<h3>Manikin</h3><p>A textured, rigged 3D avatar from one photo, made on this computer.</p>
@@ -49,7 +51,7 @@ class MainWindow(QMainWindow):
         self.files = FileDialogs(self, self.session, self.workbench.avatar.view, settings)
         self.editor = Editor(self.session, self.workbench)
         self.workbench.add_editor(self.editor)
-        self.help = HelpWindow(self)
+        self.help, self.video = HelpWindow(self), VideoWindow(self)
         self.recovery, self.queue = Recovery(self.session, recovery_folder), JobQueue()
         self.jobs: JobsWindow | None = None
         self.start_screen, self.message = StartScreen(), MessageBar()
@@ -77,6 +79,7 @@ class MainWindow(QMainWindow):
         self.statusBar().setMinimumHeight(cancel.sizeHint().height() + 6)
         self._connect()
         self._restore()
+        self.commands["video"].setVisible(False)
         self._update_actions()
 
     def open(self, source: Path | Bytes) -> None:
@@ -102,6 +105,10 @@ class MainWindow(QMainWindow):
         self.jobs.show()
         self.jobs.raise_()
         return self.jobs
+
+    def show_video(self) -> None:
+        if self._video_file:
+            self.video.play(self._video_file, self.session.networks)
 
     def use_weights(self, run: Path | None) -> None:
         """A run's latest checkpoint, or the shipped weights; the open avatar is made again with them."""
@@ -184,8 +191,14 @@ class MainWindow(QMainWindow):
         self.session.close()
         self.recovery.close()
         self.help.close()
+        self.video.close()
         if self.jobs:
             self.jobs.close()
+
+    @property
+    def _video_file(self) -> Path | None:
+        file = self.session.photo.file if self.session.photo else None
+        return file if file and is_video(file) else None
 
     def _may_stop_jobs(self) -> bool:
         self.queue.poll()
@@ -258,6 +271,7 @@ class MainWindow(QMainWindow):
             "avatar": history,
             "work": session.busy,
             "weights": weights,
+            "video": self._video_file,
         }
         if history:
             has |= {"past": history.past, "future": history.future, "edits": history.present.edits}
@@ -269,6 +283,9 @@ class MainWindow(QMainWindow):
 
     def _show_photo(self, photo: Photo) -> None:
         self.pages.setCurrentWidget(self.workbench)
+        self.commands["video"].setVisible(bool(self._video_file))
+        if photo.file != self.video.file:
+            self.video.close()
         self._show_all_panes()
         self.workbench.photo.show_photo(photo.pixels, photo.preview)
         # Qt reads "[*]" in a title as the place for its mark of unsaved changes, unless it is doubled.

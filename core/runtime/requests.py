@@ -9,7 +9,9 @@ from ..avatar.document import Avatar
 from ..avatar.known import Known
 from ..avatar.surface import PoseName
 from ..base.arrays import Bytes
-from ..base.progress import Report
+from ..base.progress import Progress, Report
+from ..formats.overlaid_frames import OverlaidFrame
+from ..formats.video import Video
 
 if TYPE_CHECKING:
     from ..pipeline import Networks
@@ -117,6 +119,21 @@ class Remake:
         from ..pipeline import remake
 
         return remake(self.avatar, networks=networks, report=report)
+
+
+@dataclass(frozen=True)
+class FollowPeople:
+    """Each frame is reported as it is done, as an `OverlaidFrame`."""
+
+    video: Path
+
+    def run(self, networks: "Networks", report: Report) -> None:
+        from ..tracking.videos import dense_pose_frames
+
+        video = Video(self.video)
+        for frame, found in zip(video.frames(), dense_pose_frames(self.video, networks=networks), strict=True):
+            done = min((frame.number + 1) / max(video.frame_count, 1), 1)
+            report(Progress("Following people", done, OverlaidFrame.of(frame, found)))
 
 
 @dataclass(frozen=True)
