@@ -51,13 +51,13 @@ from .pipeline import remove_photo as remove_photo
 from .pipeline import set_known as set_known
 from .pipeline import set_main_photo as set_main_photo
 from .pytorch3d.meshes import to_pytorch3d as to_pytorch3d
+from .runtime.generation import generate as generate
 from .runtime.jobs import evaluate as evaluate
 from .runtime.jobs import resume as resume
 from .runtime.jobs import run_job as run_job
 from .runtime.jobs import train as train
 from .smpl.registration import export_smpl as export_smpl
 from .synth.config import GenerationConfig as GenerationConfig
-from .synth.dataset import generate as generate
 from .tracking.files import write_dense_pose as write_dense_pose
 from .tracking.photos import dense_pose as dense_pose
 from .tracking.videos import dense_pose_frames as dense_pose_frames

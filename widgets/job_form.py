@@ -41,6 +41,7 @@ PRESETS: dict[str, tuple[str, str, dict[str, Any]]] = {
         "my-photos",
         {
             "network": "texture",
+            "data": "",
             "start_from": SHIPPED,
             "steps": 200,
             "batch": 8,
@@ -48,6 +49,7 @@ PRESETS: dict[str, tuple[str, str, dict[str, Any]]] = {
             "checkpoint_every": 20,
         },
     ),
+    "Train the skin conversion on my photos": ("train", "skin", {"network": "skin", "data": "", "steps": 2000}),
     "Evaluate dense pose": ("evaluate", "dense-pose-scores", {"subject": "dense-pose"}),
     "Evaluate garments": ("evaluate", "garment-scores", {"subject": "garments"}),
     "Evaluate body measures": ("evaluate", "measure-scores", {"subject": "measures"}),
@@ -77,6 +79,7 @@ _TITLES = {
     "reid_resnet": "Weights for CosSim-R",
     "seed": "Random seed",
     "shares": "Pieces in a batch",
+    "skin": "Skin conversion",
     "split": "Part of the set",
     "sports": "Sportswear",
     "start_from": "Weights to start from",
@@ -120,7 +123,7 @@ class JobForm(QWidget):
     def fill(self) -> None:
         """With the chosen preset."""
         job, _, values = PRESETS[self.preset.currentText()]
-        values = values | ({} if "start_from" in values else {"data": self.latest_set})
+        values = {"data": self.latest_set} | values
         page = QWidget()
         form, self.fields = QFormLayout(page), {}
         for each in fields(JOBS[job]):

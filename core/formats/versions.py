@@ -37,3 +37,5 @@ SET = Format("generated set", 3)  # 2: garment, normal and shading maps. 3: vers
 EXAMPLE_CACHE = Format("cache", 3)  # a set's cut-out pictures and labels; older ones are cut again
 FEATURE_CACHE = Format("cache", 1)  # in the file's name, so that only this version's are read
 VIEW_CACHE = Format("cache", 2)  # a run's fits to photos; older ones are fitted again
+SKIN_CACHE = Format("cache", 1)  # a run's cut-out skin
+PORTRAIT_CACHE = Format("cache", 1)  # a set's fitted portraits

@@ -13,6 +13,7 @@ from ..formats.photo import photos_in
 from ..formats.run_files import RESULTS, log, read_results
 from ..synth.config import GenerationConfig
 from ..synth.manifest import read_manifest
+from ..synth.skin_conversion import load_converter, weights_of
 from ..training.config import TrainingConfig
 from ..training.datasets import is_generated
 from .runs import load_config, start_run, tracking
@@ -64,7 +65,7 @@ def resume(run: str | PathLike[str], report: Report = ignore, **changes: Any) ->
 
             run_evaluation(config, run, track)
             return run / RESULTS
-        from ..synth.dataset import generate
+        from .generation import generate
 
         assert isinstance(config, GenerationConfig)
         processes = config.processes or cores_per_process()
@@ -81,6 +82,7 @@ def resume(run: str | PathLike[str], report: Report = ignore, **changes: Any) ->
             config.fashion,
             config.close_ups,
             config.home,
+            skin=config.skin,
         )
         process_group.barrier()
         return run
@@ -90,6 +92,8 @@ def check_data(config: JobConfig) -> None:
     """Refuse a wrong folder at once, before a run is made."""
     if isinstance(config, GenerationConfig) and config.assets and not Path(config.assets).expanduser().is_dir():
         raise ManikinError(f"{config.assets}: there is no such folder of assets.")
+    if isinstance(config, GenerationConfig) and config.skin:
+        load_converter(weights_of(config.skin))
     if not isinstance(config, TrainingConfig | EvaluationConfig):
         return
     if isinstance(config, EvaluationConfig):
@@ -104,7 +108,7 @@ def check_data(config: JobConfig) -> None:
         return
     if any((folder / "people").glob("*.npz")):
         raise ManikinError(f"{folder}: Manikin 0.1 drew this set. Run the same `manikin generate` again.")
-    if (config.network if isinstance(config, TrainingConfig) else config.subject) not in ("texture", "reid"):
+    if (config.network if isinstance(config, TrainingConfig) else config.subject) not in ("texture", "reid", "skin"):
         raise ManikinError(f"{folder}: no generated pictures here. Make some with `manikin generate`.")
     if not photos_in(folder):
         raise ManikinError(f"{folder}: no generated pictures here, and no photos. Make some with `manikin generate`.")

@@ -4,9 +4,10 @@ import logging
 import re
 import zlib
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from ..formats.photo import SUFFIXES, read_photo
 from ..render.sampling import shrink
 from .garments import Wearable, load_garment
 from .lighting import load_environment
+
+if TYPE_CHECKING:
+    from .portraits import Portrait
 
 _WORN_FOLDERS = ("hair", "hats", "shoes", "glasses")
 _UNWORN_FOLDERS = ("eyes", "eyebrows", "eyelashes", "teeth", "tongue", "proxymeshes")
@@ -33,14 +37,18 @@ class Assets:
     clips: list[Floats] = field(default_factory=list)  # each (frames, posed bones, 3, 3)
     lights: list[Floats] = field(default_factory=list)
     skins: list[Bytes] = field(default_factory=list)
+    faces: list["Portrait"] = field(default_factory=list)
     fabrics: list[Bytes] = field(default_factory=list)
     surfaces: list[Bytes] = field(default_factory=list)
     panoramas: list[Bytes] = field(default_factory=list)
     backgrounds: list[Bytes] = field(default_factory=list)
 
 
-def load_assets(folder: Path | None) -> tuple[Assets, Assets]:
-    """Those for training, and those held out from it. A file that cannot be used is named in the log and skipped."""
+def load_assets(folder: Path | None, portraits: Mapping[Path, "Portrait"] | None = None) -> tuple[Assets, Assets]:
+    """Those for training, and those held out from it. A file that cannot be used is named in the log and skipped.
+
+    `portraits` are those of its portraits that have been fitted.
+    """
     if folder is None:
         return Assets(), Assets()
     if not folder.is_dir():
@@ -50,7 +58,11 @@ def load_assets(folder: Path | None) -> tuple[Assets, Assets]:
     found: dict[str, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
     for path in files:
         try:
-            library, asset = _load(path, [name.lower() for name in path.relative_to(folder).parts], with_materials)
+            if is_portrait(path, folder):
+                asset = (portraits or {}).get(path)
+                library = "faces" if asset else ""
+            else:
+                library, asset = _load(path, [name.lower() for name in path.relative_to(folder).parts], with_materials)
         except (ManikinError, OSError) as error:
             logging.getLogger(__name__).warning("Skipped %s", explain(error))
             continue
@@ -61,6 +73,10 @@ def load_assets(folder: Path | None) -> tuple[Assets, Assets]:
     unseen[:] = [clip for clip in unseen if not _repeats(clip, trained)]
     first, second = (_gathered({name: lists[side] for name, lists in found.items()}) for side in (0, 1))
     return first, second
+
+
+def is_portrait(path: Path, folder: Path) -> bool:
+    return "faces" in (name.lower() for name in path.relative_to(folder).parts[:-1]) and path.suffix.lower() in SUFFIXES
 
 
 def _load(path: Path, names: list[str], with_materials: set[Path]) -> tuple[str, Any]:

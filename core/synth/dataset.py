@@ -21,10 +21,12 @@ from .config import GenerationConfig
 from .labels import record_of
 from .manifest import claim_series
 from .people import Person, draw_person
+from .portraits import MakeAvatar, fit_portraits, fitted_portraits
 from .record import SIZE, SPLITS, image_path, label_paths, load_arrays
 from .rng import Rng
 from .scenes import Plan, draw_scene
 from .sheet import write_close_up_sheet, write_contact_sheet
+from .skin_conversion import load_converter, weights_of, with_converted_skin
 
 MOST_VIEWS = 16
 _CAST = 8  # people who are drawn together, each the subject of some pictures and a bystander in others
@@ -61,6 +63,8 @@ def generate(
     fashion: bool = False,
     close_ups: str = "none",
     home: bool = False,
+    skin: str | PathLike[str] | None = None,
+    make_avatar: MakeAvatar | None = None,
 ) -> None:
     """Draw those of the seed's first `count` pictures that the folder lacks, and list all that it holds.
 
@@ -68,6 +72,7 @@ def generate(
     `fashion` shows people close, mostly whole and standing. With `views` above 1, each person is shown from
     that many sides in one light. `close_ups` may be `face` or `hand`, to draw only those.
     `home` shows each person from the front and from the side, standing alone before a phone.
+    `skin` names the weights of a skin conversion. `make_avatar` fits the portraits among the assets.
     """
     if not (count > 0 and seed >= 0 and 1 <= views <= MOST_VIEWS):
         raise ManikinError(f"The count must be above 0, the seed 0 or more, and the views from 1 to {MOST_VIEWS}.")
@@ -76,10 +81,17 @@ def generate(
         fashion=fashion,
         close_ups=close_ups,
         home=home,
+        skin=os.fspath(skin) if skin else None,
     )
+    if config.skin:
+        load_converter.cache_clear()  # its run may have gone on
+        load_converter(weights_of(config.skin))
     series, done = _Series(Path(folder), config), 0
     with ProcessGroup.joined() as process_group:
         claim_series(series.folder, config)
+        if config.assets and make_avatar and close_ups == "none" and process_group.is_main:
+            fit_portraits(Path(config.assets), series.folder, make_avatar, report)
+        process_group.barrier()
         (series.folder / "annotations").mkdir(exist_ok=True)
         groups = islice(_groups(series, count), process_group.rank, None, process_group.size)
         for drawn in in_processes(partial(_draw_group, series), groups, processes):
@@ -108,8 +120,8 @@ def _groups(series: _Series, count: int) -> Iterator[tuple[str, range]]:
 
 
 @cache
-def _assets(folder: str | None) -> tuple[Assets, Assets]:
-    return load_assets(Path(folder) if folder else None)
+def _assets(folder: str | None, set_folder: Path) -> tuple[Assets, Assets]:
+    return load_assets(Path(folder), fitted_portraits(Path(folder), set_folder)) if folder else load_assets(None)
 
 
 def _draw_group(series: _Series, group: tuple[str, range]) -> int:
@@ -120,7 +132,7 @@ def _draw_group(series: _Series, group: tuple[str, range]) -> int:
         return Rng(config.seed, SPLITS.index(split) + 10 * config.crowds + 100 * config.views, number, stream)
 
     def assets() -> Assets:
-        return _assets(config.assets)[split != "train"]
+        return _assets(config.assets, series.folder)[split != "train"]
 
     @cache
     def person(number: int) -> Person:
@@ -144,7 +156,10 @@ def _draw_group(series: _Series, group: tuple[str, range]) -> int:
         others = [other for other in range(first, first + _CAST) if other != number]
         scene = draw_scene(rng, setting, assets(), plan, person(number), lambda: person(rng.pick(others)))
         identity = f"{config.series}-{split}-{number}"
-        record_of(scene, plan, person(number), identity, int(rng.integers(60, 96))).save(series.path(split, index))
+        record = record_of(scene, plan, person(number), identity, int(rng.integers(60, 96)))
+        if config.skin:
+            record = with_converted_skin(record, weights_of(config.skin))
+        record.save(series.path(split, index))
 
     for index in indices:
         if not series.path(split, index).exists():

@@ -36,9 +36,14 @@ def skin_colour(darkness: float) -> Floats:
     return np.array([np.interp(place, range(len(_SKIN_TONES)), channel) for channel in _SKIN_TONES.T])
 
 
-def bare_skin(rng: Rng, assets: Assets, darkness: float) -> Bytes:
-    """A skin texture, carried over to a tone from 0 (the lightest) to 1."""
-    tone = skin_colour(darkness) * rng.normal(1, 0.02, 3)
+def darkness_of(colour: Floats) -> float:
+    """The tone that is as light as a colour."""
+    return float(np.interp(-colour.mean(), -_SKIN_TONES.mean(axis=1), np.linspace(0, 1, len(_SKIN_TONES))))
+
+
+def bare_skin(rng: Rng, assets: Assets, darkness: float, colour: Floats | None = None) -> Bytes:
+    """A skin texture, carried over to a colour, or else to a tone from 0 (the lightest) to 1."""
+    tone = skin_colour(darkness) * rng.normal(1, 0.02, 3) if colour is None else colour
     if not assets.skins:
         return np.tile(to_bytes(tone), (TEXTURE_SIZE, TEXTURE_SIZE, 1))
     skin = cv2.resize(rng.pick(assets.skins), (TEXTURE_SIZE, TEXTURE_SIZE))
@@ -46,7 +51,7 @@ def bare_skin(rng: Rng, assets: Assets, darkness: float) -> Bytes:
     return cv2.transform(skin, np.diag(255 * tone / np.maximum(chest, 1)))
 
 
-def paint_face(rng: Rng, canvas: Canvas, hair: Floats, masculinity: float) -> None:
+def paint_face(rng: Rng, canvas: Canvas, hair: Floats, masculinity: float, sunglasses: bool = True) -> None:
     at = places()
     face = np.flatnonzero(at.head & (at.z > 0.04))
     side, y, z = at.side[face], at.y[face], at.z[face]
@@ -73,7 +78,7 @@ def paint_face(rng: Rng, canvas: Canvas, hair: Floats, masculinity: float) -> No
         at.eyes[face] * oval(_EYE, 0.0065, 0.0065),
         rng.pick(((0.12, 0.07, 0.04),) * 3 + ((0.2, 0.3, 0.38),)) * np.ones(3),
     )
-    if rng.happens(0.17):  # sunglasses
+    if sunglasses and rng.happens(0.17):
         lenses = oval((0.033, 1.594), 0.029, rng.uniform(0.016, 0.025))
         lenses = lenses + (abs(y - 1.604) < 0.003) * (z > 0.06)
         tint(lenses, rng.uniform(0.02, 0.14, 3))

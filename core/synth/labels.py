@@ -51,6 +51,7 @@ def record_of(scene: Scene, plan: Plan, person: Person, identity: str, quality: 
         hem=np.array(person.hem, np.float32),
         about_json=as_bytes(json.dumps(about).encode()),
         annotation_json=as_json(annotation) if annotation else as_bytes(b""),
+        head=person.head,
         garment=GARMENT_OF.take(worn),
         texture_garment=GARMENT_OF.take(person.texture[2::4, 2::4, 3]),
         normal=_on_subject(visible, NORMAL_STEPS * scene.stage.facing_normals(visible)),

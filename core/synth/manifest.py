@@ -12,6 +12,7 @@ from ..base.processes import ProcessGroup
 from ..formats.versions import SET, VERSION_KEY
 from .config import GenerationConfig
 from .record import load_arrays
+from .skin_conversion import weights_of
 
 _MANIFEST = "set.json"
 _SAMPLED_PICTURES = 64
@@ -32,11 +33,14 @@ def read_manifest(folder: Path) -> dict[str, str | None]:
 def claim_series(folder: Path, config: GenerationConfig) -> None:
     """Record the series' assets. Pictures that exist are never drawn again, so other assets than theirs are refused."""
     manifest, fingerprint = read_manifest(folder), _fingerprint(config.assets)
+    if config.skin:
+        fingerprint = f"{fingerprint} {hashlib.sha256(weights_of(config.skin).read_bytes()).hexdigest()}"
     if drawn := list(islice(folder.glob(f"labels/*/{config.series}-[0-9]*/[0-9]*.npz"), _SAMPLED_PICTURES)):
         same = manifest[config.series] == fingerprint if config.series in manifest else _agrees(folder, config, drawn)
         if not same:
             raise ManikinError(
-                f"{folder}: its pictures of seed {config.seed} were not drawn with the same assets. "
+                f"{folder}: its pictures of seed {config.seed} were not drawn with the same assets"
+                f"{' and skin conversion' * bool(config.skin)}. "
                 "Choose another folder, or another --seed to add pictures to this one."
             )
     ProcessGroup.current().barrier()

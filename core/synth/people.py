@@ -10,6 +10,7 @@ from ..base.arrays import Bools, Bytes, Floats, Ints, to_bytes
 from ..body import physique
 from ..body.anatomy import Material
 from ..body.charts import load_charts
+from ..body.head import load_head
 from ..body.measurements import tape
 from ..body.model import BUILD, load_body
 from ..body.skeleton import bone_transforms, posed_joints, skin, strongest_bones
@@ -51,6 +52,7 @@ class Person:
     outfit: Outfit | PartOutfit | None
     hem: float  # of the skirt or of a garment like one; 0 if there is none
     worn: list[Worn]
+    head: Floats | None = None  # a portrait's; see `HeadSpace`
 
     @property
     def waist(self) -> float:
@@ -109,16 +111,24 @@ def _shape_of_bmi(rng: Rng, bmi: float, brawn: float) -> Floats:
 def draw_person(rng: Rng, assets: Assets, sporting: bool = False, home: bool = False) -> Person:
     body = load_body()
     shape = _shape_of_bmi(rng, rng.uniform(*_MEASURED_BMI), rng.normal(0.03, 0.1)) if home else draw_shape(rng)
+    portrait = rng.pick(assets.faces) if assets.faces else None
+    shape, head = (portrait.in_shape(shape), portrait.head) if portrait else (shape, None)
     bare, joints = body.rest(shape)
+    if head is not None:
+        steps = load_head().steps(head)
+        bare, joints = bare + steps[: body.vertex_count], joints + steps[body.vertex_count :]
     feminine = shape[0] < 0.5
     garments = _choose_garments(rng, assets, feminine)
     if sporting:
         garments = [garment for garment in garments if garment.kind == "shoes"]
     kinds = {garment.kind for garment in garments}
 
-    tone = rng.random() ** 1.15
-    canvas, hair = Canvas(faces.bare_skin(rng, assets, tone)), faces.hair_colour(rng)
-    faces.paint_face(rng, canvas, hair, shape[0])
+    colour = portrait.skin_colour if portrait else None
+    tone = rng.random() ** 1.15 if colour is None else faces.darkness_of(colour)
+    canvas, hair = Canvas(faces.bare_skin(rng, assets, tone, colour)), faces.hair_colour(rng)
+    faces.paint_face(rng, canvas, hair, shape[0], sunglasses=not portrait)
+    if portrait:
+        portrait.paint(canvas)
     shod = "shoes" in kinds or rng.happens(0.94)
     boots = outfits.paint_shoes(rng, assets, canvas) if shod and "shoes" not in kinds else 0.0
     outfits.paint_underlayer(
@@ -162,7 +172,7 @@ def draw_person(rng: Rng, assets: Assets, sporting: bool = False, home: bool = F
         for each in (texture, undermost) if garment.kind != "glasses" else ():
             _print_on_body(each, garment, dyed)
     hems = [outfit.hem if outfit else 0.0, *(garment.hem for garment in garments)]
-    return Person(shape, tone, bare, outer, joints, texture, undermost, outfit, max(hems), worn)
+    return Person(shape, tone, bare, outer, joints, texture, undermost, outfit, max(hems), worn, head)
 
 
 def _textures(canvas: Canvas, outfit: Outfit | PartOutfit | None, skin_colour: Floats) -> tuple[Bytes, Bytes]:

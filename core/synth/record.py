@@ -51,6 +51,7 @@ class Record:
     normal: Array | None = None  # (h, w, 3) in the camera's frame, times NORMAL_STEPS
     shading: Array | None = None  # the log of the picture over the unlit colour, less its mean, times SHADING_STEPS
     texture_garment: Bytes | None = None  # the outermost at each texel, seen or not
+    head: Floats | None = None  # the identity of a head from a portrait; see `HeadSpace`
 
     @property
     def picture(self) -> Bytes:
@@ -69,7 +70,8 @@ class Record:
         for file in (path, image_path(path)):
             file.parent.mkdir(parents=True, exist_ok=True)
         write_bytes(image_path(path), self.jpeg.tobytes())
-        save_arrays(path, {field.name: getattr(self, field.name) for field in fields(self)[1:]})
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        save_arrays(path, {name: values for name, values in arrays.items() if values is not None})
 
     @classmethod
     def load(cls, path: Path) -> "Record":

@@ -9,13 +9,14 @@ from ..networks.names import DEVICES, NETWORKS, VARIANTS
 
 # An optimiser and its learning rate. UltraPose's paper and Texformer's code both have the second.
 _COMPACT_RECIPE, _PAPER_RECIPE = ("muon", 2e-3), ("adam", 1e-4)
+_PIX2PIX_RATE = 2e-4
 
 
 @dataclass(frozen=True)
 class TrainingConfig(JobConfig):
     job: ClassVar[str] = "train"
     network: str = setting_field(MISSING, "the network to train", "choice", NETWORKS, positional=True)
-    data: str = setting_field(MISSING, "a generated set; for texture and reid, also a folder of photos", "folder")
+    data: str = setting_field(MISSING, "a generated set; for texture, reid and skin, also a folder of photos", "folder")
     steps: int = setting_field(5000, "steps of the optimiser", "int", least=1, resumable=True)
     batch: int = setting_field(16, "pictures a step", "int", least=2, most=4096)
     learning_rate: float = setting_field(0.0, "the highest learning rate; 0 is the preset's", "float", resumable=True)
@@ -58,6 +59,8 @@ class TrainingConfig(JobConfig):
         """The optimiser and the highest learning rate, with the preset's for those that are not given."""
         from_paper = self.preset == "paper" and self.network != "reid"  # neither paper trains PCB
         optimiser, rate = _PAPER_RECIPE if from_paper else _COMPACT_RECIPE
+        if from_paper and self.network == "skin":
+            rate = _PIX2PIX_RATE
         return optimiser if self.optimiser == "auto" else self.optimiser, self.learning_rate or rate
 
     def resumed_with(self, changes: dict[str, Any]) -> Self:

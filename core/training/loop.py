@@ -27,6 +27,7 @@ from .landmark_task import LandmarkTask
 from .loading import as_tensors, batches, on_device
 from .optimiser import Optimiser
 from .pose_tasks import DensePoseTask, KeypointTask, PeopleTask
+from .skin_task import SkinTask
 from .task import Batch, Task
 from .texture_tasks import ReidTask, texture_task
 
@@ -38,6 +39,7 @@ TASKS = {
     "landmarks": LandmarkTask,
     "texture": texture_task,
     "reid": ReidTask,
+    "skin": SkinTask,
 }
 _WARM_UP_STEPS = 40
 _DECAYING_SHARE = 0.6  # of the run, over which the learning rate falls to zero
