@@ -15,6 +15,7 @@ from .editing.outfit import parts_of as parts_of
 from .editing.outfit import put_on as put_on
 from .editing.outfit import recolour as recolour
 from .editing.outfit import set_cut as set_cut
+from .editing.outfit import set_hair_style as set_hair_style
 from .editing.outfit import take_off as take_off
 from .editing.painting import erase as erase
 from .editing.painting import fill as fill

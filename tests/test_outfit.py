@@ -89,7 +89,7 @@ def skin_through_cloth(figure, clip):
             whole, outside = (
                 Raster(camera.size).draw(points, faces) for faces in (surface.faces, cloth[a * d < b * c])
             )
-            through = np.isin(whole.face, np.flatnonzero(covered[skin].all(axis=1))) & (
+            through = np.isin(whole.face, np.flatnonzero(covered.take(skin, mode="clip").all(axis=1))) & (
                 outside.depth < whole.depth + 0.05
             )
             yield through.sum() / (whole.face >= 0).sum()

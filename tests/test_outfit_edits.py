@@ -39,6 +39,7 @@ def test_the_sample_wears_a_top_trousers_shoes_and_hair(avatar):
 @pytest.mark.parametrize(("part", "name"), [(part, name) for part in PART_NAMES for name in KINDS[part].parameters])
 def test_each_parameter_changes_its_part_and_no_measure(avatar, part, name):
     dressed, limits = core.put_on(avatar, part), KINDS[part].parameters[name]
+    dressed = core.set_cut(dressed, part, {"bun": 8}) if name == "knot" else dressed
     least, most = (core.set_cut(dressed, part, {name: value}) for value in (limits.least, limits.most))
     # Alone, since another part may hide the edge that moves. Tucking in shows only beside another.
     shown = PART_NAMES if limits.switch else [part]
@@ -46,7 +47,8 @@ def test_each_parameter_changes_its_part_and_no_measure(avatar, part, name):
         core.surface_of(replace(each.figure, parts=tuple(p for p in each.figure.parts if p.name in shown)))
         for each in (least, most)
     )
-    assert not np.array_equal(*(each.vertices[each.faces[each.parts[part]]] for each in (first, second)))
+    shapes = (each.vertices[each.faces[each.parts[part]]] for each in (first, second))
+    assert not np.array_equal(*((first.assembly.opacity, second.assembly.opacity) if name == "tinted" else shapes))
     assert core.parts_of(most)[part][name].value == limits.most and core.measure(most) == core.measure(avatar)
 
 

@@ -19,6 +19,7 @@ class Wardrobe:
         self._session, self._page = session, page
         page.choice.currentIndexChanged.connect(self.show)
         page.cut.connect(self._cut)
+        page.styled.connect(lambda style: session.edit(partial(outfit.set_hair_style, style=style)))
         page.worn.toggled.connect(self._wear)
         page.kind.clicked.connect(self._change_kind)
         page.colour.clicked.connect(self._recolour)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QPushButton, QVBoxLayout, QWidget
 
 from manikin.core.avatar.restyling import OTHER_KIND
 from manikin.core.editing.sliders import Slider
+from manikin.core.outfit.head.kinds import BALD, HAIR_STYLES
 from manikin.core.outfit.parts import KINDS
 from manikin.core.outfit.patterns import PART_NAMES
 
@@ -15,7 +16,8 @@ from .edit_panels import EditPanel, title_of
 from .value_slider import ValueSlider
 
 _PARTS = {"outer": "Jacket or coat"}
-_SWITCHES = {"tucked": "Tucked in"}
+_STYLES = (*HAIR_STYLES, BALD)
+_SWITCHES = {"tinted": "Sunglasses", "tucked": "Tucked in"}
 _OPEN = 14.0  # centimetres between the fronts of a coat that is opened with one click
 _ADVICE = "Click a part on the avatar, or choose it here. Lengths are those on a body of average height."
 _ONE_SURFACE = "This avatar was made as one surface. Remake it from its photos to give it parts; your edits stay."
@@ -23,6 +25,7 @@ _ONE_SURFACE = "This avatar was made as one surface. Remake it from its photos t
 
 class OutfitPanel(EditPanel):
     cut = Signal(str, float, bool)  # a parameter of the chosen part, its value, and whether that is final
+    styled = Signal(str)  # a hair style
 
     def __init__(self) -> None:
         super().__init__("outfit")
@@ -33,6 +36,7 @@ class OutfitPanel(EditPanel):
             QPushButton("Colour…"),
             QPushButton("Remake from the Photos"),
         )
+        self.style_choice = combo_box(("Change the Style…", *(name.capitalize() for name in _STYLES)), "Hair style")
         self.borrow = with_tooltip(QPushButton("From Another Avatar…"), "Put on this part of a saved avatar")
         self.parameters: dict[str, ValueSlider] = {}
         self.switches: dict[str, QCheckBox] = {}
@@ -42,6 +46,7 @@ class OutfitPanel(EditPanel):
         column.setSpacing(3)
         column.addWidget(note(_ADVICE))
         column.addLayout(row(self.choice, None, self.worn))
+        column.addWidget(self.style_choice)
         for name, parameter in {n: each for kind in KINDS.values() for n, each in kind.parameters.items()}.items():
             if parameter.switch:
                 box = self.switches[name] = QCheckBox(_SWITCHES.get(name, title_of(name)))
@@ -57,6 +62,7 @@ class OutfitPanel(EditPanel):
         self.add(self._one_surface, self.remake, self._controls)
         self.finish()
         self.open.clicked.connect(lambda opened: self.cut.emit("opening", _OPEN * opened, True))
+        self.style_choice.activated.connect(self._choose_style)
         self.show_outfit({}, False)
 
     @property
@@ -65,6 +71,11 @@ class OutfitPanel(EditPanel):
 
     def choose(self, part: str) -> None:
         self.choice.setCurrentIndex(PART_NAMES.index(part))
+
+    def _choose_style(self, index: int) -> None:
+        self.style_choice.setCurrentIndex(0)  # a style is only a start, which the sliders then change
+        if index:
+            self.styled.emit(_STYLES[index - 1])
 
     def set_unit(self, unit: str) -> None:
         for slider in self.parameters.values():
@@ -78,6 +89,7 @@ class OutfitPanel(EditPanel):
             *((each, bool(outfit)) for each in (self._controls, self.reset)),
             *((each, name in cut) for name, each in (*self.parameters.items(), *boxes.items())),
             (self.colour, bool(cut)),
+            (self.style_choice, self.chosen == "hair"),
             (self.kind, bool(cut) and self.chosen in OTHER_KIND),
         ):
             control.setVisible(shown)

@@ -7,8 +7,10 @@ from typing import Any
 import cv2
 
 from ..base.arrays import Bytes, Floats
+from ..outfit.head.fabrics import head_normals
+from ..outfit.head.hair import combing_of
 from ..outfit.panels import panels_of
-from ..outfit.parts import Part
+from ..outfit.parts import ON_HEAD, Part
 from ..outfit.wrinkles import fold_normals, wrinkles
 from .edits import Edits, Paint, SurfaceEdits
 from .figure import Figure
@@ -62,7 +64,8 @@ class Avatar:
 
     @property
     def normal_map(self) -> Bytes | None:
-        return _normal_map(self.estimate, self.edits.borrowed)
+        combing = combing_of(Part.usual("hair", **self.edits.cuts.get("hair") or {}).cut)
+        return _normal_map(self.estimate, self.edits.borrowed, combing)
 
     @property
     def observed(self) -> Bytes:
@@ -130,7 +133,7 @@ def _lit(estimate: Estimate, even_light: float) -> Bytes:
 
 
 @lru_cache(maxsize=1)
-def _normal_map(estimate: Estimate, borrowed: tuple[str, ...]) -> Bytes | None:
+def _normal_map(estimate: Estimate, borrowed: tuple[str, ...], combing: str) -> Bytes | None:
     """A part that was put on has none of the folds that the photo shows in its place."""
     if estimate.normal_map is None or not borrowed:
         return estimate.normal_map
@@ -138,6 +141,9 @@ def _normal_map(estimate: Estimate, borrowed: tuple[str, ...]) -> Bytes | None:
     for name in borrowed:
         for number, panel in enumerate(panels_of(name)):
             under = normals[panel.window(len(normals))]
+            if name in ON_HEAD:
+                under[:] = head_normals(name, combing, number, len(normals))
+                continue
             under[:] = cv2.resize(fold_normals(wrinkles(Part.usual(name), number)), under.shape[1::-1])
     return normals
 

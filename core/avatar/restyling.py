@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from ..base.arrays import Bytes
+from ..outfit.head.hair import kept_lengths
 from ..outfit.panels import panels_of
 from ..outfit.parts import Part, layered
 from ..outfit.patterns import PART_NAMES
@@ -41,7 +42,9 @@ def recut(parts: tuple[Part, ...], cuts: Cuts, borrowed: Collection[str]) -> tup
     worn = {part.name: part for part in parts} | {name: Part.usual(name) for name in borrowed}
     for name, cut in cuts.items():
         if cut and name in worn:
-            worn[name] = replace(worn[name], cut={**worn[name].cut, **cut})
+            old = worn[name]
+            lengths = old.lengths and kept_lengths(old.cut, {**old.cut, **cut}, old.lengths)
+            worn[name] = replace(old, cut={**old.cut, **cut}, lengths=lengths)
     for name, cut in cuts.items():
         if cut is None and is_removable(name, worn):
             del worn[name]

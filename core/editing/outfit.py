@@ -11,16 +11,18 @@ from ..avatar.document import Avatar
 from ..avatar.restyling import OTHER_KIND, Fabrics, is_removable
 from ..base.arrays import Bytes
 from ..base.errors import ManikinError
+from ..outfit.head.fabrics import plain_fabric
+from ..outfit.head.kinds import BALD, HAIR_STYLES
 from ..outfit.kind import Parameter
 from ..outfit.panels import panels_of
-from ..outfit.parts import KINDS, Part
+from ..outfit.parts import KINDS, ON_HEAD, Part
 from ..outfit.patterns import PART_NAMES
 from .painting import check_colour
 from .quantities import check_range, parse_quantity
 from .sliders import Slider
 
 _Value = TypeVar("_Value")
-_NEW_COLOURS = {"top": (205, 205, 200), "hair": (60, 44, 34), "shoes": (36, 34, 34)}
+_NEW_COLOURS = {"top": (205, 205, 200), "hair": (60, 44, 34), "shoes": (36, 34, 34), "glasses": (30, 28, 28)}
 _NEW_COLOUR = (62, 68, 84)
 _BANDS = 3  # of each panel, among which to look for plain fabric
 
@@ -97,8 +99,22 @@ def put_on(avatar: Avatar, part: str, source: Avatar | None = None) -> Avatar:
         if fabrics and part in fabrics.borrowed:
             fabrics = Fabrics(_without(fabrics.borrowed, part), _without(fabrics.dyes, part))
         return avatar.edited(cuts=cuts, fabrics=fabrics)
+    if part in ON_HEAD:
+        return _wearing(avatar, Part.usual(part), plain_fabric(Part.usual(part), _NEW_COLOURS.get(part, _NEW_COLOUR)))
     plain = _wearing(avatar, Part.usual(part), (np.zeros((1, 1, 3), np.uint8),) * len(panels_of(part)))
     return recolour(plain, part, _NEW_COLOURS.get(part, _NEW_COLOUR))
+
+
+def set_hair_style(avatar: Avatar, style: str) -> Avatar:
+    """One of `HAIR_STYLES` in place of the photo's hair, in its colour; or "bald"."""
+    _check(avatar, "hair")
+    if style == BALD:
+        return take_off(avatar, "hair") if "hair" in parts_of(avatar) else avatar
+    if style not in HAIR_STYLES:
+        raise ManikinError(f"There is no hair style {style!r}. The styles are {', '.join([*HAIR_STYLES, BALD])}.")
+    avatar = put_on(avatar, "hair")
+    hair = Part.usual("hair", **HAIR_STYLES[style])
+    return _wearing(avatar, hair, plain_fabric(hair, colour_of(avatar, "hair")))
 
 
 def can_take_off(avatar: Avatar, part: str) -> bool:

@@ -28,13 +28,8 @@ _BROAD, _NARROW = (0.04, 0.08), (0.018, 0.04)  # the reach of the first correcti
 _SKIN = -0.012, 0.01
 
 
-def fit_clothing(
-    figure: Figure, observation: Observation, colours: Floats, materials: Bytes, worn: tuple[Part, ...] = ()
-) -> Figure:
-    """The figure's parts have their edges. `colours` and `materials` are Texformer's maps.
-
-    If the head's parts are known from another photo, they are among `worn`.
-    """
+def fit_clothing(figure: Figure, observation: Observation, colours: Floats, materials: Bytes) -> Figure:
+    """The figure's parts have their edges. `colours` and `materials` are Texformer's maps."""
     parts = tuple(Part(part.name, part.cut) for part in figure.parts if part.name not in ON_HEAD)
     figure = replace(figure, parts=parts, offsets=under_clothes(parts))
     surface, patterns = surface_and_patterns(figure)
@@ -48,7 +43,7 @@ def fit_clothing(
     parts = tuple(_corrected(part, gaps[part.name], refit_ease=False) for part in figure.parts)
     parts = with_folds(parts, surface, patterns, observation)
     figure = replace(figure, parts=parts, offsets=figure.offsets + _bare_skin(gaps[BODY]))
-    return fit_headwear(figure, observation, worn)
+    return fit_headwear(figure, observation)
 
 
 def under_clothes(parts: tuple[Part, ...]) -> Floats:

@@ -14,7 +14,7 @@ from ..render.sampling import pad
 
 CUTOFF = 0.5  # the alpha below which hair is cut out
 SPECULAR = 0.3  # of the usual reflection, which the photo's colours already hold; all of it turns dark cloth grey
-_ROUGHNESS = {"skin": 0.6, "eyes": 0.2, "cloth": 0.9, "shoes": 0.55, "hair": 0.7, "glasses": 0.3}
+_ROUGHNESS = {"skin": 0.6, "eyes": 0.2, "cloth": 0.9, "shoes": 0.55, "hair": 0.62, "glasses": 0.15}
 _ROUGHNESS_SIZE = 256  # texels
 _COVERED = 0.003  # metres; where the body's own surface stands off by more, it is hair or cloth
 
@@ -41,7 +41,7 @@ class Maps:
         )
 
     def cuts_out(self, part: str) -> bool:
-        return part == "hair" and self.colour.shape[2] == 4
+        return part in ("hair", "glasses") and self.colour.shape[2] == 4
 
 
 def _roughness(avatar: Avatar, surface: Surface) -> Bytes:
@@ -54,5 +54,7 @@ def _roughness(avatar: Avatar, surface: Surface) -> Bytes:
     for name, part in parts.items():
         of_faces[part] = _ROUGHNESS.get(name, _ROUGHNESS["cloth"])
     of_faces[parts["body"]] = on_body.take(surface.faces[parts["body"], 0], mode="clip")
+    # The features are wet or glossy.
+    of_faces[len(surface.assembly.body_faces) : parts["body"].stop] = _ROUGHNESS["eyes"]
     face = Raster.of_layout(surface.uv, _ROUGHNESS_SIZE).face
     return pad(to_bytes(of_faces).take(face), face >= 0)

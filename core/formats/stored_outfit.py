@@ -8,6 +8,7 @@ import numpy as np
 
 from ..avatar.restyling import Cuts, Fabrics
 from ..base.arrays import Array, Bytes
+from ..outfit.head.grid import COLUMNS
 from ..outfit.panels import panels_of
 from ..outfit.parts import KINDS, Part, layered
 from ..outfit.patterns import load_pattern
@@ -19,6 +20,7 @@ _FIELDS = ("relief", "swing")
 def describe_parts(parts: tuple[Part, ...]) -> tuple[dict[str, Any], dict[str, Array]]:
     """What goes in project.json, and the arrays by name."""
     arrays = {f"parts/{part.name}/{name}": getattr(part, name) for part in parts for name in _FIELDS}
+    arrays |= {f"parts/{part.name}/lengths": np.array(part.lengths) for part in parts if part.lengths}
     return {part.name: dict(part.cut) for part in parts}, {name: a for name, a in arrays.items() if a is not None}
 
 
@@ -27,8 +29,15 @@ def read_parts(archive: zipfile.ZipFile, description: Mapping[str, Any]) -> tupl
         member, shape = f"parts/{part}/{name}", (len(load_pattern(part).points),)
         return array(archive, member, shape).clip(-1, 1) if f"{member}.npy" in archive.namelist() else None
 
+    def lengths(part: str) -> tuple[float, ...]:
+        member = f"parts/{part}/lengths"
+        stored = part == "hair" and f"{member}.npy" in archive.namelist()
+        return tuple(array(archive, member, (COLUMNS,)).clip(-1, 1).tolist()) if stored else ()
+
     cuts = {name: Part.usual(name, **_cut(name, cut)).cut for name, cut in description.items()}
-    return layered(Part(name, cut, *(field(name, each) for each in _FIELDS)) for name, cut in cuts.items())
+    return layered(
+        Part(name, cut, *(field(name, each) for each in _FIELDS), lengths=lengths(name)) for name, cut in cuts.items()
+    )
 
 
 def read_cuts(description: Mapping[str, Any]) -> Cuts:

@@ -1,6 +1,6 @@
 """The body and what it wears as one mesh: the faces that can be seen, their place in the atlas, and their skinning."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -9,33 +9,34 @@ from ..base.arrays import Bools, Bytes, Floats, Ints
 from ..body import skeleton
 from ..body.anatomy import IS_ARM, POSED_BONES
 from ..body.limbs import ARM
-from ..body.model import load_body
+from ..body.model import EYE_VERTICES, load_body
 from . import skirt
 from .cutting import Cloth, cut_out
+from .head.wearing import Headwear, headwear_of
 from .layers import BODY, Cover, cover, resting_on
-from .parts import Part
-from .strands import hair_opacity
+from .parts import ON_HEAD, Part
+from .patterns import FEATURES, load_pattern
 from .texels import BODY_SCALE, all_faces
 
 
 @dataclass(frozen=True, eq=False)
 class Assembly:
-    """All of the body's vertices come first, hidden or not, and then each part's."""
+    """All of the body's vertices come first, hidden or not, then each part's, and last those of the features."""
 
     faces: Ints  # (F, 3)
     uv: Floats  # (F, 3, 2)
     parts: dict[str, slice]  # of the faces, from the body outwards
-    body_faces: Ints  # which of the body's own these are
+    body_faces: Ints  # which of the body's own its first faces are; the features' follow them
     skin_bones: Ints  # (V, 4)
     skin_weights: Floats
     cloths: dict[str, Cloth]
     covers: tuple[Cover, ...]  # the outermost first
-    hair: tuple[tuple[str, float], ...] = ()  # its edges
+    headwear: Headwear | None = None  # a single surface has none, and no features
 
     @property
     def opacity(self) -> Bytes | None:
-        """Over the atlas, if there is hair to cut out: below 128 is a hole."""
-        return hair_opacity(self.hair) if "hair" in self.parts else None
+        """Over the atlas, if there is hair or a lens to see through: below 128 is a hole."""
+        return self.headwear and self.headwear.opacity
 
     @cached_property
     def on_arm(self) -> Bools:
@@ -58,7 +59,9 @@ class Assembly:
 
 def assemble(parts: tuple[Part, ...]) -> Assembly:
     """`parts` run from the innermost outwards. Only their edges matter here, so a change of ease costs nothing."""
-    return _assembled(tuple((part.name, part.edges) for part in parts))
+    clothes = _assembled(tuple((part.name, part.edges) for part in parts if part.name not in ON_HEAD))
+    lying_on = tuple((part.name, part.edges) for part in parts if "sleeve" in part.cut)
+    return _with_head(clothes, headwear_of(part for part in parts if part.name in ON_HEAD), lying_on)
 
 
 @lru_cache(maxsize=4)
@@ -84,9 +87,8 @@ def _assembled(cuts: tuple[tuple[str, tuple[tuple[str, float], ...]], ...]) -> A
             found, hides = cover(inner, part)
             hidden[inner] |= hides
             covers += [found] * bool(len(found.vertices))
-    if "hair" in hidden:
-        covers += [resting_on(part) for part in parts if "sleeve" in part.cut]
     cloths = {part.name: cut_out(part.pattern, part.inside(), hidden[part.name]) for part in parts}
+    hidden[BODY][-EYE_VERTICES:] = True  # the features have finer ones
     shown = np.flatnonzero(~hidden[BODY][body.faces].all(axis=1))
     faces, uv, (bones, weights) = (
         [body.faces[shown]],
@@ -111,5 +113,31 @@ def _assembled(cuts: tuple[tuple[str, tuple[tuple[str, float], ...]], ...]) -> A
         weights,
         cloths,
         tuple(covers),
-        dict(cuts).get("hair", ()),
+    )
+
+
+@lru_cache(maxsize=4)
+def _with_head(
+    clothes: Assembly, headwear: Headwear, lying_on: tuple[tuple[str, tuple[tuple[str, float], ...]], ...]
+) -> Assembly:
+    """`lying_on` are the garments that long hair may rest on."""
+    features, own = load_pattern(FEATURES), clothes.parts[BODY]
+    faces, uv = ({name: each[part] for name, part in clothes.parts.items()} for each in (clothes.faces, clothes.uv))
+    bones, weights = [clothes.skin_bones], [clothes.skin_weights]
+    for name, piece in headwear.pieces.items():
+        faces[name], uv[name] = piece.faces + np.int32(sum(map(len, bones))), piece.uv
+        bones.append(load_pattern(name).skin_bones[piece.nearest])
+        weights.append(load_pattern(name).skin_weights[piece.nearest])
+    faces[BODY] = np.vstack([clothes.faces[own], features.faces + np.int32(sum(map(len, bones)))])
+    uv[BODY], ends = np.vstack([uv[BODY], features.uv]), np.cumsum([0, *map(len, faces.values())]).tolist()
+    resting = (resting_on(Part(name, dict(cut))) for name, cut in lying_on if "hair" in headwear.pieces)
+    return replace(
+        clothes,
+        faces=np.concatenate(list(faces.values())),
+        uv=np.concatenate(list(uv.values())),
+        parts={name: slice(*ends[n : n + 2]) for n, name in enumerate(faces)},
+        skin_bones=np.vstack([*bones, features.skin_bones]),
+        skin_weights=np.vstack([*weights, features.skin_weights]),
+        covers=(*clothes.covers, *headwear.covers, *resting),
+        headwear=headwear,
     )

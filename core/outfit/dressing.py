@@ -10,11 +10,13 @@ from ..body import skeleton
 from ..body.model import load_body
 from .assembly import Assembly
 from .hanging import rehang, wrap
+from .head.features import features_on
 from .layers import BODY
 from .parts import CROTCH, WAIST, Part
+from .patterns import FEATURES, load_pattern
 from .tailoring import tailor
 
-_THICKNESS = {"outer": 0.009, "hair": 0.005}  # metres
+_THICKNESS = {"outer": 0.009}  # metres
 _USUAL_THICKNESS = 0.006
 _OVER_TROUSERS = 0.012  # metres more by which a coat's tails stand off, since they hang from the bare legs
 
@@ -50,7 +52,9 @@ def drape(
         if hangs and pattern.hanging.any():
             rehang(part.name, points, vertices, *wraps)
         draped[part.name] = Draped(vertices, skeleton.skin(pattern.outward, *skin, transforms * (1, 1, 1, 0)))
-    return draped
+    features = load_pattern(FEATURES)
+    vertices = skeleton.skin(features_on(rest), features.skin_bones, features.skin_weights, transforms)
+    return draped | {FEATURES: Draped(vertices, features.outward)}
 
 
 def dress(assembly: Assembly, body: Floats, draped: dict[str, Draped]) -> Floats:
@@ -63,6 +67,9 @@ def dress(assembly: Assembly, body: Floats, draped: dict[str, Draped]) -> Floats
         pieces.append(cloth.at(layers[name]))
         inwards = -draped[name].outward[cloth.ends[cloth.turned_in, 0]]
         pieces[-1][cloth.turned_in] += _THICKNESS.get(name, _USUAL_THICKNESS) * inwards
+    if assembly.headwear:
+        pieces += [piece.on(layers[name], draped[name].outward) for name, piece in assembly.headwear.pieces.items()]
+        pieces.append(layers[FEATURES])
     return np.concatenate(pieces)
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from ..base.arrays import Floats, smoothstep
 from ..body.anatomy import Garment
-from .head.kinds import HEAD_EASES, HEAD_KINDS
+from .head.kinds import HEAD_KINDS
 from .kind import Cut, Kind, Parameter
 from .patterns import PART_NAMES, Pattern, load_pattern
 
@@ -17,7 +18,7 @@ _NECK_BASE, _NECK_AXIS = np.array([0, 1.447, 0.02], np.float32), np.array([0, 0.
 _LAST_BUTTON = 1.1
 _HEM_DROP = 0.025  # metres by which a hem is lower behind
 _BOOT = 17.0  # centimetres of shaft, from which shoes are worn over trousers
-_EASES = ("ease", "sleeve_ease", "hem_ease", "flare", *HEAD_EASES)
+_EASES = ("ease", "sleeve_ease", "hem_ease", "flare")
 LABELS = {name: Garment[name.upper()] for name in PART_NAMES}
 ON_HEAD = tuple(HEAD_KINDS)
 
@@ -29,6 +30,7 @@ class Part:
     relief: Floats | None = None  # (N,) metres outwards: what the photo shows beyond the cut, such as folds
     swing: Floats | None = field(default=None, repr=False)  # (N,) the same, in the photo's pose only
     steps: Floats | None = field(default=None, repr=False)  # (N, 3) metres at rest, by which the user dragged it
+    lengths: tuple[float, ...] = ()  # of hair: the metres that the photo adds to each column
 
     @classmethod
     def usual(cls, name: str, **cut: float) -> "Part":
@@ -44,7 +46,11 @@ class Part:
 
     def inside(self) -> Floats:
         """For each vertex of the pattern, the metres by which it lies within the part's edge."""
-        return _inside(self.name, self.edges)
+        return _inside(self.name, (*self.edges, ("lengths", self.lengths)) if self.lengths else self.edges)
+
+    @property
+    def whole_cut(self) -> Cut:
+        return {**self.cut, "lengths": self.lengths}
 
     @property
     def edges(self) -> tuple[tuple[str, float], ...]:
@@ -53,7 +59,7 @@ class Part:
 
 
 @lru_cache(maxsize=16)
-def _inside(name: str, edges: tuple[tuple[str, float], ...]) -> Floats:
+def _inside(name: str, edges: tuple[tuple[str, Any], ...]) -> Floats:
     pattern = load_pattern(name)
     return KINDS[name].inside(pattern.points, pattern.reach, dict(edges)).astype(np.float32)
 

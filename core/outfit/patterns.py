@@ -14,8 +14,9 @@ from ..base.arrays import Floats, Ints
 from ..body.mesh import weight_matrix
 from ..body.model import load_body
 
-HEAD_NAMES = ("hair", "hat")  # packaging/bake_head.py makes theirs
+HEAD_NAMES = ("hair", "hat", "glasses")  # packaging/bake_headwear.py makes theirs
 PART_NAMES = ("top", "outer", "trousers", "skirt", "shoes", *HEAD_NAMES)
+FEATURES = "features"  # the eyes, lashes, teeth and tongue, which have a pattern but are no part
 HEAD_PANELS = ((248, 378, 352, 512), (352, 458, 512, 512))  # their room in an atlas of 512: left, top, right, bottom
 TUBES = ("trunk", "left arm", "right arm", "left leg", "right leg")
 TUBE_ANGLES = np.arange(48) * 2 * np.pi / 48  # from the front, towards a tube's second axis
@@ -96,7 +97,7 @@ def texels_per_metre() -> float:
 
 
 def _arrays(prefix: str, kind: type) -> dict[str, Any]:
-    with np.load(resources.HEAD_PATTERNS if prefix in HEAD_NAMES else resources.PATTERNS) as stored:
+    with np.load(resources.HEAD_PATTERNS if prefix in (*HEAD_NAMES, FEATURES) else resources.PATTERNS) as stored:
         arrays = {field.name: stored[f"{prefix}.{field.name}"] for field in fields(kind)}
     widths = {"f": np.float32, "i": np.int32}
     return {name: a.astype(widths.get(a.dtype.kind, a.dtype)) for name, a in arrays.items()}

@@ -23,7 +23,7 @@ _LAPEL = 0.007  # metres that an outer layer's collar and front edges stand prou
 def tailor(part: Part, shape: Floats) -> Floats:
     """The steps (N, 3) from the pattern, as it follows a body of this shape, to the part."""
     if part.name in ON_HEAD:
-        return shape_on_head(part, shape)
+        return shape_on_head(part)
     ease = {name: part.cut[name] / 100 * amount for name, amount in ease_of(part.name).items()}
     relief = 0 if part.relief is None else part.relief
     pattern, (to_taut, slack, rays) = part.pattern, _hung(part.name, shape.astype(float).tobytes())

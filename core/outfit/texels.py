@@ -12,14 +12,14 @@ from ..body.model import load_body
 from ..render.raster import Raster, interpolate
 from ..render.sampling import nearest_known
 from . import skirt
-from .patterns import PART_NAMES, load_pattern
+from .patterns import FEATURES, PART_NAMES, load_pattern
 
 BODY_SCALE = 0.5  # of the body's own layout, in the top left corner of a dressed avatar's
 
 
 class Atlas(Enum):
     BODY = ("body", "skirt")  # Texformer's and the generator's layout, and that of projects up to version 2
-    DRESSED = ("body", *PART_NAMES)  # each part has its own place, worn or not
+    DRESSED = ("body", *PART_NAMES, FEATURES)  # each part has its own place, worn or not
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +99,7 @@ def _meshes(atlas: Atlas) -> list[tuple[Floats, Ints, Floats]]:
     if atlas is Atlas.BODY:
         wrapped = cloth.vertices(body.mean_vertices, np.eye(3)), skirt.faces(), cloth.uv()
         return [(body.mean_vertices, body.faces, body.uv), wrapped]
-    patterns = ((each.points, each.faces, each.uv) for each in map(load_pattern, PART_NAMES))
+    patterns = ((each.points, each.faces, each.uv) for each in map(load_pattern, atlas.value[1:]))
     return [(body.mean_vertices, body.faces, body.uv * np.float32(BODY_SCALE)), *patterns]
 
 

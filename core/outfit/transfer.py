@@ -13,7 +13,7 @@ from ..render.sampling import sample
 from .layers import BODY, covered
 from .panels import COARSE
 from .parts import LABELS, Part
-from .patterns import PART_NAMES, load_pattern
+from .patterns import load_pattern
 from .texels import BODY_SCALE, Atlas, all_faces, full_layout, mean_surface, texels
 
 _ACROSS_A_SEAM = 0.05  # of the body's layout; a triangle whose corners lie further apart there is on two islands
@@ -34,7 +34,7 @@ def to_dressed(picture: Array, size: int = COARSE) -> Array:
 
 
 def _places_under(size: int) -> Floats:
-    layout, patterns = texels(size, Atlas.DRESSED), map(load_pattern, PART_NAMES)
+    layout, patterns = texels(size, Atlas.DRESSED), map(load_pattern, Atlas.DRESSED.value[1:])
     corners = np.concatenate([load_body().uv, *(pattern.query[pattern.faces] for pattern in patterns)])
     torn = np.ptp(corners, axis=1).max(axis=1) > _ACROSS_A_SEAM
     torn[: len(load_body().uv)] = False
@@ -69,7 +69,7 @@ def to_body(texture: Bytes, parts: tuple[Part, ...], size: int) -> Bytes:
         return cv2.resize(texture, (size, size), interpolation=cv2.INTER_AREA)
     body, corners = load_body(), mean_surface()[0][all_faces()]
     uv, on_body = full_layout() * BODY_SCALE, np.arange(len(corners)) < len(body.faces)
-    for part in parts:
+    for part in (each for each in parts if each.name != "glasses"):
         pattern = part.pattern
         over = ~on_body & bool((part.inside() * pattern.hanging > 0.03).any())
         over[on_body] = covered(BODY, part)[0][body.faces].mean(axis=1) > 0

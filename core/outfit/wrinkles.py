@@ -19,8 +19,6 @@ _DEPTH = {
     "trousers": 0.003,
     "skirt": 0.0022,
     "shoes": 0.0006,
-    "hair": 0.0016,
-    "hat": 0.0008,
 }  # metres
 _IN_GEOMETRY = 1.3  # smoothing them for the mesh leaves little of their depth
 _SNUG = 0.35  # of that, in cloth with no ease
@@ -74,8 +72,6 @@ def _wrinkles(name: str, number: int) -> Floats:
             np.sqrt(cv2.warpAffine(noise, 8 * turn, size, flags=flags, borderMode=cv2.BORDER_REFLECT) ** 2 + 0.12) - 0.8
         )
 
-    if name == "hair":
-        return 1.4 * ridges(0.022, 0.3, 0) + 0.6 * ridges(0.008, 0.14, 0)
     bunched = cv2.resize(_bunching(name, panel).astype(np.float32), size)
     across = np.maximum(ridges(0.03, 0.13, 68), ridges(0.03, 0.13, 112))
     return bunched * across + (1 - 0.7 * bunched) * np.maximum(ridges(0.055, 0.4, 11), ridges(0.055, 0.4, -11))
@@ -85,6 +81,6 @@ def _bunching(name: str, panel: Panel) -> Floats:
     """From 0 to 1: cloth gathers across the grain at the joints and the cuffs."""
     pattern, y = load_pattern(name), panel.points[..., 1]
     along = panel.texels.spread(pattern.reach[pattern.faces, None])[..., 0] if panel.sleeve else y
-    places = {"trousers": (0.12, 0.5, 0.8), "skirt": (), "hat": (), "shoes": (0.12,)}.get(name, (1.02,))
+    places = {"trousers": (0.12, 0.5, 0.8), "skirt": (), "shoes": (0.12,)}.get(name, (1.02,))
     peaks = (np.exp(-(((along - place) / 0.075) ** 2)) for place in ((0.24, 0.44) if panel.sleeve else places))
     return np.minimum(sum(peaks, 0.3 * panel.sleeve + 0 * y), 1)

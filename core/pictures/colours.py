@@ -12,7 +12,7 @@ from ..body.anatomy import COARSE_OF_PART
 
 OUTFIT_COLOURS = {
     **{"top": (235, 200, 110), "outer": (205, 110, 90), "trousers": (95, 130, 190), "skirt": (170, 140, 200)},
-    **{"shoes": (90, 160, 130), "hair": (135, 100, 75), "hat": (210, 130, 170)},
+    **{"shoes": (90, 160, 130), "hair": (135, 100, 75), "hat": (210, 130, 170), "glasses": (70, 75, 90)},
 }
 _SECOND_HALVES = (1, 7, 8, 11, 12, 17, 18, 21, 22, 24)
 # Neighbouring limbs get distant hues, and the two halves of a limb share one.

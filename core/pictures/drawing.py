@@ -65,7 +65,7 @@ def draw_over(
         raster = Raster((right - left, min(rows, bottom - start)))
         shifted, opacity = points - np.array([left, start, 0], np.float32), surface.assembly.opacity
         for name, own in surface.parts.items():
-            if name == "hair" and opacity is not None:
+            if name in ("hair", "glasses") and opacity is not None:
                 raster.draw(shifted, surface.faces[own], surface.uv[own], opacity[..., None], 128)
             else:
                 raster.draw(shifted, surface.faces[own])

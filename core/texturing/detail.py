@@ -11,6 +11,7 @@ from ..base.arrays import Bytes, Floats
 from ..outfit.panels import COARSE
 from ..outfit.parts import ON_HEAD
 from ..outfit.texels import BODY_SCALE
+from .features import texture_features
 from .garments import texture_part
 from .harmony import harmonise
 from .headwear import texture_on_head
@@ -41,4 +42,5 @@ def add_detail(
     maps.texture[:corner, :corner], maps.observed[:corner, :corner] = texture, observed
     window = slice(round(BODY_SCALE * COARSE))
     maps.set_light((window, window), cv2.resize(shade, (window.stop, window.stop), interpolation=cv2.INTER_AREA))
+    texture_features(sights, maps)
     return maps

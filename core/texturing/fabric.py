@@ -70,12 +70,10 @@ def weave(part: Part, swatches: Sequence[Swatch], fallback: Floats, guess: Float
         own = [swatch for swatch in swatches if swatch.panel.sleeve == sleeve]
         colour = _main_colour(own, whole)
         colour = whole + _differs(colour, whole) * (colour - whole)
-        rows = _row_colours(own, colour, banded=part.name != "hair") + _unseen_shade(part, own, guess)
+        rows = _row_colours(own, colour) + _unseen_shade(part, own, guess)
         strip = cv2.resize(rows[:, None].astype(np.float32), (scale * _STRIP, scale * len(rows)))
         if sources:
             strip += sources.quilt(rows, sleeve)
-        if part.name == "hair":
-            strip *= _strands(strip.shape[:2])[..., None]
         strips[sleeve] = cv2.convertScaleAbs(np.maximum(strip, 0))
     return strips
 
@@ -102,7 +100,7 @@ def _differs(first: Floats, second: Floats) -> Floats:
     return smoothstep(*_BAND, (abs(first - second) / (np.minimum(first, second) + 45)).mean(axis=-1, keepdims=True))
 
 
-def _row_colours(swatches: Sequence[Swatch], colour: Floats, banded: bool) -> Floats:
+def _row_colours(swatches: Sequence[Swatch], colour: Floats) -> Floats:
     """The fabric's colour, but for a stripe, belt or hem that is alike on the left and on the right."""
     count = max(swatch.panel.first_row + len(swatch.clean) for swatch in swatches)
     sums = np.zeros((2, count, 8))
@@ -114,7 +112,7 @@ def _row_colours(swatches: Sequence[Swatch], colour: Floats, banded: bool) -> Fl
     means = sums[..., :3] / (sums[..., 6:7] + 1e-6)
     spread = np.sqrt(np.maximum(sums[..., 3:6] / (sums[..., 6:7] + 1e-6) - means**2, 0)).mean(axis=2).max(axis=0)
     apart = np.min([abs(means[0] - np.roll(means[1], step, axis=0)).mean(axis=1) for step in range(-2, 3)], axis=0)
-    across = (sums[..., 6].min(axis=0) > 2) & (sums[..., 7].sum(axis=0) > 1) & banded
+    across = (sums[..., 6].min(axis=0) > 2) & (sums[..., 7].sum(axis=0) > 1)
     even = smoothstep(34, 18, np.maximum(spread, apart)) * across
     even = cv2.morphologyEx(even, cv2.MORPH_CLOSE, np.ones((7, 1))).ravel() * across
     mean = means.mean(axis=0)
@@ -235,16 +233,6 @@ def _feather(side: int, step: int) -> Floats:
     inwards = np.minimum(np.arange(side), np.arange(side)[::-1]) + 0.5
     ramp = smoothstep(0.15, 0.85, inwards / (side - step)).astype(np.float32)
     return np.outer(ramp, ramp)[..., None]
-
-
-@cache
-def _strands(shape: tuple[int, int]) -> Floats:
-    """Gains that run with the grain, at the widths of locks and of strands."""
-    random, size = np.random.default_rng(0), shape[::-1]
-    return np.ones(shape, np.float32) + sum(
-        depth * cv2.resize(random.standard_normal(cells, np.float32), size, interpolation=cv2.INTER_CUBIC)
-        for cells, depth in (((4, 28), 0.06), ((7, 110), 0.09))
-    )
 
 
 @compiled

@@ -1,128 +1,136 @@
-"""The texture of each part on the head: the photos' pixels where they show it, over its own fabric."""
+"""The texture of the hair, a hat and glasses: the photos' pixels where they show it, and its own colours elsewhere."""
 
 from collections.abc import Sequence
-from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ..base.arrays import Bytes, Floats, smoothstep
-from ..body.anatomy import IS_ARM, Garment
+from ..body.anatomy import Garment
+from ..outfit.head.fabrics import LENS_COLOUR, head_normals, stranded, strands
+from ..outfit.head.hair import combing_of
+from ..outfit.head.opacity import LENSES
 from ..outfit.panels import COARSE, Panel, panels_of
-from ..outfit.parts import LABELS, ON_HEAD, Part
-from ..outfit.texels import Atlas
-from ..outfit.wrinkles import FINE, fold_normals, wrinkles
-from ..render.crop import GARMENT_CELLS, LABEL_CELLS
+from ..outfit.parts import LABELS, Part
+from ..render.crop import GARMENT_CELLS
 from ..render.sampling import sample
 from .background import EDGE_CELLS, ONE_PIXEL
-from .fabric import Swatch, lay_fabric, weave
+from .harmony import blended, shares_of
 from .maps import Maps
-from .shoes import lay_shoe, shoe_colours
-from .upsampling import close_seams
-from .visibility import Sight, blend_views
+from .visibility import Sight
 
-_ENOUGH = 30  # coarse texels or pixels from which to tell a colour
-_FOLDS_REPLACED = 0.75  # of the plausible ones, where the photo shows its own
-_EDGE_ERROR = 0.05  # metres
-_UNSEEN = {"trousers": (52, 57, 70), "shoes": (30, 30, 32)}  # where the photo stops short of them
+_UNSEEN = {"hair": (60, 44, 34), "hat": (62, 68, 84), "glasses": (30, 28, 28)}
+_ENOUGH = 12  # coarse texels from which to tell a colour
+_SHARP = 500, 1100  # pixels a metre, between which a photo comes to show strands of its own
+_STRAY = 75, 40  # levels of 255 from a part's colour, between which a doubtful pixel comes to be trusted
+
+
+class _Seen(NamedTuple):
+    """A panel in the photos."""
+
+    colours: Bytes  # at the atlas's size
+    coarse: Floats  # the same, at the size of `trust`
+    trust: Floats
 
 
 def texture_on_head(part: Part, sights: Sequence[Sight], inferred: Floats, maps: Maps) -> None:
-    """Fill the part's panels of the maps. `inferred` is Texformer's texture."""
+    """Fill the part's panels of the maps."""
     panels, size = panels_of(part.name), len(maps.texture)
-    views = [_project(part, panels, sight, size) for sight in sights]
-    swatches = views[0]
-    for sight, others in zip(sights[1:], views[1:], strict=True):
-        swatches = _joined(swatches, others, sight.pixels_per_metre / sights[0].pixels_per_metre)
-    guess = 255 * sample(inferred, part.pattern.query * len(inferred))
-    colour = _colour_of(part, sights[0], guess)
-    if part.name == "shoes":
-        unseen = partial(lay_shoe, shoe_colours(swatches, colour))
-    else:
-        unseen = partial(lay_fabric, weave(part, swatches, colour, guess, size // COARSE))
-    for number, swatch in enumerate(swatches):
-        heights = wrinkles(part, number)
-        window = swatch.panel.window(size)
-        colours = unseen(swatch.panel, size)
-        if swatch.trust.any():
-            weight = cv2.resize(swatch.trust, colours.shape[1::-1])
-            colours = cv2.blendLinear(swatch.colours, colours, weight, 1 - weight)
-            maps.observed[window] = cv2.convertScaleAbs(weight, alpha=255)
-            maps.set_light(swatch.panel.window(COARSE), swatch.shade)
-            if part.name != "hair":
-                seen = cv2.resize(swatch.trust, heights.shape[::-1])
-                heights = seen * swatch.folds + (1 - _FOLDS_REPLACED * seen) * heights
-        maps.texture[window] = colours
-        maps.normal_map[swatch.panel.window(len(maps.normal_map))] = fold_normals(heights)
-    close_seams(maps.texture, Atlas.DRESSED, part.name)
-
-
-def _colour_of(part: Part, sight: Sight, guess: Floats) -> Floats:
-    """For a part of which too little is seen squarely: its pixels' colour, or else Texformer's."""
-    dense = sight.observation.dense_pose
-    own = cv2.erode((dense.labels == LABELS[part.name]).view(np.uint8), ONE_PIXEL) > 0
-    if own.sum() > _ENOUGH:
-        return np.median(cv2.resize(sight.picture, own.shape[::-1])[own], axis=0)
-    return np.array(_UNSEEN.get(part.name) or np.median(guess[part.inside() > 0], axis=0), float)
-
-
-def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> list[Swatch]:
-    dense, pattern, draped = sight.observation.dense_pose, part.pattern, sight.patterns[part.name]
-    corners = np.column_stack([sight.place(draped.vertices, draped.outward), part.inside(), pattern.reach])[
-        pattern.faces
-    ]
-    names = list(sight.surface.parts)
-    shown = (sight.owners == (names.index(part.name) + 1 if part.name in names else 255)) | (sight.owners == 0)
-    shown_here, swatches = cv2.dilate(shown.view(np.uint8), ONE_PIXEL), []
-    worn = [each.name for each in sight.figure.parts if each.name not in ON_HEAD]
-    beside = [LABELS[name] for name in worn if name != part.name and part.name != "shoes"]
-    over = [Garment.OUTER] * ("outer" in worn and part.name != "outer")
-    for panel in panels:
-        x, y, depth, facing, inside, reach = cv2.split(panel.texels.spread(corners))
-        pixels = cv2.merge([x, y])
-        on_maps = pixels * np.float32(GARMENT_CELLS / EDGE_CELLS)
-        label = sample(dense.labels, on_maps, cv2.INTER_NEAREST)
-        on_arm = IS_ARM[sample(dense.part, pixels * (LABEL_CELLS / EDGE_CELLS), cv2.INTER_NEAREST)]
-        own = label == LABELS[part.name]
-        # A hand or a sleeve must not be printed on what it lies against, nor a face on hair.
-        foreign = ((on_arm != (reach > 0)) & (abs(reach) > 0.1)) | (~own & (part.name in ON_HEAD))
-        # Nor is the next layer, where the fit has put an edge a little to one side.
-        foreign |= np.isin(label, over) | (np.isin(label, beside) & (inside < _EDGE_ERROR))
-        agrees = sample(shown_here, pixels, cv2.INTER_NEAREST) * ~foreign * sight.unhidden(pixels, depth)
-        agrees = cv2.erode((agrees * sight.clear(pixels, depth)).astype(np.float32), np.ones((1, 3), np.uint8))
-        trust = agrees * smoothstep(0.1, 0.42, facing) * sample(sight.matte, pixels)[..., 0]
-        trust = cv2.blur((trust * np.where(own, inside > -0.02, inside > -0.008)).astype(np.float32), (3, 3))
-        clean = own & (trust > 0.8) & (facing > 0.45) & (inside > 0.008) & panel.texels.on_island
-        shade, folds = (
-            trust * sample(sight.shade, on_maps),
-            sample(sight.folds, cv2.resize(on_maps, None, fx=FINE, fy=FINE), cv2.INTER_CUBIC),
+    colour, combing = _colour_of(part, sights), combing_of(part.cut) if part.name == "hair" else ""
+    seen = [_seen(part, panel, sights, colour, size) for panel in panels]
+    if part.name != "glasses" and seen[0].trust.sum() > _ENOUGH:
+        colour = _median(seen[0].coarse[seen[0].trust > 0.5 * seen[0].trust.max()])
+    for number, (panel, own) in enumerate(zip(panels, seen, strict=True)):
+        window, shape = panel.window(size), own.colours.shape[1::-1]
+        if part.name == "glasses":
+            maps.texture[window] = _lenses(part, own) if number == LENSES else _frame_colour(own, colour)
+            continue
+        weight = cv2.resize(own.trust, shape)
+        unseen = cv2.resize(_continued(own, colour, number == 0, part.name == "hair"), shape)
+        colours = cv2.blendLinear(own.colours.astype(np.float32), unseen, weight, 1 - weight)
+        if part.name == "hair":
+            shown = 0.45 + 0.45 * smoothstep(*_SHARP, sights[0].pixels_per_metre)
+            maps.texture[window] = stranded(colours, strands(combing, number, size) * (1 - np.float32(shown) * weight))
+        else:
+            maps.texture[window] = colours
+        maps.observed[window] = cv2.convertScaleAbs(weight, alpha=255)
+        maps.normal_map[panel.window(len(maps.normal_map))] = head_normals(
+            part.name, combing, number, len(maps.normal_map)
         )
-        swatches.append(Swatch(panel, _colours(sight, pixels, trust, size // COARSE), trust, clean, shade, folds))
-    return swatches
 
 
-def _colours(sight: Sight, pixels: Floats, trust: Floats, scale: int) -> Bytes:
-    """The photo on a panel, wherever it is trusted at all."""
-    colours = np.zeros((scale * trust.shape[0], scale * trust.shape[1], 3), np.uint8)
-    left, top, width, height = cv2.boundingRect(cv2.dilate((trust > 0).view(np.uint8), ONE_PIXEL))
-    if width:
-        places = cv2.resize(pixels[top : top + height, left : left + width] * sight.zoom, None, fx=scale, fy=scale)
-        window = slice(scale * top, scale * (top + height)), slice(scale * left, scale * (left + width))
-        colours[window] = sample(sight.picture, places, cv2.INTER_CUBIC)
-    return colours
+def _median(colours: Floats | Bytes) -> Floats:
+    return np.median(colours[:: len(colours) // 400 + 1], axis=0).astype(np.float32)
 
 
-def _joined(ours: list[Swatch], theirs: list[Swatch], resolution: float) -> list[Swatch]:
-    """With another photo's swatches, which are brought to the first one's exposure."""
-    seen = [np.concatenate([swatch.coarse[swatch.clean] for swatch in each]) for each in (ours, theirs)]
-    gain = np.ones(3)
-    if min(map(len, seen)) > _ENOUGH:
-        gain = ((np.median(seen[0], axis=0) + 10) / (np.median(seen[1], axis=0) + 10)).clip(0.7, 1.4)
-    joined = []
-    for first, other in zip(ours, theirs, strict=True):
-        colours = blend_views(first.colours, first.trust, other.colours, other.trust, gain, resolution)
-        trust, shade = np.maximum(first.trust, other.trust), first.shade + (1 - first.trust) * other.shade
-        share = cv2.resize(other.trust**2 / (first.trust**2 + other.trust**2 + 1e-6), first.folds.shape[::-1])
-        folds = first.folds + share * (other.folds - first.folds)
-        joined.append(Swatch(first.panel, colours, trust, first.clean | other.clean, shade, folds))
-    return joined
+def _colour_of(part: Part, sights: Sequence[Sight]) -> Floats:
+    """Of the pixels with its label, in the first photo that has enough."""
+    for sight in sights:
+        own = (sight.observation.dense_pose.labels == LABELS[part.name]).view(np.uint8)
+        for region in (cv2.erode(own, ONE_PIXEL), own):
+            if cv2.countNonZero(region) > _ENOUGH:
+                places = cv2.findNonZero(region).reshape(-1, 2)[:: cv2.countNonZero(region) // 400 + 1] + 0.5
+                return _median(sample(sight.picture, places * (sight.zoom * EDGE_CELLS / GARMENT_CELLS)))
+    return np.array(_UNSEEN[part.name], np.float32)
+
+
+def _seen(part: Part, panel: Panel, sights: Sequence[Sight], colour: Floats, size: int) -> _Seen:
+    scale, shape = size // COARSE, panel.texels.face.shape
+    if (part.inside()[part.pattern.faces[panel.texels.face, 0]] > 0).any():
+        layers, trusts, facings = zip(*(_projected(part, panel, each, colour, scale) for each in sights), strict=True)
+        colours, trust = blended(layers, shares_of(sights, trusts, facings)), np.max(trusts, axis=0)
+    else:
+        colours, trust = np.zeros((scale * shape[0], scale * shape[1], 3), np.uint8), np.zeros(shape, np.float32)
+    return _Seen(colours, cv2.resize(colours, shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32), trust)
+
+
+def _projected(part: Part, panel: Panel, sight: Sight, colour: Floats, scale: int) -> tuple[Bytes, Floats, Floats]:
+    """A photo on a panel, how far each texel can be trusted, and how squarely it is seen."""
+    draped = sight.patterns[part.name]
+    corners = np.column_stack([sight.place(draped.vertices, draped.outward), part.inside()])[part.pattern.faces]
+    x, y, depth, facing, inside = cv2.split(panel.texels.spread(corners))
+    pixels = cv2.merge([x, y])
+    colours = sample(sight.picture, cv2.resize(pixels * sight.zoom, None, fx=scale, fy=scale), cv2.INTER_CUBIC)
+    if part.name == "hat":  # a brim has one texture for both its sides
+        facing = np.where(panel.points[..., 1] < 1.63, abs(facing), facing)
+    trust = smoothstep(0.1, 0.45, facing) * (inside > -0.004) * sight.unhidden(pixels, depth)
+    if part.name != "glasses":
+        on_maps = pixels * np.float32(GARMENT_CELLS / EDGE_CELLS)
+        label = sample(sight.observation.dense_pose.labels, on_maps, cv2.INTER_NEAREST)
+        alike = smoothstep(
+            *_STRAY, cv2.transform(abs(cv2.resize(colours, x.shape[::-1]) - colour), np.ones((1, 3)) / 3)
+        )
+        # Near the label's edge, a pixel that is unlike the rest may be skin or background.
+        own = (label == LABELS[part.name]).astype(np.float32)
+        well_within = cv2.blur(cv2.erode(own * sample(sight.matte, pixels)[..., 0], np.ones((5, 5))), (3, 3))
+        own += 0.7 * (label == Garment.HAIR) * (part.name == "hat") * alike**4
+        trust *= np.maximum(well_within, alike * cv2.erode(own, ONE_PIXEL))
+    return colours, cv2.blur(trust.astype(np.float32), (3, 3)) * (trust > 0), facing
+
+
+def _continued(seen: _Seen, colour: Floats, on_disc: bool, hair: bool) -> Floats:
+    """Smooth colours over a panel. Dark roots, light ends and a hat's band go round the crown."""
+    trust = seen.trust**2
+    far = np.broadcast_to(colour, seen.coarse.shape)
+    if on_disc:
+        rows, columns = (np.linspace(-1, 1, count) for count in trust.shape)
+        ring = (np.hypot(rows[:, None], columns) * 28).astype(int)
+        sums = [np.bincount(ring.ravel(), each.ravel()) for each in (*cv2.split(seen.coarse * trust[..., None]), trust)]
+        sums = cv2.GaussianBlur(np.array(sums).T[:, None], (1, 0), 0, sigmaY=3.5 if hair else 0.6)[:, 0]
+        prior = 2 + 0.25 * sums[:, 3].max()
+        far = ((sums[:, :3] + prior * colour) / (sums[:, 3:] + prior)).astype(np.float32)[ring]
+    near = cv2.GaussianBlur(np.dstack([seen.coarse * trust[..., None], trust]), (0, 0), 2.5)
+    return ((near[..., :3] + 0.12 * far) / (near[..., 3:] + 0.12)).astype(np.float32)
+
+
+def _lenses(part: Part, seen: _Seen) -> Floats:
+    """Sunglasses keep their tint, without what they happen to mirror."""
+    shown = seen.coarse[seen.trust > 0.3]
+    return np.quantile(shown, 0.35, axis=0) if part.cut["tinted"] and len(shown) > _ENOUGH else np.array(LENS_COLOUR)
+
+
+def _frame_colour(seen: _Seen, fallback: Floats) -> Floats:
+    """The darker of its pixels, since a rim is thin and the others have skin in them."""
+    shown = seen.coarse[seen.trust > 0.1]
+    return _median(shown[np.argsort(shown.sum(axis=1))[: len(shown) // 4]]) if len(shown) > _ENOUGH else fallback

@@ -19,7 +19,7 @@ from .visibility import Sight
 UNDERCLOTHES = (135, 135, 138)
 _LIMBS = np.isin(range(len(anatomy.PARTS)), anatomy.ARMS + anatomy.LEGS)
 _ENOUGH = 30  # samples from which to tell a colour
-_USUAL_SKIN, _MOUTH = (190, 150, 128), (92, 36, 40)
+_USUAL_SKIN, _MOUTH = (190, 150, 128), (52, 18, 22)
 _MOUTH_ISLAND = (0.38, 0.74)  # u and v
 
 

@@ -25,7 +25,6 @@ _MOST_SHADE = 0.8  # as a log
 # By level, the least that it becomes. A clipped channel was brighter than it says, so darkening it would turn it grey.
 _CLIPPED = np.interp(range(256), (0, 225, 250), (0, 110, 235)).astype(np.uint8)
 _SMALL_FOLD = 0.015  # metres; broader ones are in the geometry
-_SHARPER = (1.3, 1.8)  # times the first photo's resolution, between which another takes over what both show
 
 
 class Sight:
@@ -126,12 +125,3 @@ def _colour_of_light(picture: Bytes, shade: Floats, labels: Bytes) -> Floats:
         if len(own := values[labels == garment]):
             covariance += (own - own.mean(axis=0)).T @ (own[:, 3] - own[:, 3].mean())
     return (1 + (covariance[:3] / (covariance[3] + 10)).clip(-0.25, 0.25)).astype(np.float32)
-
-
-def blend_views(
-    first: Bytes, trust: Floats, other: Bytes, other_trust: Floats, gain: Floats, resolution: float
-) -> Bytes:
-    """`other`, times `gain`, where `first` saw nothing or saw it less sharply. `resolution` is its over the first's."""
-    counts = other_trust**2 * (0.02 + 50 * float(smoothstep(*_SHARPER, resolution))) + other_trust * (1 - trust)
-    share = cv2.resize(counts / (counts + trust**2 + 1e-6), first.shape[1::-1])
-    return cv2.blendLinear(cv2.transform(other, np.diag(gain)), first, share, 1 - share)

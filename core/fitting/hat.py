@@ -1,0 +1,82 @@
+"""A hat as a photo shows it. Coarse hats are drawn over the labels, and the one that covers them best is kept."""
+
+import cv2
+import numpy as np
+
+from ..base.arrays import Floats, smoothstep
+from ..body.anatomy import Garment
+from ..outfit.head.hat import CROWN_ROWS, HAT_COLUMNS, brim_widths, hat_rows
+from ..outfit.parts import Part
+from ..render.raster import Raster
+from .head_view import UNKNOWN, HeadView
+from .outline import spread
+
+_LEAST_HAT = 0.09  # of the pixels round the skull that show the person
+_ANGLES = np.arange(16) * np.pi / 8
+_ROWS, _COARSE = 4, 2  # of a coarse hat's crown; and the view's pixels a side in one of those that it is drawn on
+_CORNERS = np.arange(_ROWS * len(_ANGLES))[:, None]
+_FACES = (_CORNERS // 16 * 16 + (_CORNERS + np.array([0, 0, 1, 0, 1, 1])) % 16 + (0, 16, 16, 0, 16, 0)).reshape(-1, 3)
+_STARTS = {"plain": {}, "peak": {"peak": 7.0, "droop": 1.5}, "brim": {"brim": 6.0}}
+_STEPS = {"band": 1.5, "nape": 2.0, "crown": 2.0, "droop": 1.5, "brim": 2.0}  # centimetres, at first
+_SAME_COLOUR = 42, 22  # levels of 255 from the hat's colour, between which hair is taken for hat
+_PUSHED_BACK = 5.5  # centimetres by which the band is higher in front, from which a hat is worn as a beanie or beret is
+_RELIEF = -0.006, 0.05  # metres
+
+
+def wears_hat(view: HeadView) -> bool:
+    labels = view.labels[view.around]
+    return bool((labels == Garment.HAT).sum() > _LEAST_HAT * max(((labels > 0) & (labels < UNKNOWN)).sum(), 500))
+
+
+def fit_hat(view: HeadView) -> Part:
+    hat, unlike = view.labels == Garment.HAT, np.zeros(view.labels.shape)
+    doubtful = view.around & (view.labels == Garment.HAIR)
+    unlike[doubtful] = abs(view.picture[doubtful] - view.colour_of(hat)).mean(axis=1)
+    votes = np.select(
+        [hat, doubtful, view.labels == UNKNOWN], [1, 0.75 * smoothstep(*_SAME_COLOUR, unlike) - 0.7, 0], -1
+    )
+    size = len(votes) // _COARSE
+    votes = cv2.resize(votes.astype(np.float32), (size, size), interpolation=cv2.INTER_AREA)
+    body = view.depth[::_COARSE, ::_COARSE] + 0.01
+    camera, usual = view.camera.window(np.zeros(2), 1 / _COARSE, (size, size)), Part.usual("hat")
+
+    def worth(cut: dict[str, float]) -> float:
+        points = view.carried(hat_rows(cut, _ROWS, brim_widths(cut, _ANGLES)[None], _ANGLES).reshape(-1, 3))
+        away = sum(abs(cut[name] - usual.cut[name]) for name in ("band", "nape", "droop", "crown"))
+        return float(votes[Raster(camera.size).draw(camera.project(points), _FACES).depth < body].sum()) - 2.5 * away
+
+    def improved(best: float, cut: dict[str, float], share: float) -> tuple[float, dict[str, float]]:
+        for name, step in _STEPS.items():
+            unused = (name == "brim" and not cut["brim"]) or (name == "droop" and not cut["brim"] + cut["peak"])
+            for sign in () if unused else (1, -1):
+                start = best
+                for _ in range(4):
+                    value = float(np.clip(cut[name] + sign * share * step, *usual.kind.parameters[name][1:3]))
+                    if (found := worth(cut | {name: value})) <= best:
+                        break
+                    best, cut = found, cut | {name: value}
+                if best > start:
+                    break
+        return best, cut
+
+    cuts = {name: {**usual.cut, **start} for name, start in _STARTS.items()}
+    found = {name: improved(worth(cut), cut, 1) for name, cut in cuts.items()}
+    # From in front a peak adds nothing to the outline. But a cap sits level, and shades the eyes.
+    plain = found["plain"][1]
+    level = plain["band"] + plain["nape"] - 9.4 < _PUSHED_BACK
+    favour = {"plain": 0, "peak": 0.12 if level else -0.06, "brim": -0.1}
+    name = max(found, key=lambda name: found[name][0] + favour[name] * abs(found[name][0]))
+    cut = {key: round(value, 1) for key, value in improved(*found[name], 0.5)[1].items()}
+    return Part("hat", cut, _relief(view, cut))
+
+
+def _relief(view: HeadView, cut: dict[str, float]) -> Floats:
+    """What takes the crown to the outline: a beret's overhang, or a beanie's slack."""
+    pattern = Part.usual("hat").pattern
+    row = np.arange(len(pattern.points)) // HAT_COLUMNS
+    vertices, outward = view.posed(pattern, hat_rows(cut).reshape(-1, 3))
+    clear_of_brim = row < CROWN_ROWS - (5 if cut["brim"] else 1)
+    rim, metres = view.gaps(vertices, outward, clear_of_brim, Garment.HAT)
+    metres = np.minimum(metres, 0.015) if cut["brim"] + cut["peak"] else metres
+    relief = spread(pattern.points, pattern.outward, pattern.grain, np.flatnonzero(rim), metres, (0.03, 0.08))
+    return (relief.clip(*_RELIEF) * smoothstep(CROWN_ROWS - 1, CROWN_ROWS - 3.5, row)).astype(np.float32)
