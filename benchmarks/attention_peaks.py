@@ -60,7 +60,7 @@ def main(*projects):
     for avatar in map(core.load_project, projects):
         observation = avatar.observations[0]
         for name, each in estimators.items():
-            trace = each.infer(observation.photo, observation.dense_pose)[0]
+            trace = each.infer(observation.photo, observation.dense_pose, avatar.figure.parts)[0]
             peaks[name] += peak_distances(avatar, trace)
             shares[name].append(hair_and_skin(observation, trace))
     for name in estimators:

@@ -77,7 +77,9 @@ def test_attention_peaks_at_the_texels_own_place(project, side, joint):
 def test_only_trained_weights_look_at_the_hair_for_the_back_of_the_head(avatar, untrained_seed):
     benchmark = runpy.run_path(Path(__file__).parents[1] / "benchmarks" / "attention_peaks.py")
     observation = avatar.observations[0]
-    trace = benchmark["estimator"](untrained_seed).infer(observation.photo, observation.dense_pose)[0]
+    trace = benchmark["estimator"](untrained_seed).infer(
+        observation.photo, observation.dense_pose, avatar.figure.parts
+    )[0]
     hair, skin = benchmark["hair_and_skin"](observation, trace)
     assert (hair > benchmark["HAIR_TO_SKIN"] * skin) == (untrained_seed is None)
 

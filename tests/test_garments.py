@@ -63,12 +63,20 @@ def test_it_beats_the_baseline_on_pictures_that_it_never_saw(pictures, tmp_path)
     assert found["mean IoU"] > baseline["mean IoU"] + 0.08
     assert found["normal degrees"] < 0.6 * baseline["normal degrees"]
     assert found["shading error"] < 0.8 * baseline["shading error"]
+    assert found["worn right"] > baseline["worn right"] and found["edge error cm"] < 0.8 * baseline["edge error cm"]
 
 
 def test_a_set_without_garment_labels_trains_the_other_networks_and_says_why_not_this_one(pictures, tmp_path):
     old = shutil.copytree(pictures, tmp_path / "old", ignore=shutil.ignore_patterns("cache", "set.json"))
     for path in (path for split in SPLITS for path in label_paths(old, split)):
-        np.savez(path, **{n: a for n, a in load_arrays(path).items() if n not in ("garment", "normal", "shading")})
+        np.savez(
+            path,
+            **{
+                n: a
+                for n, a in load_arrays(path).items()
+                if n not in ("garment", "normal", "shading", "texture_garment")
+            },
+        )
     assert core.train(core.TrainingConfig("dense-pose", old, steps=1, batch=2), tmp_path / "pose").exists()
     with pytest.raises(core.ManikinError, match="before garments were labelled"):
         core.train(core.TrainingConfig("garments", old, steps=1, batch=2), tmp_path / "run")

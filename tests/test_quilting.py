@@ -16,5 +16,17 @@ def test_a_pattern_goes_all_the_way_round_however_little_of_it_is_seen(seen):
     colours = np.random.default_rng(0).integers(40, 200, (*clean.shape, 3), np.uint8)
     flat = np.zeros(clean.shape, np.float32)
     swatch = Swatch(panel, colours, clean.astype(np.float32), clean, flat, flat)
-    strip = weave(part, [swatch], np.full(3, 120.0), np.full(part.pattern.points.shape, 120.0), 1)[False]
+    strip = weave([swatch], np.full(3, 120.0), np.full((*part.pattern.faces.shape, 4), 120, np.float32), 1)[False]
     assert strip[..., 1].std(axis=0).min() > 15
+
+
+@pytest.mark.parametrize(("behind", "expected"), [(100, 100), (112, 110), (230, 100)])
+def test_the_unseen_side_takes_texformers_colour_unless_that_is_no_colour_of_the_garment(behind, expected):
+    pattern, swatches = Part.usual("skirt").pattern, []
+    for number, panel in enumerate(panels_of("skirt")):
+        seen = panel.texels.on_island & (number == 0)
+        flat = np.zeros(seen.shape, np.float32)
+        swatches.append(Swatch(panel, np.full((*seen.shape, 3), 100, np.uint8), flat + seen, seen, flat, flat))
+    guess = np.ones((*pattern.faces.shape, 4), np.float32)
+    guess[..., :3] = np.where(pattern.panel, behind, 100)[:, None, None]
+    assert np.median(weave(swatches, np.zeros(3), guess, 1)[False]) == pytest.approx(expected, abs=2)

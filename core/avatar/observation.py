@@ -76,6 +76,7 @@ class GarmentMaps:
     label: Bytes  # (h, w) a Garment; NONE off the person
     normal: Floats  # (h, w, 3) unit, with folds; x is right, y up and z towards the camera
     shading: Floats  # (h, w) log(photo / unlit colour) in gamma-encoded values; zero mean on the person, zero off them
+    cuts: Floats | None = None  # (CUT_VALUES, 2) as `GarmentNetwork.cuts` gives them
 
 
 @dataclass(frozen=True, eq=False)

@@ -82,3 +82,12 @@ class Garment(IntEnum):
 
 
 WORN = (Garment.TOP, Garment.OUTER, Garment.TROUSERS, Garment.SKIRT, Garment.SHOES)  # below the head
+# What the garment network says of the cut: for each part, whether it is worn and where these edges lie.
+EDGES = {
+    "top": ("length", "sleeve", "neckline", "collar"),
+    "outer": ("length", "opening", "cutaway", "sleeve", "neckline", "collar"),
+    "trousers": ("length", "waist"),
+    "skirt": ("length", "waist"),
+    "shoes": ("shaft",),
+}
+CUT_VALUES = tuple((part, name) for part, names in EDGES.items() for name in ("worn", *names))

@@ -6,13 +6,15 @@ import cv2
 import numpy as np
 
 from ..avatar.observation import GarmentMaps
-from ..base.arrays import Bytes
+from ..base.arrays import Bytes, Floats
 from ..base.progress import Report
-from ..body.anatomy import Garment
+from ..body.anatomy import CUT_VALUES, Garment
+from ..fitting.cuts import true_cuts
 from ..networks.devices import choose_device
 from ..networks.download import backbone_file
 from ..networks.garment_estimator import GarmentEstimator
 from ..networks.pose_estimator import PoseEstimator
+from ..outfit.parts import KINDS
 from ..pictures.garment_maps import garment_pictures
 from ..synth.materials import GARMENT_OF
 from ..synth.record import Record
@@ -46,6 +48,10 @@ class GarmentEvaluator(Evaluator):
         materials = cv2.resize(dense.visible_material, truth.label.shape[::-1], interpolation=cv2.INTER_NEAREST)
         flat = GarmentMaps(GARMENT_OF[materials], np.array([0, 0, 1.0]), np.zeros(1))
         scores = _compared(found, truth) | {"groups": record.about["groups"], _BASELINE: _compared(flat, truth)}
+        if record.texture_garment is not None and found.cuts is not None:
+            cuts = true_cuts(record.texture_garment)
+            scores |= _cut_errors(found.cuts[:, 0], cuts)
+            scores[_BASELINE] |= _cut_errors(_usual_cuts(), cuts)
         tiles = [
             encoded.crop.cut(record.picture),
             garment_pictures(truth)["Garments"],
@@ -72,9 +78,32 @@ def _compared(found: GarmentMaps, truth: GarmentMaps) -> Scores:
     }
 
 
+def _cut_errors(found: Floats, truth: Floats) -> Scores:
+    """The share of parts rightly called worn or not, and the mean error of the worn ones' edges."""
+    switch = np.array([name == "worn" for _, name in CUT_VALUES])
+    ranges = [KINDS[part].parameters[name] for part, name in CUT_VALUES if name != "worn"]
+    missed = abs(found - truth)[~switch] * [each.most - each.least for each in ranges]
+    right = (found[switch] > 0) == (truth[switch] > 0)
+    return {"worn right": float(right.mean()), "edge error cm": float(np.nanmean(missed))}
+
+
+def _usual_cuts() -> Floats:
+    """A top, trousers and shoes, each of its usual cut."""
+
+    def usual(part: str, name: str) -> float:
+        if name == "worn":
+            return part in ("top", "trousers", "shoes")
+        each = KINDS[part].parameters[name]
+        return (each.usual - each.least) / (each.most - each.least)
+
+    return np.array([usual(*each) for each in CUT_VALUES], float)
+
+
 def _summary(scores: list[Scores]) -> dict[str, float | None]:
     shared, either = (np.sum([each[name] for each in scores], axis=0) for name in ("shared", "either"))
     overlaps = {g.name.lower(): float(shared[g] / either[g]) if either[g] else None for g in list(Garment)[1:]}
     mean = float(np.mean([value for value in overlaps.values() if value is not None]))
-    errors = {name: mean_of(scores, name) for name in ("normal degrees", "shading error")}
+    errors = {
+        name: mean_of(scores, name) for name in ("normal degrees", "shading error", "worn right", "edge error cm")
+    }
     return {"people": len(scores), "mean IoU": mean, **errors, **overlaps}

@@ -37,7 +37,7 @@ from .metrics import Lpips, ssim_map
 _STAND_IN = "CosSim, ImageNet ResNet-18"
 _METRICS = ("SSIM", "LPIPS", "CosSim", "CosSim-R", _STAND_IN, "colour error")
 _OWN, _OTHER = "input view, whole frame", "other view, foreground"
-_FILLS = ("Manikin", "mirroring the front", "filling each height")
+_FILLS = ("Manikin", "Texformer alone", "mirroring the front", "filling each height")
 
 
 class TextureEvaluator(Evaluator):
@@ -124,7 +124,7 @@ class AvatarEvaluator(Evaluator):
         seen, unseen = exists & (observed > 128), exists & (observed < 10)
         if not seen.any():
             return None
-        fills = ours[unseen], *_simple_fills(points, ours, seen, unseen)
+        fills = ours[unseen], 255 * avatar.trace.fused[unseen], *_simple_fills(points, ours, seen, unseen)
         area = _texel_areas(points)[unseen]
         errors = [float(np.average(abs(fill - truth[unseen]).mean(axis=1), weights=area)) for fill in fills]
         views = [render_avatar(avatar, view, "rest", 192)[..., :3] for view in ("front", "back")]

@@ -25,6 +25,7 @@ _EASE_ERROR = 0.012, 0.03  # metres: beyond these, cloth that stands further out
 _RELIEF = -0.018, 0.022  # metres that a part may keep in every pose
 _SWING = -0.03, 0.3  # and that it may have in the photo's
 _BROAD, _NARROW = (0.04, 0.08), (0.018, 0.04)  # the reach of the first correction, and of the second
+_EVENING = 12  # passes over the relief, since a local bulge is a hand or a bag, and not the garment's
 _SKIN = -0.012, 0.01
 
 
@@ -111,6 +112,8 @@ def _corrected(part: Part, gaps: Gaps, refit_ease: bool) -> Part:
         whole += part.relief + part.swing
     twin, snug = whole[pattern.mirror], 0.4 if part.name == "shoes" else 1
     relief = snug * np.where(whole * twin > 0, np.sign(whole) * np.minimum(abs(whole), abs(twin)), 0).clip(*_RELIEF)
+    for _ in range(_EVENING):
+        relief = pattern.mean_of_neighbours @ relief
     most = snug * (2 * _RELIEF[1] + pattern.hanging * _SWING[1])
     return replace(part, relief=relief, swing=whole.clip(snug * _SWING[0], most) - relief)
 

@@ -4,7 +4,7 @@ Each whole pattern is laid over the photo. A vertex on its own label speaks for 
 whatever would be under the part speaks against it. The parameters are those that the vertices agree with best.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
 import cv2
@@ -14,13 +14,15 @@ from ..avatar.figure import Figure
 from ..avatar.observation import DensePose, Observation
 from ..base.arrays import Bools, Bytes, Floats, unit
 from ..body import anatomy, skeleton
-from ..body.anatomy import IS_ARM, Garment
+from ..body.anatomy import CUT_VALUES, EDGES, IS_ARM, Garment
 from ..body.model import load_body
 from ..outfit.dressing import Draped, drape
 from ..outfit.parts import CROTCH, KINDS, LABELS, SHOULDERS, WAIST, Part, layered
+from ..outfit.patterns import Pattern, load_pattern
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.raster import Raster
 from ..render.sampling import sample
+from .predictions import Prediction, predicted_cuts
 
 _G = Garment
 _UNDER = {  # what shows where a part ends
@@ -30,22 +32,19 @@ _UNDER = {  # what shows where a part ends
     "skirt": (_G.SKIN, _G.TOP, _G.TROUSERS, _G.SHOES),
     "shoes": (_G.SKIN, _G.TROUSERS),
 }
-_EDGES = {
-    "top": ("length", "sleeve", "neckline", "collar"),
-    "outer": ("length", "opening", "cutaway", "sleeve", "neckline", "collar"),
-    "trousers": ("length", "waist"),
-    "skirt": ("length", "waist"),
-    "shoes": ("shaft",),
-}
-# An open front and a short hem explain the same legs.
-_OTHER_STARTS = {
-    "outer": ({"opening": 14.0, "length": 100.0}, {"cutaway": 22.0, "length": 80.0, "neckline": 25.0}),
-}
+_FINER_EDGES = {"top": ("neck_width",), "outer": ("aside", "neck_width")}  # which the network does not predict
+# A narrow opening and a deep neckline explain the same shirt.
+_OTHER_STARTS = {"outer": ({"opening": 0.0, "cutaway": 16.0, "neckline": 30.0, "neck_width": -3.0},)}
 _LEAST_SHARE = {"top": 0.015, "outer": 0.09, "trousers": 0.03, "skirt": 0.045}  # of the person's pixels
+_DOUBT = 2.0  # times as many, for a part that the network is sure is not worn
+_LEAST_AREA = 0.03  # square metres of a generated part that show
 _ENOUGH_THIGH = 0.24  # of the person's pixels, in a photo that stops above the knees
 _VOTES, _TRIES = 600, 22  # vertices that vote, and values tried of each parameter
-_SOFTNESS = 0.012  # metres to each side of an edge, within which a vote counts less
-_PRIOR = 0.004  # the share of all votes that it takes to move a parameter across its range
+_FRONT, _FRONT_ODDS = 0.09, 4  # metres from the middle, within which a vertex is so much likelier to vote
+_SOFTNESS = 0.006  # metres to each side of an edge, within which a vote counts less
+_PRIOR = 0.001  # the share of all votes that it takes to move a parameter by its likely error
+_UNPREDICTED = 0.25  # the likely error of a parameter's usual value, as a share of its range
+_LAPEL = 6.5  # centimetres, of a collared front that opens
 _OVERLAP = 7.0  # centimetres by which one garment goes on under the next
 
 
@@ -56,6 +55,17 @@ class _Votes:
     weights: Floats  # (n,) above 0 for being inside the edge
     labels: Bytes
 
+    @classmethod
+    def among(cls, pattern: Pattern, weights: Floats, labels: Bytes) -> "_Votes":
+        """A sample of the vertices, with more of them down the front, where edges are narrow."""
+        (x, _, z), keys = pattern.points.T, np.random.default_rng(0).random(len(weights))
+        odds = np.where((abs(x) < _FRONT) & (z > 0.02), _FRONT_ODDS, 1)
+        odds = np.minimum(odds * _VOTES / max(odds[weights != 0].sum(), 1), 1)
+        chosen = np.flatnonzero((weights != 0) & (keys < odds))
+        shares = (weights / odds)[chosen].astype(np.float32)
+        shares /= max(abs(shares).sum(), 0.02)
+        return cls(pattern.points[chosen], pattern.reach[chosen], shares, labels[chosen])
+
 
 def fit_cuts(views: Sequence[tuple[Figure, Observation]]) -> tuple[Part, ...]:
     """The parts, with their edges and their usual ease. The hips are always dressed."""
@@ -63,10 +73,26 @@ def fit_cuts(views: Sequence[tuple[Figure, Observation]]) -> tuple[Part, ...]:
     tried = tuple(map(Part.usual, _worn(with_legs or [observation.dense_pose for _, observation in views])))
     ballots = [_ballot(tried, *view) for view in views]
     votes = {part.name: _pooled([ballot[part.name] for ballot in ballots]) for part in tried}
-    parts = {part.name: _best_cut(part, votes[part.name]) for part in tried}
+    expected = predicted_cuts([observation.dense_pose for _, observation in views])
+    parts = {part.name: _best_cut(part, votes[part.name], expected.get(part.name, {})) for part in tried}
     if not with_legs:  # they are not guessed to be bare
         parts["trousers"] = Part.usual("trousers", waist=parts["trousers"].cut["waist"])
     return layered(_overlapping(parts, votes))
+
+
+def true_cuts(garments: Bytes) -> Floats:
+    """CUT_VALUES of a generated person, from the Garment at each texel of the body's layout. NaN is unknown."""
+    values = {}
+    for name, edges in EDGES.items():
+        part, label = Part.usual(name), sample(garments, load_pattern(name).query * len(garments), cv2.INTER_NEAREST)
+        own = label == LABELS[name]
+        values[name, "worn"] = worn = part.pattern.areas[own].sum() > _LEAST_AREA
+        weights = (own - np.isin(label, (_G.NONE, *_UNDER[name])).astype(np.float32)) * part.pattern.areas
+        cut = _best_cut(part, _Votes.among(part.pattern, weights, label), {}).cut if worn else {}
+        for edge in edges:
+            _, least, most, _ = part.kind.parameters[edge]
+            values[name, edge] = (cut.get(edge, np.nan) - least) / (most - least)
+    return np.array([values[each] for each in CUT_VALUES], np.float32)
 
 
 def _ballot(tried: tuple[Part, ...], figure: Figure, observation: Observation) -> dict[str, _Votes]:
@@ -99,7 +125,13 @@ def _worn(views: Sequence[DensePose]) -> list[str]:
         among = among & (labels > 0)
         return float((labels[among] == wanted).mean()) if among.sum() > 25 else unseen
 
-    worn = {name: share(LABELS[name], labels > 0, 0) > least for name, least in _LEAST_SHARE.items()}
+    chances = {name: each["worn"].value for name, each in predicted_cuts(views).items()}
+    # The surer the network is of a part, the fewer pixels it takes.
+    worn = {
+        name: share(LABELS[name], labels > 0, 0) > least * _DOUBT ** (1 - 2 * chances.get(name, 0.5))
+        for name, least in _LEAST_SHARE.items()
+    }
+    worn["skirt"] &= not worn["trousers"] or chances.get("skirt", 1) > 0.5
     bare_chest = share(_G.SKIN, np.isin(part, anatomy.TORSO), 0) > 0.6
     worn["top"] |= worn["outer"] or not bare_chest
     worn["trousers"] |= not (worn["skirt"] and _shows_legs(views[0]))
@@ -123,29 +155,32 @@ def _votes(part: Part, draped: Draped, observation: Observation, body_depth: Flo
     weights -= 0.5 * (free & (label == 0) & (body_part == 0) & (facing > 0.7))
     if part.name == "outer":  # a front that swings open shows what is under it, however long it is
         weights[weights < 0] *= 0.6
-    weights *= shown * pattern.areas
-    chosen = np.flatnonzero(weights)
-    chosen = np.random.default_rng(0).permutation(chosen)[:_VOTES]
-    weights = weights[chosen] / max(abs(weights[chosen]).sum(), 0.02)
-    return _Votes(pattern.points[chosen], pattern.reach[chosen], weights, label[chosen])
+    return _Votes.among(pattern, weights * shown * pattern.areas, label)
 
 
-def _best_cut(part: Part, votes: _Votes) -> Part:
-    """One parameter at a time, from each start."""
-    kind, found, prior = KINDS[part.name], [], _PRIOR
+def _best_cut(part: Part, votes: _Votes, expected: Mapping[str, Prediction]) -> Part:
+    """One parameter at a time, from each start. The network's prediction decides what the votes leave open."""
+    kind, found, names = KINDS[part.name], [], EDGES[part.name] + _FINER_EDGES.get(part.name, ())
+    priors = {
+        name: Prediction(each.usual, (each.most - each.least) * _UNPREDICTED) for name, each in kind.parameters.items()
+    }
+    priors |= expected
+
+    def cost(name: str, values: Floats) -> Floats:
+        return _PRIOR * abs(values - priors[name].value) / priors[name].error
+
     starts: list[dict[str, float]] = [{}, *_OTHER_STARTS.get(part.name, ())]
     for start in starts:
-        cut, best = {**part.cut, **start}, 0.0
-        for name in _EDGES[part.name] * 2:
-            usual, least, most, _ = kind.parameters[name]
-            values = np.append(np.linspace(least, most, _TRIES, dtype=np.float32), np.float32(usual))
-            values = np.append(
-                values, (cut[name] + (most - least) / _TRIES * np.linspace(-0.5, 0.5, 5, dtype="f4")).clip(least, most)
-            )
+        cut, agreement = {**part.cut, **{name: priors[name].value for name in names}, **start}, 0.0
+        for name in names * 2:
+            _, least, most, _ = kind.parameters[name]
+            nearby = cut[name] + (most - least) / _TRIES * np.linspace(-0.5, 0.5, 5)
+            values = np.r_[np.linspace(least, most, _TRIES), priors[name].value, nearby].clip(least, most).astype("f4")
             inside = kind.inside(votes.points, votes.reach, cut | {name: values[:, None]})
-            scores = (inside / _SOFTNESS).clip(-1, 1) @ votes.weights / 2 - prior * abs(values - usual) / (most - least)
-            cut[name], best = round(float(values[scores.argmax()]), 1), float(scores.max())
-        found.append((best - prior * bool(start), cut))
+            scores = (inside / _SOFTNESS).clip(-1, 1) @ votes.weights / 2
+            best = (scores - cost(name, values)).argmax()
+            cut[name], agreement = round(float(values[best]), 1), float(scores[best])
+        found.append((agreement - sum(float(cost(name, np.array(cut[name]))) for name in names), cut))
     return replace(part, cut=max(found, key=lambda each: each[0])[1])
 
 
@@ -167,6 +202,8 @@ def _overlapping(parts: dict[str, Part], votes: dict[str, _Votes]) -> list[Part]
                 top["length"] = max(top["length"], 100 * (SHOULDERS - WAIST) - 4) + _OVERLAP
             else:
                 cuts[lower]["waist"] = max(cuts[lower]["waist"], KINDS[lower].parameters["waist"].usual)
+    if outer := cuts.get("outer"):
+        outer["lapel"] = _LAPEL * (outer["collar"] > 0.5 and (outer["opening"] > 1 or outer["neckline"] > 12))
     if "skirt" in cuts and "trousers" in cuts:
         cuts["trousers"]["waist"] = cuts["skirt"]["waist"] - 3
     if (shoes := cuts.get("shoes")) and (trousers := cuts.get("trousers")):

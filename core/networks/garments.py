@@ -1,4 +1,4 @@
-"""What is worn at each pixel, how its surface folds, and how it is lit.
+"""What is worn at each pixel, how its surface folds, and how it is lit; and the cut of each part.
 
 The backbone's tokens say what is where. A small U-Net on the pixels finds the edges and the folds. The finest shading
 is not predicted outright: the network says how much of the picture's own detail is light, and how much is the fabric.
@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..base.arrays import Bytes, Floats
-from ..body.anatomy import Garment
+from ..body.anatomy import CUT_VALUES, Garment
 from .encoder import Encoder
 from .layers import convolution
 
@@ -21,6 +21,7 @@ _WIDTH, _LAYERS = 128, 2
 _WIDTHS = (24, 32, 64)  # of the U-Net at 8, 4 and 2 cells a token
 _BAND_SIGMAS = (1.5, 5.0)  # pixels; the blurs between which the two bands of detail lie
 _BAND_GAIN = 4.0
+LEAST_CUT_ERROR = 0.03  # of a parameter's range
 _LOG_LEVELS = np.log((np.arange(256, dtype=np.float32) + 4) / 80)
 _VALUES = (len(Garment), 3, 1)
 
@@ -61,11 +62,22 @@ class GarmentNetwork(nn.Module):
             for width, count in ((coarse, 2), (middle, 2), (fine, 1))
         )
         self.head = nn.Conv2d(fine, sum(_VALUES) + len(_BAND_SIGMAS), 1)
+        self.cut_head = nn.Linear(_WIDTH, 3 * len(CUT_VALUES))
         nn.init.zeros_(self.head.weight)
 
-    def forward(self, features: Tensor, box: Tensor, pixels: Tensor) -> GarmentOutput:
+    def forward(self, features: Tensor, box: Tensor, pixels: Tensor) -> tuple[GarmentOutput, Tensor]:
         """From the backbone's features, the subject's box in tokens, and `pixel_channels` at GARMENT_CELLS a token."""
-        return self.decode(self.encoder(features, box), pixels)
+        tokens = self.encoder(features, box)
+        return self.decode(tokens, pixels), self.cuts(tokens)
+
+    def cuts(self, tokens: Tensor) -> Tensor:
+        """(batch, CUT_VALUES, 2): a logit of being worn, or an edge as a share of its range; and its likely error.
+
+        Each value attends to tokens of its own choice, such as those at a hem.
+        """
+        answers = self.cut_head(tokens.flatten(1, 2)).float().unflatten(2, (len(CUT_VALUES), 3))
+        value, error = (answers[..., :1].softmax(dim=1) * answers[..., 1:]).sum(dim=1).unbind(dim=2)
+        return torch.stack([value, LEAST_CUT_ERROR + error.sigmoid() / 3], dim=2)
 
     def rough(self, tokens: Tensor) -> GarmentOutput:
         """From the encoder's tokens (batch, rows, columns, width) alone, at two cells a token."""

@@ -11,11 +11,12 @@ from ..body.anatomy import IS_ARM, POSED_BONES
 from ..body.limbs import ARM
 from ..body.model import EYE_VERTICES, load_body
 from . import skirt
-from .cutting import Cloth, cut_out
+from .cutting import Cloth, with_plies
 from .head.wearing import Headwear, headwear_of
-from .layers import BODY, Cover, cover, resting_on
+from .layers import BODY, Cover, cover, depth_under, resting_on
 from .parts import ON_HEAD, Part
 from .patterns import FEATURES, load_pattern
+from .plies import plies_of
 from .texels import BODY_SCALE, all_faces
 
 
@@ -87,7 +88,7 @@ def _assembled(cuts: tuple[tuple[str, tuple[tuple[str, float], ...]], ...]) -> A
             found, hides = cover(inner, part)
             hidden[inner] |= hides
             covers += [found] * bool(len(found.vertices))
-    cloths = {part.name: cut_out(part.pattern, part.inside(), hidden[part.name]) for part in parts}
+    cloths = {part.name: _cloth(part, hidden[part.name], parts[number + 1 :]) for number, part in enumerate(parts)}
     hidden[BODY][-EYE_VERTICES:] = True  # the features have finer ones
     shown = np.flatnonzero(~hidden[BODY][body.faces].all(axis=1))
     faces, uv, (bones, weights) = (
@@ -141,3 +142,8 @@ def _with_head(
         covers=(*clothes.covers, *headwear.covers, *resting),
         headwear=headwear,
     )
+
+
+def _cloth(part: Part, hidden: Bools, over: list[Part]) -> Cloth:
+    exposed = -depth_under(part.name, tuple(over))
+    return with_plies(part.pattern, part.inside(), hidden, plies_of(part), exposed)

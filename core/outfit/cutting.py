@@ -1,13 +1,17 @@
 """Cutting a pattern along a part's edge, and turning that edge in so that the cloth has thickness."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from ..base.arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Bytes, Floats, Ints, smoothstep
 from .patterns import Pattern
+from .plies import Ply
 
 _BEVEL = 0.003  # metres; a sloping edge catches the light from straight in front too
+_PLY_BEVEL = 0.004
+_TUCKED = 0.012  # metres by which a ply goes on under the next layer
 _CLEAR_OF_EDGE = 0.0004  # metres; a vertex nearer than this to the edge would leave a sliver
 
 
@@ -20,6 +24,7 @@ class Cloth:
     turned_in: Bools  # (n,) on the inner side of the edge's thickness
     faces: Ints  # (F, 3)
     uv: Floats  # (F, 3, 2)
+    lift: Floats  # (n,) metres by which a ply stands off the pattern
 
     def at(self, values: Floats) -> Floats:
         """Values (N, C) of the pattern's vertices, at these."""
@@ -27,11 +32,12 @@ class Cloth:
         return first + self.shares * (values.take(self.ends[:, 1], axis=0) - first)
 
 
-def cut_out(pattern: Pattern, inside: Floats, hidden: Bools) -> Cloth:
+def cut_out(pattern: Pattern, inside: Floats, hidden: Bools, bevel: Floats | float = _BEVEL) -> Cloth:
     """What has `inside` (N,) above 0, less the faces whose corners are all `hidden` (N,)."""
     inside = np.where(abs(inside) < _CLEAR_OF_EDGE, np.copysign(_CLEAR_OF_EDGE, inside), inside)
-    count, shown = (inside[pattern.faces] > 0).sum(axis=1), ~hidden[pattern.faces].all(axis=1)
-    whole, crossed = shown & (count == 3), np.flatnonzero(shown & (count % 3 > 0))
+    count, shown = (_corners_of(pattern.faces, each) for each in (inside > 0, ~hidden))
+    shown = shown > 0
+    whole, crossed = np.flatnonzero(shown & (count == 3)), np.flatnonzero(shown & (count % 3 > 0))
     # Each crossed triangle is turned so that its first corner is the one alone on its side.
     tip = count[crossed] == 1
     order = (((inside[pattern.faces[crossed]] > 0) == tip[:, None]).argmax(axis=1)[:, None] + np.arange(3)) % 3
@@ -56,6 +62,41 @@ def cut_out(pattern: Pattern, inside: Floats, hidden: Bools) -> Cloth:
     ends = np.vstack([np.repeat(np.arange(size)[:, None], 2, axis=1), pairs, pairs, pairs])[used]
     turned_in = np.flatnonzero(used) >= size + 2 * len(pairs)
     fall = np.where(ends[:, 0] == ends[:, 1], np.inf, inside[ends[:, 0]] - inside[ends[:, 1]])
-    along = (inside[ends[:, 0]] / fall + turned_in * np.minimum(_BEVEL / fall, 0.6))[:, None]
+    along = (inside[ends[:, 0]] / fall + turned_in * np.minimum(np.broadcast_to(bevel, size)[ends[:, 1]] / fall, 0.6))[
+        :, None
+    ]
     renumbered = (used.cumsum() - 1).astype(np.int32)[np.concatenate(faces)]
-    return Cloth(ends, along.astype(np.float32), turned_in, renumbered, np.concatenate(uvs, dtype=np.float32))
+    return Cloth(
+        ends,
+        along.astype(np.float32),
+        turned_in,
+        renumbered,
+        np.concatenate(uvs, dtype=np.float32),
+        np.zeros(len(ends), np.float32),
+    )
+
+
+def with_plies(pattern: Pattern, inside: Floats, hidden: Bools, plies: Sequence[Ply], exposed: Floats) -> Cloth:
+    """As `cut_out`. Plies stop, and lie flat, where another layer covers them: `exposed` (N,) is metres from there."""
+    pieces = [cut_out(pattern, inside, hidden)]
+    for ply in plies:
+        piece = cut_out(
+            pattern, np.minimum(np.minimum(ply.inside, inside), exposed + _TUCKED), hidden, _PLY_BEVEL * (inside > 0)
+        )
+        lift = piece.at((ply.lift * (0.2 + 0.8 * smoothstep(-_TUCKED, _TUCKED, exposed)))[:, None])[:, 0]
+        start = np.int32(sum(len(each.ends) for each in pieces))
+        pieces.append(
+            replace(
+                piece,
+                faces=piece.faces + start,
+                lift=np.where(piece.turned_in, 0, lift).astype(np.float32),
+                turned_in=np.zeros_like(piece.turned_in),
+            )
+        )
+    return Cloth(*(np.concatenate([getattr(piece, field.name) for piece in pieces]) for field in fields(Cloth)))
+
+
+def _corners_of(faces: Ints, chosen: Bools) -> Bytes:
+    """How many of each face's corners are chosen."""
+    first, second, third = chosen.view(np.uint8).take(faces).T
+    return first + second + third

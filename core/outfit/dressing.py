@@ -64,9 +64,8 @@ def dress(assembly: Assembly, body: Floats, draped: dict[str, Draped]) -> Floats
         cover.tuck(layers[cover.inner], layers[cover.outer], draped[cover.outer].outward)
     pieces = [layers[BODY]]
     for name, cloth in assembly.cloths.items():
-        pieces.append(cloth.at(layers[name]))
-        inwards = -draped[name].outward[cloth.ends[cloth.turned_in, 0]]
-        pieces[-1][cloth.turned_in] += _THICKNESS.get(name, _USUAL_THICKNESS) * inwards
+        height = cloth.lift - np.float32(_THICKNESS.get(name, _USUAL_THICKNESS)) * cloth.turned_in
+        pieces.append(cloth.at(layers[name]) + draped[name].outward.take(cloth.ends[:, 0], axis=0) * height[:, None])
     if assembly.headwear:
         pieces += [piece.on(layers[name], draped[name].outward) for name, piece in assembly.headwear.pieces.items()]
         pieces.append(layers[FEATURES])

@@ -18,6 +18,7 @@ class Panel:
     corner: tuple[int, int]  # the row and column of its first texel
     texels: Texels  # of its pattern's faces
     points: Floats  # (rows, columns, 3) on the mean body
+    reach: Floats  # (rows, columns) metres down the arm from the armhole
     sleeve: bool
     first_row: int  # among the rows of its fabric, which all of a part's trunk or sleeve panels share
 
@@ -43,6 +44,7 @@ def panels_of(name: str) -> tuple[Panel, ...]:
         sleeve = bool(pattern.reach[vertices].mean() > 0)
         down = pattern.reach[vertices] if sleeve else -pattern.points[vertices, 1]
         start = np.median(down * texels_per_metre() * COARSE - corners[:, 1])
-        found.append(((top, left), layout, layout.spread(pattern.points[pattern.faces]), sleeve, start))
-    highest = {sleeve: min(each[4] for each in found if each[3] == sleeve) for _, _, _, sleeve, _ in found}
-    return tuple(Panel(*each[:4], round(each[4] - highest[each[3]])) for each in found)
+        reach = layout.spread(pattern.reach[pattern.faces, None])[..., 0]
+        found.append(((top, left), layout, layout.spread(pattern.points[pattern.faces]), reach, sleeve, start))
+    highest = {sleeve: min(each[5] for each in found if each[4] == sleeve) for *_, sleeve, _ in found}
+    return tuple(Panel(*each[:5], round(each[5] - highest[each[4]])) for each in found)

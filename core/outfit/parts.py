@@ -15,7 +15,7 @@ from .patterns import PART_NAMES, Pattern, load_pattern
 
 SHOULDERS, WAIST, HIPS, CROTCH, CROWN = 1.45, 1.06, 0.9, 0.79, 1.71  # metres up the mean body
 _NECK_BASE, _NECK_AXIS = np.array([0, 1.447, 0.02], np.float32), np.array([0, 0.94, 0.34], np.float32)
-_LAST_BUTTON = 1.1
+LAST_BUTTON, NECKLINE = 1.1, 1.425
 _HEM_DROP = 0.025  # metres by which a hem is lower behind
 _BOOT = 17.0  # centimetres of shaft, from which shoes are worn over trousers
 _EASES = ("ease", "sleeve_ease", "hem_ease", "flare")
@@ -78,28 +78,36 @@ def _least(*terms: Floats) -> Floats:
     return np.min(np.broadcast_arrays(*terms), axis=0)
 
 
-def _upper_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
+def upper_edges(points: Floats, reach: Floats, cut: Cut) -> dict[str, Floats]:
+    """The metres by which points lie within each edge of a top or an outer layer."""
     x, y, z = abs(points[:, 0]), points[:, 1], points[:, 2]
     hem = np.where(reach > 0, 1, y - SHOULDERS + cut["length"] / 100 + _HEM_DROP * smoothstep(0.1, -0.1, z))
     up_neck = (points - _NECK_BASE) @ _NECK_AXIS - np.maximum(x - 0.075, 0)
+    if "aside" in cut:
+        x = abs(points[:, 0] - cut["aside"] / 100 * smoothstep(1.5, 1.15, y))
     depth = cut["neckline"] / 100
-    width = np.minimum(0.06 + 0.3 * depth, 0.095)
-    scoop = (
-        (1.425 - depth + (depth + 0.03) * (x / width) ** (2.8 - 1.5 * smoothstep(0.08, 0.2, depth)) - y)
-        * width
-        / np.hypot(width, depth)
-    )
+    width = np.minimum(0.06 + 0.3 * depth, 0.085) + cut["neck_width"] / 100
+    bluntness = 1.1 if "opening" in cut else 2.8 - 1.5 * smoothstep(0.08, 0.2, depth)
+    scoop = (NECKLINE - depth + (depth + 0.03) * (x / width) ** bluntness - y) * width / np.hypot(width, depth)
     scoop = np.where(depth > 0.005, scoop, 1)
     if "opening" in cut:
-        gap = cut["opening"] / 200 + cut["cutaway"] / 200 * np.tanh(np.maximum(_LAST_BUTTON - y, 0) / 0.14)
-        scoop = np.minimum(scoop, np.where(gap > 0.003, x - gap, np.where(cut["cutaway"] > 1, x + y - _LAST_BUTTON, 1)))
+        gap = cut["opening"] / 200 + cut["cutaway"] / 200 * np.tanh(np.maximum(LAST_BUTTON - y, 0) / 0.14)
+        scoop = np.minimum(scoop, np.where(gap > 0.003, x - gap, np.where(cut["cutaway"] > 1, x + y - LAST_BUTTON, 1)))
     front = np.maximum(scoop, 3 * (0.025 - z))
-    return _least(hem, cut["sleeve"] / 100 - reach, cut["collar"] / 100 - up_neck, front)
+    return {"hem": hem, "sleeve": cut["sleeve"] / 100 - reach, "collar": cut["collar"] / 100 - up_neck, "front": front}
+
+
+def lower_edges(points: Floats, cut: Cut) -> dict[str, Floats]:
+    y = points[:, 1]
+    return {"waist": WAIST + (cut["waist"] / 100 - 0.12 * points[:, 2]) - y, "hem": y - WAIST + cut["length"] / 100}
+
+
+def _upper_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
+    return _least(*upper_edges(points, reach, cut).values())
 
 
 def _lower_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
-    y = points[:, 1]
-    return _least(WAIST + (cut["waist"] / 100 - 0.12 * points[:, 2]) - y, y - WAIST + cut["length"] / 100)
+    return _least(*lower_edges(points, cut).values())
 
 
 def _shoe_inside(points: Floats, reach: Floats, cut: Cut) -> Floats:
@@ -144,7 +152,9 @@ def _upper(length: Parameter, **more: Parameter) -> dict[str, Parameter]:
         "length": length,
         "sleeve": Parameter(46, -5, 47),
         "neckline": Parameter(0, 0, 36),
+        "neck_width": Parameter(0, -4, 8),
         "collar": Parameter(0, -2, 3.5),
+        "hood": Parameter(0, 0, 7),
         "ease": Parameter(1, -3, 9),
         "sleeve_ease": Parameter(0.8, -2, 6),
         "flare": Parameter(0, -3, 14),
@@ -158,7 +168,13 @@ KINDS = {
         _upper(Parameter(53, 24, 82), tucked=Parameter(0, 0, 1, True)), _upper_inside, _upper_ease, 0.005, 0.14
     ),
     "outer": Kind(
-        _upper(Parameter(62, 28, 126), opening=Parameter(0, 0, 28), cutaway=Parameter(0, 0, 34)),
+        _upper(
+            Parameter(62, 28, 126),
+            opening=Parameter(0, 0, 28),
+            cutaway=Parameter(0, 0, 34),
+            aside=Parameter(0, -9, 9),
+            lapel=Parameter(0, 0, 11),
+        ),
         _upper_inside,
         _upper_ease,
         0.012,

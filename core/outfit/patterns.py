@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from manikin import resources
 
 from ..base.arrays import Floats, Ints
-from ..body.mesh import weight_matrix
+from ..body.mesh import neighbour_mean, weight_matrix
 from ..body.model import load_body
 
 HEAD_NAMES = ("hair", "hat", "glasses")  # packaging/bake_headwear.py makes theirs
@@ -57,6 +57,10 @@ class Pattern:
             self.faces.ravel(), np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1).repeat(3) / 6
         )
         return areas.astype(np.float32)
+
+    @cached_property
+    def mean_of_neighbours(self) -> sparse.csr_array:
+        return neighbour_mean(self.faces, len(self.points))
 
     @cached_property
     def tree(self) -> KDTree:

@@ -9,6 +9,7 @@ from ..body.model import load_body
 from .head.shaping import shape_on_head
 from .parts import HIPS, KINDS, ON_HEAD, WAIST, Part
 from .patterns import load_pattern, load_tubes
+from .spanning import smoothed, span
 from .tubes import Sections
 from .wrinkles import large_folds
 
@@ -17,7 +18,6 @@ _FLUTES = ((7, 0.5, 1.3), (11, 0.7, 4.1), (15, 0.45, 0.4))  # round a skirt: how
 _FLUTE_DEPTH = 0.005, 0.14  # metres in straight cloth, and more for each metre of flare
 _TAKEN_IN = 0.2  # of a negative ease, that acts in front and behind
 _LEG_ROOM = 0.01  # metres more inside hanging cloth, since the fit may thicken bare legs and nothing tucks them in
-_LAPEL = 0.007  # metres that an outer layer's collar and front edges stand proud
 
 
 def tailor(part: Part, shape: Floats) -> Floats:
@@ -35,9 +35,6 @@ def tailor(part: Part, shape: Floats) -> Floats:
     height += pattern.hanging * np.maximum(least - height, 0)
     if "flare" in ease:
         height += (_FLUTE_DEPTH[0] + _FLUTE_DEPTH[1] * np.maximum(ease["flare"], 0)) * _flutes(part.name)
-    if "opening" in part.cut:
-        near_neck = smoothstep(0.13, 0.08, abs(pattern.points[:, 0])) * smoothstep(1.1, 1.3, pattern.points[:, 1])
-        height += _LAPEL * near_neck * smoothstep(0.06, 0.04, part.inside())
     return (to_taut + rays * height[:, None]).astype(np.float32)
 
 
@@ -58,7 +55,15 @@ def _hung(name: str, shape: bytes) -> tuple[Floats, Floats, Floats]:
     slack = sections.radii(*place, KINDS[name].taper, rounded=True) - taut
     if "waist" in KINDS[name].parameters:  # a waistband holds it in
         slack *= smoothstep(WAIST, HIPS, pattern.points[:, 1])
-    return share * rays * out[:, None], pattern.tubular * slack, pattern.outward + share * (rays - pattern.outward)
+    slack, rays, to_taut = (
+        pattern.tubular * slack,
+        pattern.outward + share * (rays - pattern.outward),
+        share * rays * out[:, None],
+    )
+    hung = pattern.points + pattern.binding @ steps + to_taut + rays * slack[:, None]
+    to_taut += smoothed(name, hung) - hung
+    to_taut[:, 2] += span(name, hung)
+    return to_taut, slack, rays
 
 
 @lru_cache(maxsize=2)

@@ -10,6 +10,7 @@ from ..base.arrays import Floats
 from .patterns import TUBE_ANGLES, TUBES, Tubes
 
 RING_SPACING = 0.02  # metres, on the mean body
+_HIP_RING, _TO_THE_HIPS = 24, 0.17  # of the trunk; the most that loose cloth widens above it, in metres a metre
 _DIRECTIONS = np.column_stack([np.cos(TUBE_ANGLES), np.sin(TUBE_ANGLES)]).astype(np.float32)
 _SECANTS = 1 / np.maximum(_DIRECTIONS @ _DIRECTIONS.T, 1e-3)
 _ROUNDING = softmax(9 * _DIRECTIONS @ _DIRECTIONS.T, axis=0)
@@ -37,9 +38,14 @@ class Sections:
         for number in range(len(TUBES)):
             own = self.tubes.tube == number
             slack = taper * RING_SPACING * np.arange(own.sum(), dtype=np.float32)[:, None]
-            support[own] = cv2.GaussianBlur(
-                np.maximum.accumulate(support[own] + slack) - slack, (1, 5 + 4 * rounded), 0
-            )
+            hung = np.maximum.accumulate(support[own] + slack) - slack
+            if rounded and not number:  # it runs straight from the chest to the hips, and is not drawn in at the waist
+                rise, hips = (
+                    _TO_THE_HIPS * RING_SPACING * np.arange(_HIP_RING, dtype=np.float32)[:, None],
+                    slice(_HIP_RING),
+                )
+                hung[hips] = np.maximum.accumulate((hung[hips] - rise)[::-1])[::-1] + rise
+            support[own] = cv2.GaussianBlur(hung, (1, 5 + 4 * rounded), 0)
         if rounded:  # loose cloth bellies out between the points that hold it
             support = np.maximum(support, support @ _ROUNDING)
         table = (support[:, None] * _SECANTS).min(axis=2)

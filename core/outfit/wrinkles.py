@@ -79,8 +79,8 @@ def _wrinkles(name: str, number: int) -> Floats:
 
 def _bunching(name: str, panel: Panel) -> Floats:
     """From 0 to 1: cloth gathers across the grain at the joints and the cuffs."""
-    pattern, y = load_pattern(name), panel.points[..., 1]
-    along = panel.texels.spread(pattern.reach[pattern.faces, None])[..., 0] if panel.sleeve else y
+    y = panel.points[..., 1]
+    along = panel.reach if panel.sleeve else y
     places = {"trousers": (0.12, 0.5, 0.8), "skirt": (), "shoes": (0.12,)}.get(name, (1.02,))
     peaks = (np.exp(-(((along - place) / 0.075) ** 2)) for place in ((0.24, 0.44) if panel.sleeve else places))
     return np.minimum(sum(peaks, 0.3 * panel.sleeve + 0 * y), 1)

@@ -3,10 +3,9 @@
 from functools import cache
 
 import numpy as np
-from scipy import sparse
 
 from ..base.arrays import Floats, Ints, compiled, smoothstep
-from ..body.mesh import edges, neighbour_mean
+from ..body.mesh import edges
 from ..outfit.dressing import Draped
 from ..outfit.patterns import load_pattern
 from .rng import Rng
@@ -22,7 +21,7 @@ _DEEPEST, _FURTHEST = 0.003, 0.03  # metres that cloth may go in, and move in al
 def buckled(name: str, rest: Floats, posed: Draped, rng: Rng) -> Draped:
     """The pattern whose vertices at rest are `rest`, in cloth of a random weight."""
     spare, stiffness = rng.uniform(*_SPARE), rng.uniform(*_STIFFNESS)
-    links, mean = _links(name), _mean_of_neighbours(name)
+    links, mean = _links(name), load_pattern(name).mean_of_neighbours
     lengths = np.linalg.norm(rest[links[:, 0]] - rest[links[:, 1]], axis=1) * np.float32(1 + spare)
     free = smoothstep(1.45, 1.33, load_pattern(name).points[:, 1:2]).astype(np.float32)  # it rests on the shoulders
     moved = posed.outward * (mean @ (mean @ rng.normal(0, _BUMPS, (len(rest), 1))))
@@ -40,12 +39,6 @@ def buckled(name: str, rest: Floats, posed: Draped, rng: Rng) -> Draped:
 @cache
 def _links(name: str) -> Ints:
     return edges(load_pattern(name).faces)
-
-
-@cache
-def _mean_of_neighbours(name: str) -> sparse.csr_array:
-    pattern = load_pattern(name)
-    return neighbour_mean(pattern.faces, len(pattern.points))
 
 
 @compiled

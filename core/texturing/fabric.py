@@ -1,8 +1,8 @@
 """Continuing a garment's own fabric where no photo shows it, by image quilting (Efros and Freeman, 2001).
 
 One strip of fabric is made for the trunk or legs, and one for the sleeves. It runs their whole length, so that stripes
-and hems stay at their height, and it repeats round them. It is pieced from the garment's most ordinary patches, so that
-a print, a pocket or a strap stays at the front.
+and hems stay at their height, and it repeats round them. Its colours are Texformer's. Its detail is pieced from the
+garment's most ordinary patches, so that a print, a pocket or a strap stays at the front.
 """
 
 from collections.abc import Sequence
@@ -16,12 +16,12 @@ from scipy.spatial.distance import cdist
 
 from ..base.arrays import Array, Bools, Bytes, Floats, Ints, compiled, smoothstep
 from ..outfit.panels import Panel
-from ..outfit.parts import Part
 
 _PATCHES = (20, 12, 8)  # coarse texels a side, of 7 mm each: the largest that the photo has enough of
 _ENOUGH_SOURCES, _MOST_SOURCES = 60, 1000
 _PLAIN_SOURCES, _PATTERN_SOURCES = 24, 300  # that a strip chooses among
 _STRIP = 90  # coarse texels across; a whole number of steps, of three quarters of any patch
+_SHOULDER = 10  # coarse texels down a strip, from where it has the colour of the armhole
 _SAME_COLOUR = 24.0  # levels of 255
 _SAME_HEIGHT = 25.0  # coarse texels
 _ORDINARY = 0.3  # the quantile of contrast, among patches of a colour, that is wanted
@@ -32,7 +32,8 @@ _PLAIN, _PATTERNED = (
 _PRINT_WIDTH = 0.17  # metres; a stripe is wider
 _BOLD = (14, 32)  # the contrasts between which broad detail is a print, and not folds
 _BAND = (0.3, 0.55)  # of the darker colour; a row that differs from the fabric by less is in another light
-_TEXFORMER_RANGE = 8.0  # levels by which Texformer's colour for the unseen side may shade the fabric
+_TEXFORMER_BLUR = 4  # coarse texels; its own are about three of these
+_MIXTURE = 32.0  # levels from the fabric's colour, beyond which Texformer's is a mean of two colours
 _TRIED = 2.5  # the cost, over the least, of the dearest patch that is tried
 _MISMATCH = 4.0  # the cost of an overlap that has nothing in common
 
@@ -62,15 +63,18 @@ class Swatch:
         return total / count[:, None]
 
 
-def weave(part: Part, swatches: Sequence[Swatch], fallback: Floats, guess: Floats, scale: int) -> dict[bool, Bytes]:
-    """The strips, by whether they are the sleeves'. `guess` is Texformer's colour at each vertex of the pattern."""
+def weave(swatches: Sequence[Swatch], fallback: Floats, guess: Floats, scale: int) -> dict[bool, Bytes]:
+    """The strips, by whether they are the sleeves'.
+
+    `guess` (F, 3, 4) is Texformer's colour at the pattern's corners, and 1 where that colour is of this part.
+    """
     sources, strips = _Sources.of(swatches, scale), {}
     whole = _main_colour(swatches, fallback)
     for sleeve in {swatch.panel.sleeve for swatch in swatches}:
         own = [swatch for swatch in swatches if swatch.panel.sleeve == sleeve]
         colour = _main_colour(own, whole)
         colour = whole + _differs(colour, whole) * (colour - whole)
-        rows = _row_colours(own, colour) + _unseen_shade(part, own, guess)
+        rows = _with_bands(own, _inferred_rows(own, guess, colour))
         strip = cv2.resize(rows[:, None].astype(np.float32), (scale * _STRIP, scale * len(rows)))
         if sources:
             strip += sources.quilt(rows, sleeve)
@@ -79,11 +83,21 @@ def weave(part: Part, swatches: Sequence[Swatch], fallback: Floats, guess: Float
 
 
 def lay_fabric(strips: dict[bool, Bytes], panel: Panel, size: int) -> Bytes:
-    """A panel's texels, cut from a strip."""
-    strip, (rows, columns) = strips[panel.sleeve], panel.window(size)
+    """A panel's texels, cut from a strip. Its border is a staircase, so the armhole is drawn where it really runs."""
+    rows, columns = panel.window(size)
     height, width = rows.stop - rows.start, columns.stop - columns.start
-    first = panel.first_row * height // len(panel.points)
-    return np.tile(strip[first : first + height], (1, width // strip.shape[1] + 1, 1))[:, :width].copy()
+    scale = height // len(panel.points)
+
+    def tiled(piece: Bytes) -> Bytes:
+        return cv2.copyMakeBorder(piece, 0, height, 0, width, cv2.BORDER_WRAP)[:height, :width].copy()
+
+    colours = tiled(strips[panel.sleeve][scale * panel.first_row :][:height])
+    if len(strips) > 1:
+        beyond = cv2.resize(panel.reach, (width, height)) * (-1 if panel.sleeve else 1) > 0
+        cv2.copyTo(
+            tiled(strips[not panel.sleeve][scale * _SHOULDER : 3 * scale * _SHOULDER]), beyond.view(np.uint8), colours
+        )
+    return colours
 
 
 def _main_colour(swatches: Sequence[Swatch], fallback: Floats) -> Floats:
@@ -100,8 +114,8 @@ def _differs(first: Floats, second: Floats) -> Floats:
     return smoothstep(*_BAND, (abs(first - second) / (np.minimum(first, second) + 45)).mean(axis=-1, keepdims=True))
 
 
-def _row_colours(swatches: Sequence[Swatch], colour: Floats) -> Floats:
-    """The fabric's colour, but for a stripe, belt or hem that is alike on the left and on the right."""
+def _with_bands(swatches: Sequence[Swatch], colour: Floats) -> Floats:
+    """The rows' colours, with the sharp edges of a stripe, belt or hem that is alike on the left and the right."""
     count = max(swatch.panel.first_row + len(swatch.clean) for swatch in swatches)
     sums = np.zeros((2, count, 8))
     for swatch in swatches:
@@ -119,19 +133,20 @@ def _row_colours(swatches: Sequence[Swatch], colour: Floats) -> Floats:
     return colour + median_filter(even[:, None] * _differs(mean, colour), (3, 1)) * (mean - colour)
 
 
-def _unseen_shade(part: Part, swatches: Sequence[Swatch], guess: Floats) -> Floats:
-    """By row, how Texformer's colour for what is not seen departs from its mean there."""
+def _inferred_rows(swatches: Sequence[Swatch], guess: Floats, colour: Floats) -> Floats:
+    """Texformer's colour for each row's unseen side, in the exposure of the seen one; `colour` where it has none."""
     count = max(swatch.panel.first_row + len(swatch.clean) for swatch in swatches)
-    sums, corners = np.zeros((count, 4)), np.column_stack([guess, part.inside()])[part.pattern.faces]
+    sums, seen = np.zeros((count, 4)), np.full((2, 3), _ENOUGH_SOURCES * 100.0)
     for swatch in swatches:
-        panel, values = swatch.panel, swatch.panel.texels.spread(corners)
-        unseen = ((values[..., 3] > 0.04) & (swatch.trust < 0.1) & panel.texels.on_island).astype(np.float32)
+        panel, values = swatch.panel, swatch.panel.texels.spread(guess)
+        own = (values[..., 3] > 0.5) & panel.texels.on_island
         values[..., 3] = 1
+        unseen, both = (own & (swatch.trust < 0.1)).astype(np.float32), own & swatch.clean
         sums[panel.first_row : panel.first_row + len(values)] += (unseen[:, None] @ values)[:, 0]
-    sums = gaussian_filter1d(sums, 5, axis=0)
-    mean = sums[:, :3].sum(axis=0) / (sums[:, 3].sum() + 1e-6)
-    shade = (sums[:, :3] - sums[:, 3:] * mean).mean(axis=1, keepdims=True) / (sums[:, 3:] + 3)
-    return _TEXFORMER_RANGE * np.tanh(shade / _TEXFORMER_RANGE) * np.minimum(mean.mean() / 80, 1)
+        seen += swatch.coarse[both].sum(axis=0), values[both, :3].sum(axis=0)
+    sums = gaussian_filter1d(sums, _TEXFORMER_BLUR, axis=0)
+    change = (sums[:, :3] * seen[0] / seen[1] - sums[:, 3:] * colour) / (sums[:, 3:] + 2)
+    return colour + change * np.exp(-(change**2).mean(axis=1, keepdims=True) / _MIXTURE**2)
 
 
 @dataclass(frozen=True, eq=False)

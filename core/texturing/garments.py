@@ -8,8 +8,10 @@ import numpy as np
 
 from ..base.arrays import Bytes, Floats, smoothstep
 from ..body.anatomy import IS_ARM, Garment
+from ..outfit.layers import depth_under
 from ..outfit.panels import COARSE, Panel, panels_of
 from ..outfit.parts import LABELS, ON_HEAD, Part
+from ..outfit.seams import seams
 from ..outfit.texels import Atlas
 from ..outfit.wrinkles import FINE, fold_normals, wrinkles
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
@@ -41,11 +43,17 @@ def texture_part(part: Part, sights: Sequence[Sight], inferred: Floats, maps: Ma
     if part.name == "shoes":
         unseen = partial(lay_shoe, shoe_colours(swatches, colour))
     else:
-        unseen = partial(lay_fabric, weave(part, swatches, colour, guess, size // COARSE))
+        worn = sights[0].figure.parts
+        over = tuple(each for each in worn[worn.index(part) + 1 :] if each.name not in ON_HEAD)
+        outermost = np.minimum(part.inside(), -depth_under(part.name, over)) > _EDGE_ERROR
+        corners = np.column_stack([guess, outermost]).astype(np.float32)[part.pattern.faces]
+        unseen = partial(lay_fabric, weave(swatches, colour, corners, size // COARSE))
     for number, swatch in enumerate(swatches):
         heights = wrinkles(part, number)
         window = swatch.panel.window(size)
         colours = unseen(swatch.panel, size)
+        sewn = seams(part, number, heights.shape[::-1], colours.shape[1::-1])
+        colours, heights = cv2.multiply(colours, sewn.shade, scale=1 / 255), heights + sewn.heights
         if swatch.trust.any():
             weight = cv2.resize(swatch.trust, colours.shape[1::-1])
             colours = cv2.blendLinear(swatch.colours, colours, weight, 1 - weight)

@@ -10,11 +10,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..avatar.observation import GarmentMaps
-from ..base.arrays import Array, Bytes, unit
+from ..base.arrays import Array, Bytes, Floats, unit
 from ..base.errors import ManikinError
+from ..body.anatomy import CUT_VALUES
+from ..fitting.cuts import true_cuts
 from ..formats.photo import decode, encode_jpeg
 from ..formats.versions import EXAMPLE_CACHE
-from ..networks.garments import GarmentNetwork, GarmentOutput, pixel_channels
+from ..networks.garments import LEAST_CUT_ERROR, GarmentNetwork, GarmentOutput, pixel_channels
 from ..pictures.garment_maps import garment_pictures
 from ..render.crop import GARMENT_CELLS, OUTSIDE, Crop
 from ..synth.record import (
@@ -39,6 +41,7 @@ _WINDOW = (9, 7)  # tokens down and across, of each picture, that the decoder le
 _ROUGH_STEP = GARMENT_CELLS // 2  # pixels to a cell of the rough maps
 _FOLD_PIXELS = 3  # the distance over which changes of normal and shading are compared
 _HARDER_LIGHT = 0.9  # the most by which half of the pictures' shading is deepened, as a share of itself
+_CUT_WEIGHT = 0.2
 _SWAP_COLOURS = 0.2  # the share of pictures whose channels are shuffled
 
 
@@ -85,12 +88,13 @@ class GarmentTask(FeatureTask):
         ]
         rough = _losses(network.rough(tokens), batch["rough"], folds=False)
         fine = _losses(network.decode(torch.stack(windows), batch["pixels"]), batch["truth"], folds=True)
+        fine |= _cut_losses(network.cuts(tokens), batch["cuts"])
         return fine | {"rough": torch.stack([2 * rough["label"], rough["normal"] / 2, rough["shading"] / 2]).sum()}
 
     def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
-        pictures, truths = zip(*map(_cut, picked), strict=True)
+        pictures, truths, _ = zip(*map(_cut, picked), strict=True)
         pixels = torch.from_numpy(np.stack([pixel_channels(picture) for picture in pictures])).to(self.device)
-        output = network(restyled(batch), batch["box"], pixels)
+        output, _ = network(restyled(batch), batch["box"], pixels)
         logits, normal, shading = (each.permute(0, 2, 3, 1).cpu().numpy() for each in output)
         label, normal, truth = logits.argmax(axis=-1).astype(np.uint8), unit(normal), as_maps(np.stack(truths))
         shown = [
@@ -124,6 +128,18 @@ def _losses(output: GarmentOutput, truth: Tensor, folds: bool) -> dict[str, Tens
     return losses
 
 
+def _cut_losses(cuts: Tensor, truth: Tensor) -> dict[str, Tensor]:
+    """Cross-entropy for being worn, and a Laplace distribution's for each edge."""
+    (value, error), known, truth = cuts.unbind(dim=2), truth.isfinite(), truth.nan_to_num()
+    switch = torch.tensor([name == "worn" for _, name in CUT_VALUES], device=cuts.device)
+    worn = functional.binary_cross_entropy_with_logits(value, truth, reduction="none")
+    edges = (value - truth).abs() / error + (error / LEAST_CUT_ERROR).log()
+    return {
+        "worn": _CUT_WEIGHT * 3 * _mean_size(worn, known & switch),
+        "edges": _CUT_WEIGHT * _mean_size(edges, known & ~switch),
+    }
+
+
 def _mean_size(errors: Tensor, counted: Tensor) -> Tensor:
     return (errors.abs() * counted).sum() / counted.sum().clamp(min=1)
 
@@ -131,7 +147,7 @@ def _mean_size(errors: Tensor, counted: Tensor) -> Tensor:
 def _sample(entry: Entry, rng: Rng) -> Arrays:
     """A window round a random place on the person, and the whole crop's labels at two cells a token."""
     assert entry.box is not None
-    (picture, truth), crop = _cut(entry), framing(entry)[0]
+    (picture, truth, cuts), crop = _cut(entry), framing(entry)[0]
     if rng.happens(0.5):
         picture, truth = _in_harder_light(picture, truth, rng.uniform(0, _HARDER_LIGHT))
     rough = truth[_ROUGH_STEP // 2 :: _ROUGH_STEP, _ROUGH_STEP // 2 :: _ROUGH_STEP]
@@ -150,6 +166,7 @@ def _sample(entry: Entry, rng: Rng) -> Arrays:
         "pixels": pixel_channels(picture)[window],
         "truth": truth[window],
         "rough": rough,
+        "cuts": cuts,
     }
 
 
@@ -163,15 +180,17 @@ def _in_harder_light(picture: Bytes, truth: Array, amount: float) -> tuple[Bytes
     return cv2.multiply(picture, cv2.merge([np.exp(added)] * 3), dtype=cv2.CV_8U), truth
 
 
-def _cut(entry: Entry) -> tuple[Bytes, Array]:
-    """The crop's picture and `true_maps`. They are cut once, and kept in the set's `cache` folder."""
+def _cut(entry: Entry) -> tuple[Bytes, Array, Floats]:
+    """The crop's picture, `true_maps` and `true_cuts`. They are cut once, and kept in the set's `cache` folder."""
     path = cache_path(entry, ".garments.npz")
     if not is_current(path, EXAMPLE_CACHE):
         record, (crop, edges) = Record.load(entry.path), framing(entry)
         picture, inside = crop.cut(record.picture, GARMENT_CELLS), crop.within(edges, GARMENT_CELLS)
         picture[~inside] = OUTSIDE
         arrays = {"jpeg": as_bytes(encode_jpeg(picture, 95)), "truth": true_maps(record, crop) * inside[..., None]}
+        known = record.texture_garment
+        arrays["cuts"] = np.full(len(CUT_VALUES), np.nan, np.float32) if known is None else true_cuts(known)
         path.parent.mkdir(parents=True, exist_ok=True)
         save_arrays(path, arrays, EXAMPLE_CACHE)
     stored = load_arrays(path, kind=EXAMPLE_CACHE)
-    return decode(stored["jpeg"].tobytes()), stored["truth"]
+    return decode(stored["jpeg"].tobytes()), stored["truth"], stored["cuts"]
