@@ -11,6 +11,39 @@ def report(name, seconds):
     print(f"{name:44} median {1000 * statistics.median(seconds):5.0f} ms, slowest {1000 * max(seconds):5.0f} ms")
 
 
+def turn_to(editor, page):
+    editor.setCurrentIndex([editor.widget(number).widget() for number in range(editor.count())].index(page))
+
+
+def every_slider(editor, painted):
+    """For each page, all steps of its sliders, and the slider whose steps are slowest."""
+    from manikin.widgets.value_slider import ValueSlider
+
+    def steps(page):
+        for control in page.findChildren(ValueSlider):
+            if control.isVisible() and control.isEnabled():
+                slider, start = control.slider, control.slider.value()
+                slider.setSliderDown(True)
+                seconds = painted(slider.setValue, [start + (1 if start < 500 else -1) * 15 * n for n in range(1, 8)])
+                slider.setSliderDown(False)
+                editor.window().session.undo()
+                yield control.label.text(), seconds
+
+    for number in range(editor.count()):
+        editor.setCurrentIndex(number)
+        found = {}
+        for part in range(editor.outfit.choice.count()) if editor.page is editor.outfit else [None]:
+            if part is not None:
+                editor.outfit.choice.setCurrentIndex(part)
+            prefix = "" if part is None else f"{editor.outfit.chosen}: "
+            found |= {prefix + name: seconds for name, seconds in steps(editor.page)}
+        slowest = max(found, key=lambda name: statistics.median(found[name]))
+        report(
+            f"{len(found)} sliders of the {editor.tabText(number)} page", [s for each in found.values() for s in each]
+        )
+        report(f"  the slowest, {slowest}", found[slowest])
+
+
 def main(settings):
     launched = time.perf_counter()
     from manikin.core.base.startup import importing
@@ -46,7 +79,7 @@ def main(settings):
         report(name, [ticks[-1] - ticks[0]])
         report("  pauses of the window meanwhile", np.diff(ticks))
 
-    def painted(name, act, inputs):
+    def painted(act, inputs):
         """Until every widget that the action changed has been drawn again."""
         seconds = []
         for each in inputs:
@@ -56,7 +89,10 @@ def main(settings):
             for _ in range(3):  # a scene's change, its view's update and the paint each take one pass
                 application.processEvents()
             seconds.append(time.perf_counter() - started)
-        report(name, seconds)
+        return seconds
+
+    def measure(name, act, inputs):
+        report(name, painted(act, inputs))
 
     photo = Path(sys.argv[1]) if sys.argv[1:] else resources.SAMPLE_PICTURE
     until_idle("networks ready", window.session.warm_up)
@@ -68,35 +104,36 @@ def main(settings):
     on_screen = [view.camera.project(point.position(view.scene.surface))[:2] for point in points]
     for level in (0, 1, 2):
         bench.attention.level_choice.setCurrentIndex(level)
-        painted(
+        measure(
             f"hover the texture, level {level}", bench.texture.view.pointed.emit, [np.array(p.texel) for p in points]
         )
-    painted("hover the avatar", view.pointed.emit, on_screen)
-    painted("hover the photo", bench.photo.view.pointed.emit, [point.pixel for point in points])
-    painted("orbit", lambda _: view.set_orbit(view.orbit.turned(6, 0)), range(40))
+    measure("hover the avatar", view.pointed.emit, on_screen)
+    measure("hover the photo", bench.photo.view.pointed.emit, [point.pixel for point in points])
+    measure("orbit", lambda _: view.set_orbit(view.orbit.turned(6, 0)), range(40))
     for name, choice in (
         ("overlay", bench.photo.overlay_choice),
         ("look", bench.avatar.look_choice),
         ("layer", bench.texture.layer_choice),
     ):
-        painted(f"change the {name}", choice.setCurrentIndex, range(choice.count() - 1, -1, -1))
+        measure(f"change the {name}", choice.setCurrentIndex, range(choice.count() - 1, -1, -1))
     editor, folder = window.editor, Path(settings).parent
     waist = editor.body.sliders["waist_girth"].slider
-    painted("move a slider", waist.setValue, range(300, 700, 10))
-    editor.setCurrentIndex(1)
-    painted("move a slider of the face", editor.face.sliders["jaw_width"].slider.setValue, range(300, 700, 10))
-    editor.setCurrentIndex(2)
-    for name in ("sleeve", "ease"):
-        painted(f"move the top's {name}", editor.outfit.parameters[name].slider.setValue, range(300, 700, 10))
-    painted("hover the texture after that", bench.texture.view.pointed.emit, [np.array(p.texel) for p in points])
+    every_slider(editor, painted)
+    measure("hover the texture after that", bench.texture.view.pointed.emit, [np.array(p.texel) for p in points])
     editor.outfit.choose("outer")
-    painted("put on and take off a coat", lambda _: editor.outfit.worn.click(), range(10))
-    for page, name in ((4, "mesh brush"), (5, "paint brush")):
-        editor.setCurrentIndex(page)
-        chest = view.camera.project(view.scene.surface.joints[load_body().bone("spine01")])[:2]
-        stroke = view.dragging.start(chest, False)
-        painted(f"drag the {name}", stroke.move, [chest + np.array([0, 2 * n]) for n in range(40)])
-        stroke.end()
+    measure("put on and take off a coat", lambda _: editor.outfit.worn.click(), range(10))
+    for page, tools in (
+        (editor.mesh, ("pull", "smooth", "grab")),
+        (editor.paint, ("paint", "mirror", "heal", "erase")),
+    ):
+        turn_to(editor, page)
+        for tool in tools:
+            page.kinds[tool].click()
+            chest = view.camera.project(view.scene.surface.joints[load_body().bone("spine01")])[:2]
+            stroke = view.dragging.start(chest, False)
+            steps = [chest + np.array([0, 2 * n]) for n in range(40)]
+            report(f"drag the {tool} brush", painted(stroke.move, steps))
+            report("  let go", painted(lambda each: each.end(), [stroke]))
     editor.setCurrentIndex(0)
 
     jobs = window.show_jobs()
@@ -107,8 +144,8 @@ def main(settings):
         time.sleep(0.01)
     print("While Texformer trains on both cores, with the Jobs panel open:")
     until_idle("  photo to avatar", lambda: window.open(photo))
-    painted("  move a slider", waist.setValue, range(300, 700, 4))
-    painted("  nothing but the plots", lambda _: None, range(200))
+    measure("  move a slider", waist.setValue, range(300, 700, 4))
+    measure("  nothing but the plots", lambda _: None, range(200))
     window.queue.close()
     window.close()
 
