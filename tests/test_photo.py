@@ -1,3 +1,5 @@
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -109,7 +111,11 @@ def test_result_pictures_are_the_same_when_written_in_bands(avatar, tmp_path, mo
     seen = avatar.observations[0]
     seen = replace(seen, keypoints=replace(seen.keypoints, turns=turns))
     monkeypatch.setattr(results, "_BAND", 200_000)
-    core.write_results(core.Avatar(replace(avatar.estimate, observations=(seen,))), tmp_path)
+    estimate = weakref.ref((turned := core.Avatar(replace(avatar.estimate, observations=(seen,)))).estimate)
+    core.write_results(turned, tmp_path)
+    del turned
+    gc.collect()
+    assert estimate() is None  # or a batch would hold two photos
     for name, whole in (("render", core.render_avatar(avatar)), ("iuv", seen.iuv()), ("mask", seen.mask())):
         written = photo.decode((tmp_path / f"{name}.png").read_bytes())
         assert abs(written.astype(int) - np.rot90(whole, -turns)).mean() < 0.05

@@ -28,6 +28,7 @@ class Annotations(QWidget):
         self.joint: int | None = None  # the chosen one, which shows the bones too
         self.tape: Floats | None = None
         self.brush = 0.0  # its radius in metres
+        self.brushing: QPointF | None = None  # where the cursor is, while a tool is dragged
 
     def present(self, scene: Scene | None, orbit: Orbit) -> None:
         self._scene, self._orbit = scene, orbit
@@ -43,6 +44,10 @@ class Annotations(QWidget):
                 self._paint_bones(painter, camera.project(scene.surface.joints))
             if self.tape is not None:
                 self._paint_tape(painter, camera.project(self.tape))
+            if self.brush and self.brushing is not None:
+                reach = self.brush * camera.focal / self._orbit.distance
+                painter.setPen(QPen(QColor("white"), 1))
+                painter.drawEllipse(self.brushing, reach, reach)
             for mark in self.marks:
                 x, y, depth = camera.project(mark.place).tolist()
                 hollow, radius = scene.surface.depth_at(camera, np.array([x, y])) < depth - 0.02, 5.5

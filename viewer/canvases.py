@@ -17,7 +17,7 @@ from manikin.core.body.model import load_body
 from manikin.core.outfit.parts import Part
 from manikin.core.outfit.patterns import PART_NAMES
 from manikin.core.pictures import layers
-from manikin.core.pictures.drawing import draw_over, shadows_of
+from manikin.core.pictures.drawing import draw_on_floor
 from manikin.core.pictures.sketch import Sketch
 from manikin.core.render.floor import draw_floor
 from manikin.core.render.orbit import Orbit
@@ -51,8 +51,9 @@ def warm_up_rasteriser() -> None:
     surface = surface_of(
         Figure(body.average_shape, still, np.zeros(3), np.zeros_like(body.mean_vertices), None, parts=parts)
     )
-    floor = draw_floor(camera, shadows_of(surface, camera).floor, (0, 0, 0), (0, 0, 0))
-    draw_over(floor, surface, layers.clay(), camera, 1)
+    draw_on_floor(
+        surface, layers.clay(), camera, 1, None, lambda shadow: draw_floor(camera, shadow, (0,) * 3, (0,) * 3)
+    )
 
 
 def opengl_renderer() -> str | None:
@@ -81,7 +82,7 @@ class SoftwareCanvas(QWidget):
         self._scene: Scene | None = None
         self._orbit = Orbit()
         self._frame: tuple[object, Bytes] | None = None  # what it shows, and its pixels
-        self._floor: tuple[object, Bytes] | None = None
+        self._floor: tuple[object, Bytes, Bytes] | None = None  # its view, its shadow and its pixels
         self._settling = QTimer(self, singleShot=True, interval=_SETTLED)
         self._settling.timeout.connect(self.update)
 
@@ -110,20 +111,15 @@ class SoftwareCanvas(QWidget):
 
     def _draw(self, scene: Scene, colours: tuple[tuple[int, int, int], ...]) -> Bytes:
         size = np.array([self.width(), self.height()])
-        camera = self._orbit.camera(tuple(size.tolist()))
-        view = self._orbit, self.size(), colours, (shadows := shadows_of(scene.surface, camera))
-        if not self._floor or self._floor[0] != view:
-            self._floor = view, draw_floor(camera, shadows.floor, *colours)
-        smooth = not self._settling.isActive() and 4 * size.prod() <= _MOST_PIXELS
-        pixels = cv2.resize(self._floor[1], None, fx=2, fy=2) if smooth else self._floor[1].copy()
-        draw_over(
-            pixels,
-            scene.surface,
-            scene.texture,
-            self._orbit.camera(pixels.shape[1::-1]),
-            scene.shading,
-            scene.normal_map,
-        )
+        smooth, view = not self._settling.isActive() and 4 * size.prod() <= _MOST_PIXELS, (self._orbit, *size, colours)
+
+        def floor(shadow: Bytes) -> Bytes:
+            if not (self._floor and self._floor[0] == view and self._floor[1] is shadow):
+                self._floor = view, shadow, draw_floor(self._orbit.camera(tuple(size.tolist())), shadow, *colours)
+            return cv2.resize(self._floor[2], None, fx=2, fy=2) if smooth else self._floor[2].copy()
+
+        camera = self._orbit.camera(tuple((size * (2 if smooth else 1)).tolist()))
+        pixels = draw_on_floor(scene.surface, scene.texture, camera, scene.shading, scene.normal_map, floor)
         if smooth and self.devicePixelRatioF() < 2:
             return cv2.resize(
                 pixels, (size * self.devicePixelRatioF()).round().astype(int).tolist(), interpolation=cv2.INTER_AREA

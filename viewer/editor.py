@@ -13,7 +13,7 @@ from manikin.core.body.model import load_body
 from manikin.core.body.presets import PRESETS
 from manikin.core.editing.history import reset
 from manikin.core.editing.posing import at_frame, set_pose, turn_joint
-from manikin.core.editing.sliders import set_sliders, sliders
+from manikin.core.editing.sliders import set_sliders, sliders, unitless_sliders
 from manikin.core.formats.clips import load_clip
 from manikin.core.runtime.requests import SetKnown
 from manikin.widgets.brush_panels import BrushPanel, MeshPanel, PaintPanel
@@ -89,7 +89,7 @@ class Editor(QTabWidget):
     def _show(self, avatar: Avatar) -> None:
         self.pose.play.setChecked(False)
         if self.page.sliders:
-            self.page.show_sliders(sliders(avatar))
+            self.page.show_sliders((sliders if self.page is self.body else unitless_sliders)(avatar))
         if self.page is self.body:
             self.body.known.show_known(avatar.known)
         if self.page is self.pose:

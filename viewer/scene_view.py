@@ -80,6 +80,7 @@ class SceneView(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         step, self._last = event.position() - self._last, event.position()
         if self.dragging.move(event):
+            self.annotations.brushing = event.position()
             self.show_marks(())
         elif event.buttons() == Qt.MouseButton.NoButton:
             self.pointed.emit(np.array(event.position().toTuple()))
@@ -90,6 +91,8 @@ class SceneView(QWidget):
             self._drag(step.x(), step.y(), pan=shifted or right)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.annotations.brushing = None
+        self.annotations.update()
         if not self.dragging.release(event) and (
             event.button() == Qt.MouseButton.LeftButton
             and (event.position() - self._pressed).manhattanLength() < _CLICK_SLOP

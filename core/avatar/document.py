@@ -64,6 +64,8 @@ class Avatar:
 
     @property
     def normal_map(self) -> Bytes | None:
+        if not self.edits.borrowed:
+            return self.estimate.normal_map
         combing = combing_of(Part.usual("hair", **self.edits.cuts.get("hair") or {}).cut)
         return _normal_map(self.estimate, self.edits.borrowed, combing)
 
@@ -126,17 +128,22 @@ def _restyled(estimate: Estimate, even_light: float, fabrics: Fabrics) -> Bytes:
     return fabrics.over(_lit(estimate, even_light))
 
 
-@lru_cache(maxsize=1)
 def _lit(estimate: Estimate, even_light: float) -> Bytes:
+    """An avatar with no edits enters no cache, which would keep its photos in memory."""
     strength = even_light - (estimate.light is not None)
-    return evenly_lit(estimate.texture, _shade(estimate), strength) if strength else estimate.texture
+    return _relit(estimate, strength) if strength else estimate.texture
+
+
+@lru_cache(maxsize=1)
+def _relit(estimate: Estimate, strength: float) -> Bytes:
+    return evenly_lit(estimate.texture, _shade(estimate), strength)
 
 
 @lru_cache(maxsize=1)
 def _normal_map(estimate: Estimate, borrowed: tuple[str, ...], combing: str) -> Bytes | None:
     """A part that was put on has none of the folds that the photo shows in its place."""
-    if estimate.normal_map is None or not borrowed:
-        return estimate.normal_map
+    if estimate.normal_map is None:
+        return None
     normals = estimate.normal_map.copy()
     for name in borrowed:
         for number, panel in enumerate(panels_of(name)):

@@ -48,15 +48,21 @@ def sliders(avatar: Avatar) -> dict[str, Slider]:
     """By name. Height and the measures are in centimetres; the others have no unit."""
     figure = avatar.figure
     found = {"height": Slider(100 * figure.height, *HEIGHTS)}
-    found |= {
-        name: Slider(float(figure.shape[load_body().modifier(_shape_name(name))]), *BULK_LIMITS.get(name, (0, 1)))
-        for name in (*_BODY, *EXPRESSIONS)
-    }
     for name, value, amount in zip(
         SLIDERS, (100 * measures(*figure.rest)).tolist(), figure.amounts.tolist(), strict=True
     ):
         plain, (least, most) = value / (1 + amount), deepdaz.limits_of(name)
         found[name] = Slider(value, min(plain * (1 + least), value), max(plain * (1 + most), value))
+    return found | unitless_sliders(avatar)
+
+
+def unitless_sliders(avatar: Avatar) -> dict[str, Slider]:
+    """Those that need no measuring."""
+    figure = avatar.figure
+    found = {
+        name: Slider(float(figure.shape[load_body().modifier(_shape_name(name))]), *BULK_LIMITS.get(name, (0, 1)))
+        for name in (*_BODY, *EXPRESSIONS)
+    }
     found |= {
         name: Slider(value, *FACE_AMOUNTS) for name, value in zip(FACE_SLIDERS, figure.face.tolist(), strict=True)
     }

@@ -1,5 +1,6 @@
 """Pictures of an avatar, drawn without OpenGL."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from ..avatar.surface import POSE_NAMES, PoseName, Surface, surface_of
 from ..base.arrays import Bytes, Floats
 from ..base.errors import ManikinError
 from ..base.files import replacing
+from ..base.processes import in_parallel
 from ..body.mesh import face_tangents
 from ..render.camera import Camera
 from ..render.orbit import Orbit
@@ -44,22 +46,40 @@ def draw(
 ) -> Bytes:
     """RGBA. `shading` runs from unlit at 0 to the studio's full light at 1."""
     picture = np.zeros((*camera.size[::-1], 4), np.uint8)
-    draw_over(picture, surface, texture, camera, shading, normal_map)
+    lighting = _lighting(surface, camera, shading, normal_map)
+    for corner, raster in _rasters(surface, camera):
+        shade(raster, picture, corner, surface.faces, surface.uv, texture, lighting)
     return picture
 
 
-def draw_over(
-    picture: Bytes, surface: Surface, texture: Bytes, camera: Camera, shading: float, normal_map: Bytes | None = None
-) -> None:
+def draw_on_floor(
+    surface: Surface, texture: Bytes, camera: Camera, shading: float, normal_map: Bytes | None,
+    floor: Callable[[Bytes], Bytes],
+) -> Bytes:  # fmt: skip
+    """As `draw`, on the picture that `floor` makes of the floor's shadow. Another core does the light meanwhile."""
+    (picture, lighting), rasters = in_parallel(
+        lambda: (floor(shadows_of(surface, camera).floor), _lighting(surface, camera, shading, normal_map)),
+        lambda: list(_rasters(surface, camera)),
+    )
+    for corner, raster in rasters:
+        shade(raster, picture, corner, surface.faces, surface.uv, texture, lighting)
+    return picture
+
+
+def _lighting(surface: Surface, camera: Camera, shading: float, normal_map: Bytes | None) -> Lighting | None:
+    if not shading:
+        return None
+    lit, bumps = shadows_of(surface, camera).lit, FLAT_NORMALS if normal_map is None else normal_map
+    return Lighting(shading, lights(camera), surface.normals, lit, bumps, _tangents(surface))
+
+
+def _rasters(surface: Surface, camera: Camera) -> Iterator[tuple[tuple[int, int], Raster]]:
+    """Tiles over the part of the picture that the surface covers, each with its top left corner."""
     points = camera.project(surface.vertices)
     (left, right), (top, bottom) = (
         np.clip((along.min(), along.max() + 1), 0, side).astype(int)
         for along, side in zip(points.T, camera.size, strict=False)
     )
-    lighting = None
-    if shading:
-        lit, bumps = shadows_of(surface, camera).lit, FLAT_NORMALS if normal_map is None else normal_map
-        lighting = Lighting(shading, lights(camera), surface.normals, lit, bumps, _tangents(surface))
     rows = max(_TILE // max(right - left, 1), 1)
     for start in range(top, bottom if right > left else top, rows):
         raster = Raster((right - left, min(rows, bottom - start)))
@@ -69,7 +89,7 @@ def draw_over(
                 raster.draw(shifted, surface.faces[own], surface.uv[own], opacity[..., None], 128)
             else:
                 raster.draw(shifted, surface.faces[own])
-        shade(raster, picture, (left, start), surface.faces, surface.uv, texture, lighting)
+        yield (left, start), raster
 
 
 def shadows_of(surface: Surface, camera: Camera) -> Shadows:
