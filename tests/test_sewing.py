@@ -34,7 +34,7 @@ def test_a_lapel_lies_on_the_chest_a_collar_round_the_neck_and_a_hood_on_the_bac
     assert not len(proud(Part.usual("outer", opening=10)))
     lapel = proud(Part.usual("outer", opening=10, lapel=7))
     assert (lapel[lapel[:, 1] < 1.3, 2] > 0.03).all() and (lapel[:, 1] < 1.3).sum() > 20
-    assert proud(Part.usual("top", collar=3))[:, 1].min() > 1.33
+    assert proud(Part.usual("top", collar=3, turned_down=1))[:, 1].min() > 1.33
     assert proud(Part.usual("top", hood=4))[:, 2].max() < 0.06
 
 

@@ -17,7 +17,7 @@ from .value_slider import ValueSlider
 
 _PARTS = {"outer": "Jacket or coat"}
 _STYLES = (*HAIR_STYLES, BALD)
-_SWITCHES = {"tinted": "Sunglasses", "tucked": "Tucked in"}
+_SWITCHES = {"tinted": "Sunglasses", "tucked": "Tucked in", "turned_down": "Turned-down collar"}
 _OPEN = 14.0  # centimetres between the fronts of a coat that is opened with one click
 _ADVICE = "Click a part on the avatar, or choose it here. Lengths are those on a body of average height."
 _ONE_SURFACE = "This avatar was made as one surface. Remake it from its photos to give it parts; your edits stay."

@@ -44,6 +44,7 @@ _FRONT, _FRONT_ODDS = 0.09, 4  # metres from the middle, within which a vertex i
 _SOFTNESS = 0.006  # metres to each side of an edge, within which a vote counts less
 _PRIOR = 0.001  # the share of all votes that it takes to move a parameter by its likely error
 _UNPREDICTED = 0.25  # the likely error of a parameter's usual value, as a share of its range
+_HIGH_COLLAR = {"top": 2.0, "outer": 0.6}  # centimetres
 _LAPEL = 6.5  # centimetres, of a collared front that opens
 _OVERLAP = 7.0  # centimetres by which one garment goes on under the next
 
@@ -77,7 +78,7 @@ def fit_cuts(views: Sequence[tuple[Figure, Observation]]) -> tuple[Part, ...]:
     parts = {part.name: _best_cut(part, votes[part.name], expected.get(part.name, {})) for part in tried}
     if not with_legs:  # they are not guessed to be bare
         parts["trousers"] = Part.usual("trousers", waist=parts["trousers"].cut["waist"])
-    return layered(_overlapping(parts, votes))
+    return layered(_collared(part, expected.get(part.name, {})) for part in _overlapping(parts, votes))
 
 
 def true_cuts(garments: Bytes) -> Floats:
@@ -184,6 +185,17 @@ def _best_cut(part: Part, votes: _Votes, expected: Mapping[str, Prediction]) -> 
     return replace(part, cut=max(found, key=lambda each: each[0])[1])
 
 
+def _collared(part: Part, expected: Mapping[str, Prediction]) -> Part:
+    """A collar is turned down if the votes and the network both find it high. Where its front opens, it has lapels."""
+    if "collar" not in expected:
+        return part
+    cut, turned_down = part.cut, part.cut["collar"] + expected["collar"].value > 2 * _HIGH_COLLAR[part.name]
+    opens = part.name == "outer" and (cut["opening"] > 1 or cut["neckline"] > 12)
+    return replace(
+        part, cut={**cut, "turned_down": float(turned_down)} | ({"lapel": _LAPEL} if turned_down and opens else {})
+    )
+
+
 def _overlapping(parts: dict[str, Part], votes: dict[str, _Votes]) -> list[Part]:
     """Where two parts meet with no skin between them, the inner one goes on under the other."""
     cuts = {name: dict(part.cut) for name, part in parts.items()}
@@ -202,8 +214,6 @@ def _overlapping(parts: dict[str, Part], votes: dict[str, _Votes]) -> list[Part]
                 top["length"] = max(top["length"], 100 * (SHOULDERS - WAIST) - 4) + _OVERLAP
             else:
                 cuts[lower]["waist"] = max(cuts[lower]["waist"], KINDS[lower].parameters["waist"].usual)
-    if outer := cuts.get("outer"):
-        outer["lapel"] = _LAPEL * (outer["collar"] > 0.5 and (outer["opening"] > 1 or outer["neckline"] > 12))
     if "skirt" in cuts and "trousers" in cuts:
         cuts["trousers"]["waist"] = cuts["skirt"]["waist"] - 3
     if (shoes := cuts.get("shoes")) and (trousers := cuts.get("trousers")):

@@ -154,6 +154,7 @@ def _upper(length: Parameter, **more: Parameter) -> dict[str, Parameter]:
         "neckline": Parameter(0, 0, 36),
         "neck_width": Parameter(0, -4, 8),
         "collar": Parameter(0, -2, 3.5),
+        "turned_down": Parameter(0, 0, 1, True),
         "hood": Parameter(0, 0, 7),
         "ease": Parameter(1, -3, 9),
         "sleeve_ease": Parameter(0.8, -2, 6),

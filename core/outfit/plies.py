@@ -13,7 +13,6 @@ from .parts import LAST_BUTTON, NECKLINE, Part, lower_edges, upper_edges
 
 _CUFF, _WAISTBAND, _BINDING, _COLLAR, _SOLE = 0.04, 0.042, 0.022, 0.05, 0.02  # metres wide
 _NOTCH = 1.385  # metres up the mean body, where a collar meets a lapel
-TURNED_DOWN = 1.2  # centimetres of collar, from which it is more than a binding
 _HOOD = np.array([0, 1.385, -0.07]), np.array([0.135, 0.115, 0.13])  # its middle and its half sizes
 
 
@@ -37,7 +36,7 @@ def _upper(part: Part) -> Iterator[Ply]:
     edges, (x, y, z) = upper_edges(pattern.points, pattern.reach, cut), pattern.points.T
     if cut["sleeve"] > 5:
         yield Ply(_CUFF * (0.7 + 0.3 * (cut["sleeve"] > 30)) - edges["sleeve"], 0.002 * heavy)
-    if cut["collar"] < TURNED_DOWN and not cut.get("lapel"):
+    if not (cut["turned_down"] or cut.get("lapel")):
         yield Ply(_BINDING - np.minimum(edges["collar"], edges["front"]), 0.002 * heavy)
     else:
         # It leaves the neck at its fold, and falls outwards to two points in front.

@@ -9,7 +9,6 @@ import numpy as np
 from ..base.arrays import Bytes, Floats, smoothstep
 from .panels import Panel, panels_of
 from .parts import Part
-from .plies import TURNED_DOWN
 
 _WIDTH, _DEPTH, _DARKER = 0.0028, 0.0011, 0.2  # metres, metres, and the share of the colour that a seam takes
 _POCKET = 0.0016  # metres thick
@@ -22,7 +21,7 @@ class Seams(NamedTuple):
 
 def seams(part: Part, number: int, relief_size: tuple[int, int], texture_size: tuple[int, int]) -> Seams:
     """Of one panel. The sizes are widths and heights."""
-    yoked = part.name == "top" and part.cut["collar"] >= TURNED_DOWN and part.cut["sleeve"] > 5
+    yoked = part.name == "top" and bool(part.cut["turned_down"])
     return _seams(part.name, number, yoked, relief_size, texture_size)
 
 

@@ -17,7 +17,7 @@ _TAUT = 0.6  # the taper of cloth that clings
 _FLUTES = ((7, 0.5, 1.3), (11, 0.7, 4.1), (15, 0.45, 0.4))  # round a skirt: how many, how deep, and their phase
 _FLUTE_DEPTH = 0.005, 0.14  # metres in straight cloth, and more for each metre of flare
 _TAKEN_IN = 0.2  # of a negative ease, that acts in front and behind
-_LEG_ROOM = 0.01  # metres more inside hanging cloth, since the fit may thicken bare legs and nothing tucks them in
+_LEG_ROOM = 0.017  # metres more inside hanging cloth, since the fit may thicken bare legs and nothing tucks them in
 
 
 def tailor(part: Part, shape: Floats) -> Floats:

@@ -110,6 +110,8 @@ def _cut(rng: Rng, name: str) -> dict[str, float]:
         value = rng.normal(parameter.usual, _SPREAD * (parameter.most - parameter.least) / (1 + ("ease" in key)))
         least = max(parameter.least, 0) if "ease" in key or key == "flare" else parameter.least
         cut[key] = float(rng.happens(0.4) if parameter.switch else np.clip(value, least, parameter.most))
+    if "hood" in cut:
+        cut["hood"] = rng.uniform(2, 6) * rng.happens(0.15)
     if name == "top":
         cut |= {"length": max(cut["length"], _SHORTEST_TOP), "neckline": cut["neckline"] / 3}
     return cut
