@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     parser = argparse.ArgumentParser(
         "manikin",
-        usage="manikin [PHOTO | PROJECT]\n       manikin COMMAND ...",
+        usage="manikin [PHOTO | VIDEO | PROJECT]\n       manikin COMMAND ...",
         description="A textured, rigged 3D avatar from one photo. With no command, it opens the window.",
     )
     parser.add_argument("--version", action="version", version=f"Manikin {version('manikin')}")
@@ -48,9 +48,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _window_parser(commands: list[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        "manikin", usage=f"manikin [PHOTO | PROJECT]\n       manikin {{{','.join(commands)}}} ..."
+        "manikin", usage=f"manikin [PHOTO | VIDEO | PROJECT]\n       manikin {{{','.join(commands)}}} ..."
     )
-    parser.add_argument("file", nargs="?", type=Path, help="a photo or a project to open")
+    parser.add_argument("file", nargs="?", type=Path, help="a photo, a video or a project to open")
     add_network_options(parser)
     parser.set_defaults(run=_open_window)
     return parser

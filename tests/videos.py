@@ -33,9 +33,9 @@ def write_video(path, pictures, *, codec="libx264", times=None, turn=0, mirror=F
     return path
 
 
-def seen_from(avatar, yaw, size=(600, 900)):
-    """The avatar, standing before a plain wall."""
-    surface = core.surface_of(core.set_pose(avatar, "standing").figure)
+def seen_from(avatar, yaw, size=(600, 900), pose="standing"):
+    """The avatar before a plain wall."""
+    surface = core.surface_of(core.set_pose(avatar, pose).figure)
     drawn = draw(surface, avatar.texture, Orbit.framing(surface.vertices, 2 / 3, yaw).camera(size), 0.5)
     return np.where(drawn[..., 3:] > 0, drawn[..., :3], np.uint8([170, 185, 200]))
 

@@ -22,11 +22,11 @@ from .subject import Subject
 SECTORS = 12  # round the person, each of which gives one frame
 _LONGEST_SIDE, _GLANCE_SIDE = 2560, 640  # pixels of a frame that is kept, and of one that is only glanced at
 _GLANCE_GRIDS = ((18, 10), (15, 13))  # tokens; the keypoints need less than half of what the dense pose does
-_GLANCE_SECONDS, _MOST_GLANCES = 0.22, 160
+_GLANCE_DEGREES, _GLANCE_SECONDS, _MOST_GLANCES = 11, (0.15, 0.45), 200  # between glances; and in all
 _SHARPNESS_SECONDS = 0.06  # between frames whose sharpness is measured
 _SEARCH_SECONDS, _SEARCHED = 0.8, 5  # between searches of the whole frame for someone lost; and the people tried
 _LEAST_CONFIDENCE = 0.6  # the mean over the trunk's and the limbs' keypoints that are in the frame
-_SAME_CLOTHES = 9.0  # `Appearance.distance`
+_SAME_CLOTHES = 7.0  # `Appearance.distance`
 _FLIP = 70.0  # degrees from both neighbours' headings, beyond which the network took the front for the back
 # What each costs a frame, against the log of its sharpness.
 _OFF_CENTRE, _CUT_OFF, _UNSURE, _RESIZED, _STRIDE, _LOOKING_AWAY = 2.5, 8.0, 6.0, 4.0, 3.0, 3.0
@@ -59,7 +59,7 @@ def follow(estimator: PoseEstimator, video: Video, subject: Subject, report: Rep
         report(Progress("Looking at the chosen frames", number / len(best)))
         glance = best.pop(sector)[1]
         photo = turn_picture(glance.frame.pixels(_LONGEST_SIDE), subject.turns)
-        if (person := examine(estimator, photo, glance.box * max(photo.shape))).is_person:
+        if (person := examine(estimator, photo, glance.box * max(photo.shape))).has_body:
             chosen.append((glance.frame.seconds, Subject(person, person.box[None], subject.turns)))
     if not chosen:
         raise NobodyFoundError("Nobody could be followed in this video. Film one person from head to foot.")
@@ -71,21 +71,26 @@ class _Follower:
         person = subject.person
         self._estimator, self._turns, self._searched = estimator, subject.turns, -np.inf
         self._usual = self._latest = Appearance.between_keypoints(person.photo, person.keypoints)
+        self._interval = _GLANCE_SECONDS[0]
         self.usual_box = self._box = person.box / max(person.photo.shape)
 
     def through(self, video: Video, report: Report) -> Iterator[_Glance]:
         """The person in the sharpest frame of each moment that shows them."""
-        interval = max(_GLANCE_SECONDS, video.seconds / _MOST_GLANCES)
-        for frame, sharpness in self._sharpest(video, interval):
-            report(Progress("Following the person", min(frame.seconds / max(video.seconds, interval), 1)))
+        last = None
+        for frame, sharpness in self._sharpest(video):
+            report(Progress("Following the person", min(frame.seconds / max(video.seconds, 1), 1)))
             if glance := self._find(frame, sharpness):
-                self._box, self._latest = glance.box, glance.appearance
+                if last:
+                    degrees = _apart(glance.keypoints.heading, last.keypoints.heading) + 1
+                    wanted = (frame.seconds - last.frame.seconds) * _GLANCE_DEGREES / degrees
+                    self._interval = float(np.clip((self._interval + wanted) / 2, *_GLANCE_SECONDS))
+                self._box, self._latest, last = glance.box, glance.appearance, glance
                 yield glance
 
-    def _sharpest(self, video: Video, interval: float) -> Iterator[tuple[Frame, float]]:
+    def _sharpest(self, video: Video) -> Iterator[tuple[Frame, float]]:
         best, start, measured = None, 0.0, -np.inf
         for frame in video.frames():
-            if best and frame.seconds >= start + interval:
+            if best and frame.seconds >= start + max(self._interval, video.seconds / _MOST_GLANCES):
                 yield best
                 best, start = None, frame.seconds
             if not best or frame.seconds >= measured + _SHARPNESS_SECONDS:

@@ -17,11 +17,13 @@ from .drawn import Drawn
 from .hands import fit_hands
 from .head import fit_heads
 from .headwear import fit_headwear
-from .moulding import with_ease, with_relief
+from .moulding import with_ease, with_relief, with_swing
 from .registration import Registration, gaps_after, moved
+from .stereo import overlaps_of
 
 View = tuple[Figure, Observation]
 _WHOLE = 0.7  # of the keypoints, in the frame
+_STEREO_ROUNDS = (2, 3, 4)
 _EASE_ROUNDS, _RELIEF_ROUNDS = (0.04, 0.025), (0.025, 0.015, 0.012)  # each one's tolerance, in metres
 
 
@@ -45,18 +47,22 @@ def fit_outfit(views: Sequence[View], colours: Floats, materials: Bytes) -> list
         drawn = list(map(Drawn, figures, observations))
         registration = registration or Registration(drawn)
         gaps = list(map(Silhouette.gaps, silhouettes, drawn))
-        steps = registration.steps(drawn, gaps, tolerance)
-        gaps, figures = list(map(gaps_after, drawn, gaps, steps)), list(map(moved, figures, steps))
+        overlaps = overlaps_of(drawn) if number in _STEREO_ROUNDS else []
+        steps = registration.steps(drawn, gaps, overlaps, tolerance)
+        evidence = list(zip(drawn, map(gaps_after, drawn, gaps, steps), strict=True))
+        evidence += [(drawn[each.views[0]], each.depths(drawn, steps)) for each in overlaps]
+        figures = list(map(moved, figures, steps))
         if number < len(_EASE_ROUNDS):
-            shared = with_ease(figures[0], drawn, gaps, tolerance)
+            shared = with_ease(figures[0], evidence, tolerance)
         else:
-            shared = with_relief(figures[0], plain, drawn, gaps, tolerance)
+            shared = with_relief(figures[0], plain, drawn, evidence, tolerance)
         figures = [replace(figure, parts=shared.parts, offsets=shared.offsets) for figure in figures]
     cameras, keypoints = [each.camera for each in observations], [each.keypoints for each in observations]
     figures = fit_heads(list(zip(figures, cameras, keypoints, strict=True)))
     figures = [figure for figure, _ in map(fit_hands, figures, cameras, keypoints)]
     parts = fit_headwear(figures[0], observations[0]).parts
-    return [_on_the_floor(replace(f, parts=parts), o) for f, o in zip(figures, observations, strict=True)]
+    figures = [with_swing(replace(f, parts=parts), *outline) for f, outline in zip(figures, evidence, strict=False)]
+    return list(map(_on_the_floor, figures, observations))
 
 
 def _on_the_floor(figure: Figure, observation: Observation) -> View:

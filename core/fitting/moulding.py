@@ -15,16 +15,19 @@ from ..body import anatomy
 from ..body.model import load_body
 from ..outfit.layers import BODY, depth_under
 from ..outfit.parts import LABELS, Part
-from ..outfit.tailoring import ease_of
+from ..outfit.tailoring import ease_of, tailor
 from ..render.sampling import sample
 from .drawn import Drawn, Gaps
+from .outline import spread
 
+Evidence = Sequence[tuple[Drawn, Gaps]]
 _EASE_PRIOR = 10  # how many points of an outline it takes to move an ease half way from what it was
 # Against one point of an outline, for a square metre: the weights of relief, of its slope and of its curvature.
 _HEIGHT, _SLOPE, _CURVATURE = 60.0, 0.6, 2e-4
 _NORMALS = 1.5  # likewise, of the slope that a view which faces it sees
+_NO_SWING, _SWING_REACH = 0.006, (0.04, 0.08)  # metres: of a gap that is only noise; along the grain, and across it
 _STEEPEST = 0.7
-_CLOTH, _SHOES, _SKIN = (-0.025, 0.07), (-0.012, 0.02), (-0.015, 0.02)  # metres of relief
+_CLOTH, _SHOES, _SKIN = (-0.02, 0.07), (-0.012, 0.02), (-0.015, 0.02)  # metres: under the body, and of relief
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +40,11 @@ class _Wanted:
     weights: Floats
 
 
-def with_ease(figure: Figure, views: Sequence[Drawn], gaps: Sequence[Gaps], tolerance: float) -> Figure:
+def with_ease(figure: Figure, gaps: Evidence, tolerance: float) -> Figure:
     def eased(part: Part) -> Part:
         if not (amounts := ease_of(part.name)):
             return part
-        wanted = _wanted(part.name, views, gaps)
+        wanted = _wanted(part.name, gaps)
         basis = np.column_stack([amount[wanted.vertices] * wanted.leverage for amount in amounts.values()])
         change: Floats = np.zeros(len(amounts))
         for _ in range(4):
@@ -55,24 +58,38 @@ def with_ease(figure: Figure, views: Sequence[Drawn], gaps: Sequence[Gaps], tole
     return replace(figure, parts=tuple(map(eased, figure.parts)))
 
 
-def with_relief(
-    figure: Figure, plain: Floats, views: Sequence[Drawn], gaps: Sequence[Gaps], tolerance: float
-) -> Figure:
+def with_relief(figure: Figure, plain: Floats, views: Sequence[Drawn], gaps: Evidence, tolerance: float) -> Figure:
     """`plain` is the body's offsets with no relief."""
     body, parts = load_body(), []
     for part in figure.parts:
         before = np.zeros(len(part.pattern.points)) if part.relief is None else part.relief
         relief = _solved(part.name, part.inside() > -0.04, before, views, gaps, tolerance)
-        parts.append(replace(part, relief=relief.clip(*(_SHOES if part.name == "shoes" else _CLOTH))))
+        least, most = _SHOES if part.name == "shoes" else _CLOTH
+        room = (tailor(replace(part, relief=None), figure.shape) * part.pattern.outward).sum(axis=1).clip(0)
+        parts.append(replace(part, relief=relief.clip(least - room, most)))
     bare = np.isin(body.vertex_part, anatomy.ARMS + anatomy.LEGS) & (depth_under(BODY, figure.parts) < 0.03)
     before = ((figure.offsets - plain) * body.outward).sum(axis=1)
     skin = _solved(BODY, bare, before, views, gaps, tolerance).clip(*_SKIN)
     return replace(figure, parts=tuple(parts), offsets=plain + body.outward * skin[:, None])
 
 
-def _wanted(name: str, views: Sequence[Drawn], gaps: Sequence[Gaps]) -> _Wanted:
+def with_swing(figure: Figure, view: Drawn, gaps: Gaps) -> Figure:
+    """Cloth that hangs round both legs moves between photos, so each keeps what is left of its own outline."""
+
+    def swung(part: Part) -> Part:
+        if not (pattern := part.pattern).hanging.any():
+            return part
+        wanted = _wanted(part.name, [(view, gaps)])
+        metres = wanted.metres - wanted.metres.clip(-_NO_SWING, _NO_SWING)
+        whole = spread(pattern.points, pattern.outward, pattern.grain, wanted.vertices, metres, _SWING_REACH)
+        return replace(part, swing=pattern.hanging * whole.clip(_CLOTH[0]))
+
+    return replace(figure, parts=tuple(map(swung, figure.parts)), swung_in=figure.pose)
+
+
+def _wanted(name: str, gaps: Evidence) -> _Wanted:
     columns = []
-    for view, found in zip(views, gaps, strict=True):
+    for view, found in gaps:
         layer, source = (each[found.vertices] for each in view.sources)
         leverage = (view.outward[found.vertices] * found.directions).sum(axis=1)
         own = (layer == list(view.layers).index(name)) & (leverage > 0.5)  # a hem's own edge says nothing of relief
@@ -80,11 +97,9 @@ def _wanted(name: str, views: Sequence[Drawn], gaps: Sequence[Gaps]) -> _Wanted:
     return _Wanted(*map(np.concatenate, zip(*columns, strict=True)))
 
 
-def _solved(
-    name: str, free: Bools, before: Floats, views: Sequence[Drawn], gaps: Sequence[Gaps], tolerance: float
-) -> Floats:
+def _solved(name: str, free: Bools, before: Floats, views: Sequence[Drawn], gaps: Evidence, tolerance: float) -> Floats:
     """The relief, by sparse least squares. Only the `free` vertices have any."""
-    mesh, wanted, count = _mesh(name), _wanted(name, views, gaps), len(before)
+    mesh, wanted, count = _mesh(name), _wanted(name, gaps), len(before)
     weights = wanted.weights / (1 + (wanted.metres / tolerance) ** 2) * wanted.leverage
     pinned = np.bincount(wanted.vertices, weights * wanted.leverage, count).astype(float)
     pulled = pinned * before + np.bincount(wanted.vertices, weights * wanted.metres, count)

@@ -17,9 +17,11 @@ from ..base.arrays import Floats, Ints, unit
 from ..body import anatomy, skeleton
 from ..body.model import load_body
 from .drawn import Drawn, Gaps
+from .stereo import Overlap
 
 _OWN = 3 + 3 * len(anatomy.POSED_BONES)  # unknowns of a view: its position, the root's turn, and each other bone's
 _EDGE_ERROR = 0.02  # metres; wide, because neighbouring points of an outline err together
+_FLOW_ERROR = 0.02  # likewise, of detail that two views show
 _ANCHOR_ERROR, _DEPTH_ERROR = 1.0, 0.25  # times a keypoint's own error; metres
 _PLACED = 12  # the weight of a keypoint that the user placed, against one that the network did
 _TURN_ERROR = 0.25  # radians, of each bone as the body's fit left it
@@ -35,7 +37,9 @@ class Registration:
         self._anchors = [_keypoints(view) for view in views]
         self._moved: Floats | None = None  # (views, bones but the root) radians from the common pose
 
-    def steps(self, views: Sequence[Drawn], gaps: Sequence[Gaps], tolerance: float, pairs=()) -> Floats:
+    def steps(
+        self, views: Sequence[Drawn], gaps: Sequence[Gaps], overlaps: Sequence[Overlap], tolerance: float
+    ) -> Floats:
         """(views, unknowns): one step of Gauss-Newton. Gaps beyond `tolerance` metres count for less."""
         size, shared = len(views) * _OWN, _OWN - 6
         system = np.zeros((size + shared,) * 2)
@@ -44,8 +48,10 @@ class Registration:
             own = slice(number * _OWN, (number + 1) * _OWN)
             rows = np.vstack([_edge_rows(view, found, tolerance), self._anchor_rows(number, view)])
             system[own, own], wanted[own] = rows[:, :-1].T @ rows[:, :-1], rows[:, :-1].T @ rows[:, -1]
-        for first, second, rows in pairs:
-            both = np.concatenate([number * _OWN + np.arange(_OWN) for number in (first, second)])
+        for overlap in overlaps:
+            weights = np.sqrt(overlap.weights / (1 + (overlap.metres / tolerance) ** 2)) / _FLOW_ERROR
+            rows = np.column_stack([overlap.slopes(views), overlap.metres]) * weights[:, None]
+            both = np.concatenate([number * _OWN + np.arange(_OWN) for number in overlap.views])
             system[np.ix_(both, both)] += rows[:, :-1].T @ rows[:, :-1]
             wanted[both] += rows[:, :-1].T @ rows[:, -1]
 

@@ -86,6 +86,7 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
     shown_here, swatches = cv2.dilate(shown.view(np.uint8), ONE_PIXEL), []
     worn = [each.name for each in sight.figure.parts if each.name not in ON_HEAD]
     beside = [LABELS[name] for name in worn if name != part.name and part.name != "shoes"]
+    beside += [Garment.SKIN] * (sight.observation.stance is not None)  # a hem moves from one photo to the next
     over = [Garment.OUTER] * ("outer" in worn and part.name != "outer")
     for panel in panels:
         x, y, depth, facing, inside, reach = cv2.split(panel.texels.spread(corners))
