@@ -22,7 +22,7 @@ from .subject import Subject
 SECTORS = 12  # round the person, each of which gives one frame
 _LONGEST_SIDE, _GLANCE_SIDE = 2560, 640  # pixels of a frame that is kept, and of one that is only glanced at
 _GLANCE_GRIDS = ((18, 10), (15, 13))  # tokens; the keypoints need less than half of what the dense pose does
-_GLANCE_DEGREES, _GLANCE_SECONDS, _MOST_GLANCES = 11, (0.15, 0.45), 200  # between glances; and in all
+_GLANCE_DEGREES, _GLANCE_SECONDS, _MOST_GLANCES = 10, (0.15, 0.45), 200  # between glances; and in all
 _SHARPNESS_SECONDS = 0.06  # between frames whose sharpness is measured
 _SEARCH_SECONDS, _SEARCHED = 0.8, 5  # between searches of the whole frame for someone lost; and the people tried
 _LEAST_CONFIDENCE = 0.6  # the mean over the trunk's and the limbs' keypoints that are in the frame

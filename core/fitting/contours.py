@@ -52,7 +52,7 @@ class Silhouette:
         self._labels = labels[self._contour.cells]
 
     def gaps(self, drawn: Drawn) -> Gaps:
-        """The head is left to its own fit."""
+        """Hair and hats are left to their own fit."""
         ours, theirs, scale = Contour.of(drawn.raster.face >= 0), self._contour, drawn.pixels_per_metre
         i, j = _pairs(ours, theirs, scale)
         cells = ours.cells[0][i], ours.cells[1][i]
@@ -68,7 +68,7 @@ class Silhouette:
         layer, source = (each[vertices] for each in drawn.sources)
         expected = np.array([LABELS.get(name, Garment.SKIN) for name in drawn.layers])[layer]
         on_head = (layer == 0) & np.isin(load_body().vertex_part[source * (layer == 0)], anatomy.HEAD)
-        known = ~self._hidden[cells] & ~self._hidden[theirs.cells][j] & ~on_head
+        known = ~self._hidden[cells] & ~self._hidden[theirs.cells][j] & ~(on_head & (self._labels[j] != Garment.SKIN))
         known &= ~np.isin(self._labels[j], (Garment.HAIR, Garment.HAT))
         weights = np.where(self._labels[j] == expected, 1, _OTHER_LABEL)
         return Gaps(*(each[known] for each in (vertices, points, directions, metres, weights)))

@@ -15,6 +15,7 @@ from ..render.crop import GARMENT_CELLS
 from ..render.flow import Shot, match, neighbours
 from .drawn import Drawn, Gaps
 
+_WIDEST = 60  # degrees; views further apart share only what both see aslant
 _SPACING = 0.022  # metres between the points that are compared
 
 
@@ -50,7 +51,7 @@ class Overlap:
 
 def overlaps_of(views: Sequence[Drawn]) -> list[Overlap]:
     shots = list(map(_shot, views))
-    return [_overlap(views, shots, *pair) for pair in neighbours(shots)]
+    return [_overlap(views, shots, *pair) for pair in neighbours(shots, _WIDEST)]
 
 
 def _shot(view: Drawn) -> Shot:

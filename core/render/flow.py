@@ -12,7 +12,6 @@ from .camera import Camera
 from .raster import Raster
 from .sampling import pixel_centres, sample
 
-_WIDEST = np.radians(115)  # between two views that are compared
 _DETAIL, _WINDOW = 0.03, 0.045  # metres: the broadest detail that is matched, and the side of a window that must agree
 _FAINT = 0.015  # detail with less contrast than this, as a log, is mostly noise
 _FARTHEST = 0.05  # metres
@@ -73,12 +72,12 @@ def match(ours: Shot, theirs: Shot) -> Match:
     return Match(flow, confidence, facing)
 
 
-def neighbours(shots: Sequence[Shot]) -> list[tuple[int, int]]:
-    """Each with the next one round, unless that is too far."""
+def neighbours(shots: Sequence[Shot], widest: float) -> list[tuple[int, int]]:
+    """Each with the next one round, unless that is more than `widest` degrees away."""
     headings = [each.heading for each in shots]
     order = np.argsort(headings).tolist()
     ring = {(min(a, b), max(a, b)) for a, b in zip(order, order[1:] + order[:1], strict=True) if a != b}
-    return sorted((a, b) for a, b in ring if np.cos(headings[a] - headings[b]) > np.cos(_WIDEST))
+    return sorted((a, b) for a, b in ring if np.cos(headings[a] - headings[b]) > np.cos(np.radians(widest)))
 
 
 def local_mean(values: Floats, weights: Floats, breadth: float, prior: float = 1e-3) -> Floats:

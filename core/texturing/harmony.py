@@ -16,6 +16,7 @@ from ..render.sampling import sample
 from .visibility import Sight
 
 _WARP_BREADTH, _COLOUR_BREADTH, _LIGHT_BREADTH = 0.04, 0.015, 0.05  # metres
+_WIDEST = 115  # degrees between two views that are aligned
 _BLACK = 6  # levels of 255, added before taking logs
 _CLIPPED, _ENOUGH = 245, 30  # a level of 255; vertices from which to tell a colour
 _OTHER_COLOUR = 0.2  # as a log: a greater difference between two photos is seldom one of light
@@ -59,7 +60,7 @@ def blended(layers: Sequence[Array], shares: Floats) -> Array:
 
 def _shifts(sights: Sequence[Sight], shots: Sequence[Shot]) -> list[Floats]:
     """For each shot, the pixels (h, w, 2) by which its detail moves to meet its neighbours' half way."""
-    pairs, shifts = neighbours(shots), []
+    pairs, shifts = neighbours(shots, _WIDEST), []
     for number, shot in enumerate(shots):
         total, weight = np.zeros((*shot.mask.shape, 2), np.float32), shot.facing.clip(0) ** 8 + np.float32(1e-5)
         for other in (a + b - number for a, b in pairs if number in (a, b)):
