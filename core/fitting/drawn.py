@@ -14,6 +14,7 @@ from ..body import skeleton
 from ..body.model import load_body
 from ..outfit.dressing import Draped
 from ..outfit.layers import BODY
+from ..outfit.patterns import FEATURES
 from ..render.crop import GARMENT_CELLS
 from ..render.raster import Raster
 from ..render.sampling import sample
@@ -42,7 +43,13 @@ class Drawn:
         self.pixels_per_metre = self.camera.focal / float(self.camera.project(self.surface.joints[0])[2])
         body = load_body()
         outward = skeleton.skin(body.outward, *skeleton.four_bone_skin(), self.surface.transforms * (1, 1, 1, 0))
-        self.layers = {BODY: Draped(self.surface.vertices[: body.vertex_count], outward), **patterns}
+        assembly = self.surface.assembly
+        self._cut_from = {BODY: np.arange(body.vertex_count)} | {n: each.ends[:, 0] for n, each in assembly.cloths.items()}
+        if assembly.headwear:
+            self._cut_from |= {name: piece.nearest for name, piece in assembly.headwear.pieces.items()}
+            self._cut_from[FEATURES] = np.arange(len(patterns[FEATURES].vertices))
+        patterns[BODY] = Draped(self.surface.vertices[: body.vertex_count], outward)
+        self.layers = {name: patterns[name] for name in self._cut_from}
 
     def rays(self, points: Floats) -> Floats:
         """Unit vectors away from the camera."""
@@ -55,8 +62,7 @@ class Drawn:
     @cached_property
     def sources(self) -> tuple[Ints, Ints]:
         """For each vertex of the surface: which of `layers` it was cut from, and the nearest vertex of that."""
-        cloths = self.surface.assembly.cloths
-        own = [np.arange(load_body().vertex_count), *(cloths[name].ends[:, 0] for name in list(self.layers)[1:])]
+        own = list(self._cut_from.values())
         return np.repeat(np.arange(len(own)), list(map(len, own))), np.concatenate(own)
 
     @cached_property
