@@ -10,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from manikin import core
+from manikin.core.detection.candidates import examine
+from manikin.core.detection.orientation import promising_turns
 from manikin.core.detection.subject import find_subject
 from manikin.core.pictures.drawing import draw
 from manikin.core.pipeline import choose_box, remake
@@ -41,6 +43,13 @@ def test_an_ordinary_photo_takes_three_passes_of_the_backbone(networks, sample, 
     monkeypatch.setattr(networks.pose, "encode", lambda *arguments: boxes.append(arguments[1]) or encode(*arguments))
     core.make_avatar(sample, networks=networks)
     assert len(boxes) == 3  # the scene, the person and the face
+
+
+def test_turns_that_make_a_person_less_like_one_are_not_searched(networks, sample, avatar):
+    box, size = avatar.observations[0].box, sample.shape[1::-1]
+    upright = examine(networks.pose, sample, box)
+    inverted = examine(networks.pose, turn_picture(sample, 2), turn_boxes(box, size, 2))
+    assert not list(promising_turns(networks.pose, upright)) and 2 in promising_turns(networks.pose, inverted)
 
 
 def test_a_sideways_photo_gives_the_upright_ones_avatar(sideways, avatar):

@@ -17,6 +17,7 @@ from manikin.core.editing.sliders import set_sliders, sliders, unitless_sliders
 from manikin.core.formats.clips import load_clip
 from manikin.core.runtime.requests import SetKnown
 from manikin.widgets.brush_panels import BrushPanel, MeshPanel, PaintPanel
+from manikin.widgets.controls import NarrowTabs
 from manikin.widgets.dragging import Drag
 from manikin.widgets.edit_panels import UNITS, BodyPanel, EditPanel, FacePanel, PosePanel
 from manikin.widgets.outfit_panel import OutfitPanel
@@ -36,6 +37,7 @@ class Editor(QTabWidget):
 
     def __init__(self, session: Session, bench: Workbench) -> None:
         super().__init__()
+        self.setTabBar(NarrowTabs(usesScrollButtons=False))
         self._session, self._bench, self._view = session, bench, bench.avatar.view
         self.body, self.pose, self.mesh, self.paint = BodyPanel(), PosePanel(), MeshPanel(), PaintPanel()
         self.face, self.outfit = FacePanel(), OutfitPanel()
@@ -51,7 +53,7 @@ class Editor(QTabWidget):
             page.refused.connect(self.refused)
             page.hovered.connect(bench.avatar.show_tape)
             page.reset.clicked.connect(lambda _=False, part=page.part: session.edit(partial(reset, part=part)))
-        self.setMinimumWidth(self.body.minimumSizeHint().width() + 64)
+        self.setMinimumWidth(max(self.body.minimumSizeHint().width() + 64, self.tabBar().sizeHint().width()))
         self._brushes, self.takes = Brushes(session, bench), TakeChoice(session, self.pose.take)
         self._clock, self._started = QTimer(self, interval=15), 0.0
 

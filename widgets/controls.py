@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QApplication,
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLineEdit,
     QSizePolicy,
+    QTabBar,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -92,6 +93,18 @@ def lay_out_panel(panel: QWidget, title: str, controls: list[QWidget], *contents
     layout.addLayout(row(heading(title), None, *controls))
     for number, widget in enumerate(contents):
         layout.addWidget(widget, stretch=number == 0)
+
+
+class NarrowTabs(QTabBar):
+    """With little padding, so that all fit in a narrow pane."""
+
+    def tabSizeHint(self, index: int) -> QSize:
+        return QSize(
+            self.fontMetrics().horizontalAdvance(self.tabText(index)) + 18, super().tabSizeHint(index).height()
+        )
+
+    def minimumTabSizeHint(self, index: int) -> QSize:
+        return self.tabSizeHint(index)
 
 
 class PathEdit(QWidget):

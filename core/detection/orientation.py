@@ -1,11 +1,12 @@
 """Which way up a photo is. The networks are much surer of an upright person than of the same person turned."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ..avatar.observation import Keypoints
 from ..base.arrays import Floats, unit
+from ..networks.pose_estimator import PoseEstimator
 from .candidates import Candidate
 
 _SHOULDERS, _HIPS, _KNEES, _ANKLES, _EYES, _MOUTH = [5, 6], [11, 12], [13, 14], [15, 16], [1, 2], [27, 28]
@@ -13,6 +14,7 @@ _UPRIGHT, _ERECT = 0.5, 0.9  # cosines of the lean
 _SURE_IF_ERECT, _SURE = 0.66, 0.74  # scores at which no other way up is tried
 _SURE_SIMILARITY = 0.63  # the keypoint network can be sure of an upright face in one that is upside down
 _CLEAR_LEGS, _SURE_LEGS = 0.75, 0.85  # confidence
+_CLEAR_LOSS = 0.025  # of similarity. The right turn gains 0.04 or more, and an upright person loses about 0.1
 _LEAST_SCORE, _LEAST_GAIN = 0.63, 0.04  # of score, for another view of the photo to replace the first
 
 
@@ -48,6 +50,15 @@ def likely_turns(first: Candidate | None) -> list[int]:
     x, y = _down(first.keypoints) if first else (0, 1)
     downwards = {1: -x, 3: x, 2: -y}
     return sorted(downwards, key=lambda turns: -downwards[turns])
+
+
+def promising_turns(estimator: PoseEstimator, first: Candidate | None) -> Iterator[int]:
+    """The likely turns, but for those that make the first candidate's own crop clearly less like a person."""
+    for turns in likely_turns(first):
+        if not (first and first.is_person) or (
+            estimator.person_similarity(first.encoded, first.dense_pose, turns) > first.similarity - _CLEAR_LOSS
+        ):
+            yield turns
 
 
 def _stands(keypoints: Keypoints) -> bool:

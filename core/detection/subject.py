@@ -11,7 +11,7 @@ from ..networks.people import People
 from ..networks.pose_estimator import PoseEstimator
 from ..render.turns import turn_boxes, turn_picture
 from .candidates import Candidate, confirm, examine
-from .orientation import improves_on, is_settled, likely_turns
+from .orientation import improves_on, is_settled, likely_turns, promising_turns
 from .people import find_small_people, shares_inside, without_false_people
 
 _CANDIDATES = 3  # boxes to try before deciding that nobody is there
@@ -73,7 +73,7 @@ def find_subject_in_box(estimator: PoseEstimator, photo: Bytes, people: People, 
 
     view = turned(0)
     if not _is_right_way_up(estimator, view):
-        view = _best(view, map(turned, likely_turns(view.person))) or view
+        view = _best(view, map(turned, promising_turns(estimator, view.person))) or view
     if not view.person.has_body:
         raise NobodyFoundError(_NOBODY_IN_BOX)
     people = estimator.find_people(view.person.photo) if view.turns else people
@@ -107,13 +107,13 @@ def _is_right_way_up(estimator: PoseEstimator, view: _View) -> bool:
 
 def _other_views(estimator: PoseEstimator, photo: Bytes, first: _View | None) -> Iterator[_View | None]:
     """The photo turned, then in windows. These are costly, so each is made only when it is asked for."""
-    order = likely_turns(first.person if first else None)
-    for turns in order:
+    person = first.person if first else None
+    for turns in promising_turns(estimator, person):
         turned = turn_picture(photo, turns)
         yield _most_prominent(estimator, turned, estimator.find_people(turned), turns)
     if first and first.person.box[2:].max() > _SMALL * max(photo.shape):
         return
-    for turns in (0, *order):
+    for turns in (0, *likely_turns(person)):
         turned = turn_picture(photo, turns)
         people = find_small_people(estimator, turned)
         if not len(people.boxes):  # a person gets some box whichever way up they are

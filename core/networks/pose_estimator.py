@@ -14,6 +14,7 @@ from ..base.arrays import Bools, Bytes, Floats
 from ..body.anatomy import FACE_KEYPOINTS, Material
 from ..body.charts import converted
 from ..render.crop import LABEL_CELLS, SCENE_GRIDS, Crop, head_box
+from ..render.turns import turn_picture
 from .backbone import Backbone
 from .batching import Batcher
 from .dense_pose import DensePoseNetwork, every_point, with_keypoint_image
@@ -76,10 +77,11 @@ class PoseEstimator:
         )
         return People(np.hstack([low, high - low]), scores).by_prominence(size)
 
-    def person_similarity(self, encoded: EncodedCrop, dense: DensePose) -> float:
-        """How like a person is the thing that `dense` outlines."""
+    def person_similarity(self, encoded: EncodedCrop, dense: DensePose, turns: int = 0) -> float:
+        """How like a person is the thing that `dense` outlines. Turning its crop first costs a pass of the backbone."""
         covered = cv2.resize(dense.visibility, encoded.crop.grid[::-1], interpolation=cv2.INTER_AREA) > 0.5
-        return self._people.prototypes(encoded.features[0][torch.from_numpy(covered)])
+        features = self._backbone(turn_picture(encoded.crop.cut(encoded.photo), turns)) if turns else encoded.features
+        return self._people.prototypes(features[0][torch.from_numpy(np.rot90(covered, turns).copy())].float())
 
     def find_keypoints(self, encoded: EncodedCrop) -> Keypoints:
         output = self._keypoints(encoded.features, encoded.box_in_tokens)

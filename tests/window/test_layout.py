@@ -17,7 +17,8 @@ def test_the_avatar_has_most_of_the_width_and_a_key_gives_it_the_rest(user, benc
     resize(user, 1280, 720)
     view = bench.avatar.view
     usual = view.width()
-    assert usual > 1280 / 2
+    tabs = user.window.editor.tabBar()
+    assert usual > 1280 / 2 and tabs.tabRect(tabs.count() - 1).right() < user.window.editor.width()
     user.press("f")
     user.qtbot.waitUntil(lambda: view.width() > 1240)
     assert not bench.photo.isVisible() and not user.window.editor.isVisible()
