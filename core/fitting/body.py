@@ -26,8 +26,6 @@ _STEPS, _OUTLINE_FROM = 10, 3
 _PLACEMENT, _BONES = 4, len(anatomy.POSED_BONES)
 _OWN = _PLACEMENT + 3 * _BONES + 3  # unknowns of one view: its placement, and the turns of each bone and of the world
 _TURN_DAMPING, _LARGEST_MOVE = 9.0, 0.3
-_DENSE_ON_GIRTHS = 0.0
-_KP = 1
 
 
 def fit_bodies(detections: Sequence[Detection], known: Known = NOTHING) -> list[tuple[Figure, Camera]]:
@@ -120,8 +118,7 @@ class _View:
 
     def _correspondence_rows(self, change: Floats, tolerance: float) -> Floats:
         points, slopes = self._articulation(self.rotations[:-1], change)
-        slopes[len(anatomy.KEYPOINTS) :, :, 3 * _BONES :][..., self._shape.girths] *= _DENSE_ON_GIRTHS
-        slopes[: len(anatomy.KEYPOINTS), :, 3 * _BONES :][..., self._shape.girths] *= _KP
+        slopes[..., 3 * _BONES :][..., self._shape.girths] = 0  # these points are on the clothes, however loose
         pixels, by_point, by_placement = self._lens.project(self._placement, points)
         errors, weights = self._targets.residuals(pixels, -points[:, 2], tolerance)
         by_body = np.concatenate([by_point.astype(np.float32) @ slopes, -slopes[:, 2:]], axis=1)

@@ -24,7 +24,7 @@ _JOINTS = {bone: _FROM_PARENT[kind] for name, bone in PLACE.items() if (kind := 
 _WORLD_FROM_GUESS = (0.04, 0.04, 0.02)  # the camera's tilt, the person's turn from it, and its roll
 _LIMB_BONES = np.array([[PLACE[f"{bone}.{side}"] for bone in limb[:2]] for limb in (ARM, LEG) for side, _ in SIDES])
 _HINGE_PLAY, _LIMIT_PLAY = 0.05, 0.03
-_TRUNK_SWAY, _LEG_SWAY, _STANDING_SWAY = 0.05, 0.15, 0.0125  # of each bone, and of both legs on average
+_TRUNK_SWAY, _LEG_SWAY, _STANDING_SWAY = 0.06, 0.12, 0.03  # of each bone, and of both legs on average
 _TRUNK = [PLACE[name] for name in ("root", "spine04", "spine02", "spine01")]
 
 

@@ -17,7 +17,7 @@ from .articulation import LinearBody
 _BMI, _THINNEST, _WEAKEST, _LEAST_ROOM = (16.0, 60.0), 14.5, -0.3, 0.2
 _DOUBT = 1.3  # the network's spread is from generated people; on real ones it errs by this much more
 _BUILD_SPREAD = {"masculinity": 0.08, "age": 0.05}
-_MODIFIER_SPREAD = {"length": 0.3, "size": 0.35, "face": 0.3, "shoulder": 0.3, "belly": 0.15, "buttocks": 0.3}
+_MODIFIER_SPREAD = {"length": 0.25, "size": 0.3, "face": 0.3, "shoulder": 0.25, "belly": 0.1, "buttocks": 0.15}
 _ENDS = {
     **{"upper_arm_length": ("shoulder", "elbow"), "forearm_length": ("elbow", "wrist")},
     **{"torso_length": ("shoulder", "hip"), "thigh_length": ("hip", "knee"), "calf_length": ("knee", "ankle")},
