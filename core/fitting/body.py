@@ -22,7 +22,7 @@ from .lens import LensPrior
 from .priors import PosePrior
 from .shape_prior import ShapePrior, pooled_traits
 
-_STEPS, _OUTLINE_FROM = 10, 3
+_STEPS, _OUTLINE_FROM = 8, 2
 _PLACEMENT, _BONES = 4, len(anatomy.POSED_BONES)
 _OWN = _PLACEMENT + 3 * _BONES + 3  # unknowns of one view: its placement, and the turns of each bone and of the world
 _TURN_DAMPING, _LARGEST_MOVE = 9.0, 0.3
@@ -97,7 +97,7 @@ class _View:
     def equations(self, change: Floats, looseness: Floats, step: int) -> Floats:
         """JᵀJ, where J's columns are the view's own unknowns, the shape, the ease, and lastly the residuals."""
         # The first steps forgive large errors, which later ones treat as outliers.
-        rows = [self._correspondence_rows(change, max(12 * 0.6**step, 2))]
+        rows = [self._correspondence_rows(change, max(12 * 0.55**step, 2))]
         if step >= _OUTLINE_FROM:
             rows.append(self._outline_rows(change, looseness))
         jacobian = np.vstack(rows, dtype=np.float64)

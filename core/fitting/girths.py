@@ -23,11 +23,11 @@ _RUN = 5  # steps within an edge that must be of the slice's own limb, and beyon
 _ACROSS = 0.6  # the least sine between a slice's axis and the line of sight
 _HIDDEN = 7  # beside the limbs' numbers
 _SKIN_GAP = 0.0  # metres by which the mask is wider than bare skin
-_EDGE_ERROR, _ERROR_OF_EASE, _TOUCHING_ERROR = 0.006, 0.5, 0.02  # metres, a share of the ease, and metres
+_EDGE_ERROR, _ERROR_OF_EASE, _TOUCHING_ERROR = 0.008, 0.5, 0.02  # metres, a share of the ease, and metres
 _OUTLIER = 2.0  # deviations
 _LEAST_OUTER = 0.003  # metres of ease in a jacket
 _SKIRT_LEVEL = 0.8  # metres up the mean body, below which a skirt or a coat says only that the legs are within it
-_DOUBT, _UNEVENNESS, _EVEN_OVER = 1.0, 0.45, 0.12  # of log ease: times the network's spread; within a zone; metres
+_DOUBT, _UNEVENNESS, _EVEN_OVER = 1.0, 0.3, 0.12  # of log ease: times the network's spread; within a zone; metres
 _MODES = 10
 # The ease at the outline, in units of the network's: by height up the trunk, where cloth spans the waist, and on limbs.
 _OVER_TRUNK, _OVER_LIMBS = ((0.87, 1.05, 1.17, 1.28), (0.95, 1.6, 1.6, 1.15)), 1.2
