@@ -44,7 +44,9 @@ class Drawn:
         body = load_body()
         outward = skeleton.skin(body.outward, *skeleton.four_bone_skin(), self.surface.transforms * (1, 1, 1, 0))
         assembly = self.surface.assembly
-        self._cut_from = {BODY: np.arange(body.vertex_count)} | {n: each.ends[:, 0] for n, each in assembly.cloths.items()}
+        self._cut_from = {BODY: np.arange(body.vertex_count)} | {
+            n: each.ends[:, 0] for n, each in assembly.cloths.items()
+        }
         if assembly.headwear:
             self._cut_from |= {name: piece.nearest for name, piece in assembly.headwear.pieces.items()}
             self._cut_from[FEATURES] = np.arange(len(patterns[FEATURES].vertices))

@@ -24,6 +24,7 @@ _ACROSS = 0.6  # the least sine between a slice's axis and the line of sight
 _HIDDEN = 7  # beside the limbs' numbers
 _SKIN_GAP = 0.0  # metres by which the mask is wider than bare skin
 _EDGE_ERROR, _ERROR_OF_EASE, _TOUCHING_ERROR = 0.008, 0.5, 0.02  # metres, a share of the ease, and metres
+_HIDING_ERROR = 0.05  # metres; an arm that touches the trunk may also hide some of it
 _OUTLIER = 2.0  # deviations
 _LEAST_OUTER = 0.003  # metres of ease in a jacket
 _SKIRT_LEVEL = 0.8  # metres up the mean body, below which a skirt or a coat says only that the legs are within it
@@ -136,7 +137,9 @@ class EasePrior:
         hanging &= sections().limb[rim.section] <= 3
         ease *= ~hanging * np.where(rim.touching, 0.6, 1)
         errors = least + ease - rim.gap
-        spread = _EDGE_ERROR + _ERROR_OF_EASE * ease + _TOUCHING_ERROR * rim.touching
+        spread = (
+            _EDGE_ERROR + _ERROR_OF_EASE * ease + rim.touching * np.where(errors > 0, _HIDING_ERROR, _TOUCHING_ERROR)
+        )
         weights = 1 / np.hypot(spread, errors / _OUTLIER) * ~(hanging & (errors < 0))
         return errors, weights, ease[:, None] * modes
 

@@ -17,7 +17,7 @@ from .effects import Grade, through_lens
 from .framing import Shot, frame
 from .lighting import draw_light
 from .people import Person
-from .poses import draw_pose, still_pose
+from .poses import clear_of_flesh, draw_pose, still_pose
 from .record import SIZE
 from .rng import Rng
 from .stage import Mesh, Stage
@@ -136,7 +136,7 @@ def _place(
     home: bool = False,
 ) -> Placed:
     rotations, posture = (still_pose(rng), "stand") if home else draw_pose(rng, assets.clips, sporting, fashion)
-    rotations = turn(y=facing) @ rotations
+    rotations = turn(y=facing) @ clear_of_flesh(rotations, person.bare)
     pose = pose_from_world(rotations, (rng.uniform(0, 0.9), rng.uniform(0, 0.9)))
     meshes, bare, keypoints = person.posed(pose, wind=rng.normal(0, 0.12, 3) * (1, 0, 1))
     shift = (place - (0, meshes[0].vertices[:, 1].min(), 0)).astype(np.float32)
