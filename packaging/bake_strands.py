@@ -34,7 +34,8 @@ COMBINGS = {
     "parted": Combing(230, 10, 0.2, 0.021, 0.005, 0.045, 0.56),
     "waves": Combing(210, 13, 0.19, 0.023, 0.008, 0.07, 0.56),
     "tied": Combing(170, 9, 0.15, 0.019, 0.002, 0.03, 0.4),
-    "coils": Combing(800, 6, 0.05, 0.014, 0.006, 3.0, 0.5),
+    "coils": Combing(1000, 6, 0.04, 0.011, 0.006, 3.0, 0.45),
+    "stubble": Combing(2, 2, 0.01, 0.001, 0, 0, 0.1),
 }
 
 
@@ -106,9 +107,9 @@ def bake_combing(name, combing):
     length = (
         combing.length * random.uniform(0.75, 1.2, count) * (1 + coiled * smoothstep(-0.08, -0.2, starts[:, 1]) / 3)
     )
-    coil = coiled * random.choice([-1, 1], count) * random.uniform(50, 85, count)
+    coil = coiled * random.choice([-1, 1], count) * random.uniform(70, 110, count)
     paths = traced(name, starts, length, combing.stations, random.normal(0, combing.stray, count), coil)
-    wisp = (random.random(count) < 0.14)[:, None]
+    wisp = (random.random(count) < 0.14 * (not coiled))[:, None]
     width = combing.width * random.uniform(0.65, 1.3, (count, 1)) * np.where(wisp, 0.16, 1)
     width = width * np.interp(along, (0, 0.25, 0.6, 0.85, 1), (0.35, 1, 0.95, 0.55, 0.04))
     half = np.cross(normals(paths), unit(np.gradient(paths, axis=1))) * width[..., None] / 2
@@ -129,6 +130,9 @@ def bake_combing(name, combing):
         pixels = on_disc(*places(on_capsule(path))) * len(picture) * 16
         cv2.polylines(picture, [pixels.astype(np.int32)], False, int(np.clip(level, 0, 255)), thickness, cv2.LINE_AA, 4)
 
+    if name == "stubble":
+        speckle = cv2.GaussianBlur(random.standard_normal((SIDE, SIDE), np.float32), (0, 0), 0.7)
+        return {"locks": locks, "strands": levelled(speckle) // 12 * 6 + 66}
     many = 16000 if coiled else 7000
     lengths, curls = np.full(many, 0.03 if coiled else combing.length * 0.7), coiled * random.normal(0, 240, many)
     for path in traced(

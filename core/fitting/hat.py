@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from ..base.arrays import Floats, smoothstep
+from ..base.arrays import Bools, Floats, smoothstep
 from ..body.anatomy import Garment
 from ..outfit.head.hat import CROWN_ROWS, HAT_COLUMNS, brim_widths, hat_rows
 from ..outfit.parts import Part
 from ..render.raster import Raster
-from .head_view import UNKNOWN, HeadView
+from .head_view import PIXEL, UNKNOWN, HeadView
 from .outline import spread
 
 _LEAST_HAT = 0.09  # of the pixels round the skull that show the person
@@ -19,7 +19,8 @@ _FACES = (_CORNERS // 16 * 16 + (_CORNERS + np.array([0, 0, 1, 0, 1, 1])) % 16 +
 _STARTS = {"plain": {}, "peak": {"peak": 7.0, "droop": 1.5}, "brim": {"brim": 6.0}}
 _STEPS = {"band": 1.5, "nape": 2.0, "crown": 2.0, "droop": 1.5, "brim": 2.0}  # centimetres, at first
 _SAME_COLOUR = 42, 22  # levels of 255 from the hat's colour, between which hair is taken for hat
-_PUSHED_BACK = 5.5  # centimetres by which the band is higher in front, from which a hat is worn as a beanie or beret is
+_DARK = 70  # levels of 255
+_SHADED = 0.0, 0.55  # as a log
 _RELIEF = -0.006, 0.05  # metres
 
 
@@ -29,12 +30,15 @@ def wears_hat(view: HeadView) -> bool:
 
 
 def fit_hat(view: HeadView) -> Part:
-    hat, unlike = view.labels == Garment.HAT, np.zeros(view.labels.shape)
-    doubtful = view.around & (view.labels == Garment.HAIR)
-    unlike[doubtful] = abs(view.picture[doubtful] - view.colour_of(hat)).mean(axis=1)
-    votes = np.select(
-        [hat, doubtful, view.labels == UNKNOWN], [1, 0.75 * smoothstep(*_SAME_COLOUR, unlike) - 0.7, 0], -1
-    )
+    """It also corrects the view's labels, where some of the hat was taken for hair."""
+    hat, unlike = view.labels == Garment.HAT, np.full(view.labels.shape, 255.0)
+    near, colour = cv2.dilate(hat.view(np.uint8), np.ones((31, 31), np.uint8)) > 0, view.colour_of(hat)
+    doubtful = near & (view.labels == Garment.HAIR)
+    unlike[doubtful] = abs(view.picture[doubtful] - colour).mean(axis=1)
+    alike = smoothstep(*_SAME_COLOUR, unlike)
+    if colour.max() > _DARK:  # dark hair and a dark hat cannot be told apart
+        view.labels[alike > 0.5] = Garment.HAT
+    votes = np.select([view.labels == Garment.HAT, doubtful, view.labels == UNKNOWN], [1, 0.75 * alike - 0.7, 0], -1)
     size = len(votes) // _COARSE
     votes = cv2.resize(votes.astype(np.float32), (size, size), interpolation=cv2.INTER_AREA)
     body = view.depth[::_COARSE, ::_COARSE] + 0.01
@@ -61,13 +65,21 @@ def fit_hat(view: HeadView) -> Part:
 
     cuts = {name: {**usual.cut, **start} for name, start in _STARTS.items()}
     found = {name: improved(worth(cut), cut, 1) for name, cut in cuts.items()}
-    # From in front a peak adds nothing to the outline. But a cap sits level, and shades the eyes.
-    plain = found["plain"][1]
-    level = plain["band"] + plain["nape"] - 9.4 < _PUSHED_BACK
-    favour = {"plain": 0, "peak": 0.12 if level else -0.06, "brim": -0.1}
+    # From in front a peak adds little to the outline, but it shades the forehead.
+    favour = {"plain": 0, "peak": float(np.interp(_shade_below(view, hat), _SHADED, (-0.06, 0.12))), "brim": -0.08}
     name = max(found, key=lambda name: found[name][0] + favour[name] * abs(found[name][0]))
     cut = {key: round(value, 1) for key, value in improved(*found[name], 0.5)[1].items()}
     return Part("hat", cut, _relief(view, cut))
+
+
+def _shade_below(view: HeadView, hat: Bools) -> float:
+    """How much darker the skin is just under the hat than lower on the face, as a log."""
+    skin = cv2.erode((view.around & (view.labels == Garment.SKIN)).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    below = cv2.distanceTransform((~hat).view(np.uint8), cv2.DIST_L2, 3) * PIXEL
+    near, far = skin & (below < 0.02), skin & (below > 0.04) & (below < 0.08)
+    if min(near.sum(), far.sum()) < 20:
+        return 0
+    return float(np.log((view.colour_of(far).mean() + 20) / (view.colour_of(near).mean() + 20)))
 
 
 def _relief(view: HeadView, cut: dict[str, float]) -> Floats:

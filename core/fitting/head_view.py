@@ -34,7 +34,6 @@ class HeadView:
         side = float(_SIDE * PIXEL * observation.camera.focal / max(depth, 0.1))
         self._crop = Crop(np.array([x, y]) - side / 2, side, (1, 1))
         self.camera = self._crop.camera(observation.camera, _SIDE)
-        # Without shape's own steps, which `posed` adds for a whole pattern.
         self._head = self.surface.transforms[body.bone("head")].astype(np.float32)
         self._shift = self._steps[body.mean_vertices[:, 1] > SKULL[1]].mean(axis=0)
 
@@ -97,7 +96,7 @@ class HeadView:
         last = ended.argmax(axis=1)
         beyond = labels[np.arange(len(last)), last]
         usable = begun[:, np.searchsorted(_MARCH, _LATEST_START)] & (beyond != UNKNOWN)
-        usable &= (beyond != Garment.HAT) & (beyond != Garment.SKIN)
+        usable &= (beyond != Garment.HAT) & (beyond != Garment.SKIN) & ((beyond == Garment.NONE) | (last < 14))
         metres = _MARCH[last] - 1.2 * PIXEL - 0.05 * facing[rim] ** 2  # off the rim, a vertex lies within the outline
         rim[rim] = usable
         return rim, metres[usable]

@@ -1,5 +1,6 @@
 """Which of hair, a hat and glasses a photo shows, and their shapes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..avatar.figure import Figure
@@ -12,16 +13,18 @@ from .hat import fit_hat, wears_hat
 from .head_view import UNKNOWN, HeadView
 
 _LEAST_HAIR = 0.06  # of the pixels round the skull that show the person
+_MOST_OTHERS = 6  # views
 _ENOUGH_PIXELS = 400  # with fewer the head is hidden, and is not guessed to be bald
 
 
-def fit_headwear(figure: Figure, observation: Observation) -> Figure:
-    """The dressed figure with its head's parts."""
-    clothes = tuple(part for part in figure.parts if part.name not in ON_HEAD)
-    view = HeadView(replace(figure, parts=()), observation)
+def fit_headwear(figure: Figure, observation: Observation, others: Sequence[tuple[Figure, Observation]] = ()) -> Figure:
+    """The dressed figure with its head's parts. `others` are more views of it, which tell of the hair behind."""
+    others = sorted(others, key=lambda view: view[1].keypoints.heading)[:: len(others) // _MOST_OTHERS + 1]
+    view, *more = (HeadView(replace(each, parts=()), seen) for each, seen in [(figure, observation), *others])
     labels = view.labels[view.around]
     shown = ((labels > 0) & (labels < UNKNOWN)).sum()
     hat = fit_hat(view) if wears_hat(view) else None
     hairy = hat or shown < _ENOUGH_PIXELS or (labels == Garment.HAIR).sum() > _LEAST_HAIR * shown
-    found = (fit_hair(view, hat) if hairy else None, hat, fit_glasses(view))
+    found = (fit_hair([view, *more], hat) if hairy else None, hat, fit_glasses(view))
+    clothes = tuple(part for part in figure.parts if part.name not in ON_HEAD)
     return replace(figure, parts=clothes + tuple(part for part in found if part))

@@ -60,7 +60,7 @@ def fit_outfit(views: Sequence[View], colours: Floats, materials: Bytes) -> list
     cameras, keypoints = [each.camera for each in observations], [each.keypoints for each in observations]
     figures = fit_heads(list(zip(figures, cameras, keypoints, strict=True)))
     figures = [figure for figure, _ in map(fit_hands, figures, cameras, keypoints)]
-    parts = fit_headwear(figures[0], observations[0]).parts
+    parts = fit_headwear(figures[0], observations[0], list(zip(figures, observations, strict=True))[1:]).parts
     figures = [with_swing(replace(f, parts=parts), *outline) for f, outline in zip(figures, evidence, strict=False)]
     return list(map(_on_the_floor, figures, observations))
 

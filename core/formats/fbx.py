@@ -57,7 +57,7 @@ for material in bpy.data.materials:
     maps = {node.image.name: node for node in nodes if node.type == "TEX_IMAGE"}
     material.node_tree.links.new(maps["roughness"].outputs["Color"], shader.inputs["Roughness"])
     shader.inputs["Roughness"].default_value = 0.9  # for readers that take no such map
-    if material.name == "Hair":
+    if material.name in ("Hair", "Glasses"):
         material.node_tree.links.new(maps["texture"].outputs["Alpha"], shader.inputs["Alpha"])
 
 for action in bpy.data.actions:

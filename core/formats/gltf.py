@@ -22,6 +22,7 @@ from .rigs import Keyframes, Rig
 
 Json = dict[str, Any]
 _LINEAR, _TRILINEAR, _CLAMP = 9729, 9987, 33071
+_ALPHA: dict[str, Json] = {"Hair": {"alphaMode": "MASK", "alphaCutoff": CUTOFF}, "Glasses": {"alphaMode": "BLEND"}}
 _SPECULAR_EXTENSION = "KHR_materials_specular"
 
 
@@ -54,7 +55,7 @@ def skinned_scene(character: Character, rig: Rig, morphs: dict[str, Morph], buff
         "inverseBindMatrices": buffer.accessor(_affine_inverses(rig.bind_matrices).reshape(-1, 16)),
     }
     meshes, maps = character.meshes, character.maps
-    materials = list(dict.fromkeys(maps.cuts_out(mesh.name) for mesh in meshes))
+    materials = list(dict.fromkeys(_material_name(maps, mesh.name) for mesh in meshes))
     return {
         "asset": {"version": "2.0", "generator": "Manikin"},
         "extensionsUsed": [_SPECULAR_EXTENSION],
@@ -62,11 +63,11 @@ def skinned_scene(character: Character, rig: Rig, morphs: dict[str, Morph], buff
         "scenes": [{"nodes": [0, *range(len(nodes), len(nodes) + len(meshes))]}],
         "nodes": nodes + [{"name": mesh.name, "mesh": number, "skin": 0} for number, mesh in enumerate(meshes)],
         "meshes": [
-            _mesh(mesh, character.surface, rig, morphs, materials.index(maps.cuts_out(mesh.name)), buffer)
+            _mesh(mesh, character.surface, rig, morphs, materials.index(_material_name(maps, mesh.name)), buffer)
             for mesh in meshes
         ],
         "skins": [skin],
-        "materials": [_material(maps, cut_out) for cut_out in materials],
+        "materials": [_material(maps, name) for name in materials],
         "textures": [{"source": number, "sampler": 0} for number in range(len(maps.pictures))],
         "samplers": [{"magFilter": _LINEAR, "minFilter": _TRILINEAR, "wrapS": _CLAMP, "wrapT": _CLAMP}],
         "images": [
@@ -111,16 +112,20 @@ def _mesh(mesh: Mesh, surface: Surface, rig: Rig, morphs: dict[str, Morph], mate
     return {"name": mesh.name, "primitives": [primitive], "weights": [0] * len(own), "extras": {"targetNames": [*own]}}
 
 
-def _material(maps: Maps, cut_out: bool) -> Json:
-    texture = {name: {"index": number} for number, name in enumerate(maps.pictures)}
+def _material_name(maps: Maps, part: str) -> str:
+    return "Glasses" if maps.is_blended(part) else "Hair" if maps.cuts_out(part) else "Avatar"
+
+
+def _material(maps: Maps, name: str) -> Json:
+    texture = {picture: {"index": number} for number, picture in enumerate(maps.pictures)}
     shading = {"baseColorTexture": texture["texture"], "metallicRoughnessTexture": texture["roughness"]}
     return {
-        "name": "Hair" if cut_out else "Avatar",
+        "name": name,
         "pbrMetallicRoughness": shading | {"metallicFactor": 0},
         "doubleSided": True,
         "extensions": {_SPECULAR_EXTENSION: {"specularFactor": SPECULAR}},
         **({"normalTexture": texture["normal"]} if "normal" in texture else {}),
-        **({"alphaMode": "MASK", "alphaCutoff": CUTOFF} if cut_out else {}),
+        **_ALPHA.get(name, {}),
     }
 
 

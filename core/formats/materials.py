@@ -9,6 +9,8 @@ from ..avatar.document import Avatar
 from ..avatar.surface import Surface
 from ..base.arrays import Bytes, to_bytes
 from ..body.model import EYE_VERTICES, load_body
+from ..outfit.head.opacity import LENSES
+from ..outfit.panels import panels_of
 from ..render.raster import Raster
 from ..render.sampling import pad
 
@@ -21,7 +23,7 @@ _COVERED = 0.003  # metres; where the body's own surface stands off by more, it 
 
 @dataclass(frozen=True, eq=False)
 class Maps:
-    colour: Bytes  # RGB, or RGBA if the hair is cut out
+    colour: Bytes  # RGB, or RGBA if there is hair or a lens to see through
     roughness: Bytes  # grey
     normal: Bytes | None  # in tangent space: +X along u, +Y up the picture
 
@@ -40,8 +42,16 @@ class Maps:
             {} if self.normal is None else {"normal": self.normal}
         )
 
+    def is_blended(self, part: str) -> bool:
+        """Whether a format that can blend should do so, and not cut out. Clear lenses then keep their sheen."""
+        return part == "glasses" and self.cuts_out(part) and self.colour[..., 3][_lenses(len(self.colour))].min() < 128
+
     def cuts_out(self, part: str) -> bool:
         return part in ("hair", "glasses") and self.colour.shape[2] == 4
+
+
+def _lenses(size: int) -> tuple[slice, slice]:
+    return panels_of("glasses")[LENSES].window(size)
 
 
 def _roughness(avatar: Avatar, surface: Surface) -> Bytes:

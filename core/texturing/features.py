@@ -18,6 +18,7 @@ from .maps import Maps
 from .visibility import Sight
 
 _BROWN = np.array([62, 42, 30], np.float32)  # for eyes that no photo shows
+_IRIS_GAIN = 1.7  # makes the drawn iris as bright as its colour, where that is sampled
 _IRIS = 0.0058  # metres of radius
 _CLEAR_IRIS = 1.0, 3.5  # pixels of radius, between which the photo comes to tell its colour
 _WHITE = 1.22, 22, 105, 232  # the eye's white: times the skin's brightest channel, levels more, the least and the most
@@ -31,7 +32,7 @@ def texture_features(sights: Sequence[Sight], maps: Maps) -> None:
     skin = np.quantile(sample(maps.texture, cheeks * size / 2), 0.7, axis=0)
     white = np.clip(_WHITE[0] * skin.max() + _WHITE[1], *_WHITE[2:]) / 255 * (skin / max(skin.max(), 1)) ** 0.12
     iris = max((_iris(sight, skin) for sight in sights), key=lambda found: found[0])[1]
-    eye = baked("picture.eye") * white + baked("picture.iris")[..., None] * (iris * 2 / 255)
+    eye = baked("picture.eye") * white + baked("picture.iris")[..., None] * (iris * _IRIS_GAIN / 255)
     for name, panel in zip(PANELS, panels_of(FEATURES), strict=True):
         own = maps.texture[panel.window(size)]
         picture = eye if name.endswith("eye") else baked(f"picture.{name}") * white

@@ -40,7 +40,10 @@ def texture_on_head(part: Part, sights: Sequence[Sight], inferred: Floats, maps:
     colour, combing = _colour_of(part, sights), combing_of(part.cut) if part.name == "hair" else ""
     seen = [_seen(part, panel, sights, colour, size) for panel in panels]
     if part.name != "glasses" and seen[0].trust.sum() > _ENOUGH:
-        colour = _median(seen[0].coarse[seen[0].trust > 0.5 * seen[0].trust.max()])
+        shown = seen[0].coarse[seen[0].trust > 0.5 * seen[0].trust.max()]
+        colour = _darker(shown, 0.7)  # the rest has the sky's sheen
+    if _is_the_hats(part, colour, sights):
+        colour, seen = np.array(_UNSEEN["hair"], np.float32), [each._replace(trust=0 * each.trust) for each in seen]
     for number, (panel, own) in enumerate(zip(panels, seen, strict=True)):
         window, shape = panel.window(size), own.colours.shape[1::-1]
         if part.name == "glasses":
@@ -60,8 +63,21 @@ def texture_on_head(part: Part, sights: Sequence[Sight], inferred: Floats, maps:
         )
 
 
+def _is_the_hats(part: Part, colour: Floats, sights: Sequence[Sight]) -> bool:
+    """Whether what little was labelled as short hair is the hat's edge."""
+    hats = [each for each in sights[0].figure.parts if each.name == "hat"]
+    if part.name != "hair" or part.cut["back"] > 24 or not hats:
+        return False
+    return bool(abs(colour - _colour_of(hats[0], sights)).mean() < 0.6 * _STRAY[1] and colour.max() > 70)
+
+
 def _median(colours: Floats | Bytes) -> Floats:
     return np.median(colours[:: len(colours) // 400 + 1], axis=0).astype(np.float32)
+
+
+def _darker(colours: Floats, share: float) -> Floats:
+    """The median of this share of the colours."""
+    return _median(colours[np.argsort(colours.sum(axis=1))[: int(share * len(colours)) + 1]])
 
 
 def _colour_of(part: Part, sights: Sequence[Sight]) -> Floats:
@@ -118,7 +134,7 @@ def _continued(seen: _Seen, colour: Floats, on_disc: bool, hair: bool) -> Floats
         ring = (np.hypot(rows[:, None], columns) * 28).astype(int)
         sums = [np.bincount(ring.ravel(), each.ravel()) for each in (*cv2.split(seen.coarse * trust[..., None]), trust)]
         sums = cv2.GaussianBlur(np.array(sums).T[:, None], (1, 0), 0, sigmaY=3.5 if hair else 0.6)[:, 0]
-        prior = 2 + 0.25 * sums[:, 3].max()
+        prior = 2 + 0.5 * sums[:, 3].max()
         far = ((sums[:, :3] + prior * colour) / (sums[:, 3:] + prior)).astype(np.float32)[ring]
     near = cv2.GaussianBlur(np.dstack([seen.coarse * trust[..., None], trust]), (0, 0), 2.5)
     return ((near[..., :3] + 0.12 * far) / (near[..., 3:] + 0.12)).astype(np.float32)
@@ -133,4 +149,4 @@ def _lenses(part: Part, seen: _Seen) -> Floats:
 def _frame_colour(seen: _Seen, fallback: Floats) -> Floats:
     """The darker of its pixels, since a rim is thin and the others have skin in them."""
     shown = seen.coarse[seen.trust > 0.1]
-    return _median(shown[np.argsort(shown.sum(axis=1))[: len(shown) // 4]]) if len(shown) > _ENOUGH else fallback
+    return _darker(shown, 0.25) if len(shown) > _ENOUGH else fallback

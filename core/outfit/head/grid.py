@@ -18,6 +18,7 @@ DOME = 0.15  # metres of arc
 COLUMNS = 72
 ANGLES = np.arange(COLUMNS) * 2 * np.pi / COLUMNS
 FROM_FRONT = np.degrees(np.minimum(ANGLES, 2 * np.pi - ANGLES))
+TWIN = -np.arange(COLUMNS) % COLUMNS  # each column's, on the other side
 ARCS = np.r_[np.linspace(0.0002, DOME, 16), DOME + 0.01 * np.arange(1, 15), 0.29 + 0.02 * np.arange(1, 19)]
 GRID, TAIL_GRID, BUN_GRID = (len(ARCS), COLUMNS), (26, 24), (13, 32)  # rows and columns of vertices
 _ENDS = np.cumsum([0, *map(np.prod, (GRID, TAIL_GRID, BUN_GRID))]).tolist()

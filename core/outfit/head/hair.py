@@ -21,11 +21,12 @@ _ROOTS = (
 ZONES = {"front": (52, 72), "side": (78, 102), "back": (118, 180)}  # degrees within which a parameter is the length
 LONGEST = np.where(abs(FROM_FRONT - 85) < 7, arc_at(1.465), ARCS[-2])  # the shoulders part the hair
 WAVY, COILED = 0.7, 2.0  # centimetres of curl
+STUBBLE = 0.35  # centimetres of volume, under which short hair has no locks
 WAVELENGTH = 0.085  # metres
 _FRINGE = 2.2  # centimetres of hairline, under which hair is combed down over the forehead
 _CELL, _GIRTH = 0.003, 0.085  # metres: a pixel of the map of distances, and the radius at which it is true to scale
 _THINNEST = 0.0025  # metres over the scalp
-_AT_EDGE = 0.5  # of its volume, that hanging hair keeps at its edge
+_AT_EDGE = 0.7  # of its volume, that hanging hair keeps at its edge
 _LEAST_TIED = 2.0  # centimetres of ponytail or bun
 
 
@@ -53,11 +54,14 @@ def hanging_of(cut: Cut) -> Floats:
 
 def combing_of(cut: Cut) -> str:
     """Which of the baked ways for strands to run suits the cut."""
+    tied, length = max(cut["ponytail"], cut["bun"]) >= _LEAST_TIED, max(cut["front"], cut["side"], cut["back"] - 8)
+    if cut["volume"] < STUBBLE and length < 13 and not tied:
+        return "stubble"
     if cut["curl"] >= COILED:
         return "coils"
-    if max(cut["ponytail"], cut["bun"]) >= _LEAST_TIED:
+    if tied:
         return "tied" if cut["knot"] > 6 else "straight"
-    if max(cut["front"], cut["side"], cut["back"] - 8) < 16:
+    if length < 16:
         return "short"
     return "waves" if cut["curl"] >= WAVY else "straight" if cut["hairline"] < _FRINGE else "parted"
 
@@ -109,6 +113,8 @@ def hair_points(cut: Cut, inside: Floats, relief: Floats) -> Floats:
     over_ears = baked("hair.ears") * smoothstep(0.15, 0.6, hanging)
     height = np.maximum(height, _THINNEST * smoothstep(-0.004, 0.008, inside[SHELL]) + 0.0008 + over_ears - slack)
     shell = pattern.points[SHELL] + outward * height[:, None]
+    # Full hair is round: below the ears it stands off downwards too.
+    shell[:, 1] -= (height - 0.015).clip(0) * 0.55 * smoothstep(0.14, 0.25, arcs) * (1 - 0.5 * hanging)
     back = (each.reshape(*GRID, 3)[:, COLUMNS // 2] for each in (shell, pattern.points[SHELL], outward))
     tied = tied_points(cut, *back)
     return np.vstack([shell, tied + pattern.outward[SHELL.stop :] * relief[SHELL.stop :, None]])

@@ -24,10 +24,10 @@ def locks_of(cut: Cut, shown: Floats) -> tuple[Ints, Floats, Floats, Ints, Float
     middle, half, (edge_lift, ridge_lift, shortened) = stations[..., :2], stations[..., 2:4], stations[..., 4:].T
     under, weights = cells_at(*_polar(middle))
     size = ((within_edge(cut, *_polar(middle)) - shortened.T) / _TAPER).clip(0, 1) ** 0.7
-    size *= (shown[under] * weights).sum(axis=2) * (cut["volume"] > _THIN_HAIR[0])
+    size *= (shown[under] * weights).sum(axis=2) * (combing_of(cut) != "stubble")
     places = middle[:, :, None] + np.maximum(size, _SLIVER)[..., None, None] * half[:, :, None] * [[-1], [0], [1]]
     lifts = np.stack([edge_lift.T, ridge_lift.T, edge_lift.T], axis=-1) * (0.15 + 0.85 * size[..., None])
-    lifts *= 0.3 + 0.85 * smoothstep(*_THIN_HAIR, cut["volume"]) + 0.09 * cut["volume"]
+    lifts *= 0.3 + 0.85 * smoothstep(*_THIN_HAIR, cut["volume"]) + 0.06 * cut["volume"]
     lock, station = np.nonzero(np.maximum(size[:, :-1], size[:, 1:]) > 0.3)
     faces = (3 * (lock * size.shape[1] + station)[:, None, None] + _STRIP).reshape(-1, 3)
     used = np.bincount(faces.ravel(), minlength=lifts.size) > 0

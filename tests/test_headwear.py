@@ -1,0 +1,135 @@
+"""Hair, hats and glasses: that each kind comes back from a picture of it, and how they are edited and worn."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from manikin import core
+from manikin.core.avatar.observation import GarmentMaps
+from manikin.core.body.anatomy import Garment
+from manikin.core.body.model import load_body
+from manikin.core.editing.outfit import colour_of
+from manikin.core.fitting.headwear import fit_headwear
+from manikin.core.outfit.head.grid import FROM_FRONT
+from manikin.core.outfit.head.hair import combing_of, ends_of
+from manikin.core.outfit.head.kinds import HAIR_STYLES
+from manikin.core.outfit.parts import LABELS, ON_HEAD, Part
+from manikin.core.pictures.drawing import draw
+from manikin.core.render.crop import GARMENT_CELLS
+from manikin.core.render.orbit import Orbit
+from manikin.core.render.raster import Raster
+
+
+def owners(surface, camera):
+    """The name of what each pixel shows."""
+    names = np.repeat(list(surface.parts), [each.stop - each.start for each in surface.parts.values()])
+    return np.append(names, "")[Raster(camera.size).draw(camera.project(surface.vertices), surface.faces).face]
+
+
+def observed(avatar):
+    """The avatar's own picture, with true labels."""
+    surface, first = core.surface_of(avatar.figure), avatar.observations[0]
+    names = owners(surface, first.dense_pose.crop.camera(first.camera, GARMENT_CELLS))
+    labels = np.select([names == name for name in ("body", *LABELS)], [Garment.SKIN, *LABELS.values()]).astype("u1")
+    shown = cv2.resize((labels > 0).astype(np.float32), first.dense_pose.part.shape[::-1])
+    maps = GarmentMaps(labels, np.zeros((*labels.shape, 3), np.float32), np.zeros(labels.shape, np.float32))
+    dense = replace(first.dense_pose, visibility=shown, part=(shown > 0.5).view(np.uint8), garments=maps)
+    photo, keypoints = draw(surface, avatar.texture, first.camera)[..., :3].copy(), first.keypoints
+    return replace(first, photo=photo, dense_pose=dense, keypoints=replace(keypoints, close_ups={}))
+
+
+def refitted(avatar, *others):
+    views = [(each.figure, observed(each)) for each in others]
+    return {part.name: part for part in fit_headwear(avatar.figure, observed(avatar), views).parts}
+
+
+def styled(avatar, style, **cut):
+    return core.set_cut(core.set_hair_style(avatar, style), "hair", cut)
+
+
+@pytest.mark.parametrize(
+    ("style", "cut", "expected"),
+    [
+        ("short", {}, {"back": (16, 21), "side": (9, 13), "volume": (1, 3), "bun": (0, 0), "ponytail": (0, 0)}),
+        ("cropped", {}, {"back": (16, 21), "volume": (0, 0.6)}),
+        ("bob", {}, {"side": (17, 24), "back": (18, 30)}),
+        ("long", {}, {"front": (30, 44), "back": (34, 52)}),
+        ("afro", {}, {"volume": (4.5, 8), "curl": (2, 3), "bun": (0, 0)}),
+        ("bun", {"knot": 2}, {"bun": (6.5, 11), "volume": (0, 1.6)}),
+        ("short", {"hairline": 1.5}, {"hairline": (0, 3)}),
+    ],
+)
+def test_hair_comes_back_as_it_was_worn(avatar, style, cut, expected):
+    found = refitted(styled(avatar, style, **cut))["hair"].cut
+    assert {name: found[name] for name, (least, most) in expected.items() if not least <= found[name] <= most} == {}
+
+
+def test_a_bald_head_has_no_parts(avatar):
+    assert not refitted(core.set_hair_style(avatar, "bald")).keys() & set(ON_HEAD)
+
+
+def test_a_view_from_behind_shows_a_ponytail(avatar):
+    tied = styled(avatar, "ponytail")
+    assert refitted(tied, core.turn_joint(tied, "root", (0, 180, 0)))["hair"].cut["ponytail"] > 15
+
+
+def test_hair_over_one_ear_leaves_the_other_bare(avatar):
+    left = np.arange(len(FROM_FRONT)) < len(FROM_FRONT) // 2
+    hair = replace(Part.usual("hair"), lengths=tuple(0.09 * left * (FROM_FRONT > 55)))
+    parts = tuple(hair if part.name == "hair" else part for part in avatar.figure.parts)
+    swept = core.Avatar(replace(avatar.estimate, figure=replace(avatar.estimate.figure, parts=parts)))
+    ends, ears = ends_of(refitted(swept)["hair"].whole_cut), abs(FROM_FRONT - 85) < 8
+    assert ends[ears & left].min() > 0.21 and ends[ears & ~left].max() < 0.175
+
+
+@pytest.mark.parametrize("cut", [{"brim": 8}, {"peak": 7, "band": 1, "droop": 2}, {"band": 5, "nape": 14}])
+def test_a_hat_keeps_its_kind(avatar, cut):
+    found = refitted(core.set_cut(core.put_on(avatar, "hat"), "hat", cut))["hat"].cut
+    assert [found["brim"], found["peak"]] == pytest.approx([cut.get("brim", 0), cut.get("peak", 0)], abs=2)
+
+
+def test_sunglasses_are_found(avatar):
+    pale = np.full_like(avatar.estimate.texture, 190)
+    worn = core.put_on(core.Avatar(replace(avatar.estimate, texture=pale)), "glasses")
+    found = refitted(core.set_cut(worn, "glasses", {"tinted": 1, "lens_height": 4.8}))["glasses"].cut
+    assert found["tinted"] and found["lens_height"] == pytest.approx(4.8, abs=1)
+
+
+@pytest.mark.parametrize("style", ["short", "long", "afro", "bun"])
+def test_no_hair_comes_through_a_hat(avatar, style):
+    hatted = core.put_on(core.set_hair_style(avatar, style), "hat")
+    surface = core.surface_of(hatted.figure, "rest")
+    alone = core.surface_of(core.take_off(hatted, "hair").figure, "rest")
+    hat = surface.vertices[surface.faces[surface.parts["hat"]].ravel()]
+    for yaw in (0, 90, 180):
+        camera = Orbit.framing(hat, 1, yaw, 20).camera((120, 120))
+        crown = cv2.erode((owners(alone, camera) == "hat").view(np.uint8), np.ones((13, 13), np.uint8)) > 0
+        assert (owners(surface, camera)[crown] == "hair").mean() < 0.003
+
+
+@pytest.mark.parametrize("style", HAIR_STYLES)
+def test_a_style_keeps_the_colour_and_covers_the_skull(avatar, style):
+    changed = core.set_hair_style(core.recolour(avatar, "hair", (180, 120, 60)), style)
+    assert colour_of(changed, "hair") == pytest.approx((180, 120, 60), abs=8)
+    surface = core.surface_of(changed.figure, "rest")
+    skull = surface.vertices[np.flatnonzero(load_body().mean_vertices[:, 1] > 1.62)]
+    assert (owners(surface, Orbit.framing(skull, 1, 180, 30).camera((90, 90)))[20:60, 25:65] == "hair").all()
+
+
+def test_the_styles_are_combed_in_different_ways_and_an_unknown_one_is_refused(avatar):
+    assert len({combing_of(Part.usual("hair", **cut).cut) for cut in HAIR_STYLES.values()}) >= 6
+    with pytest.raises(core.ManikinError, match=r"no hair style 'mullet'.*ponytail"):
+        core.set_hair_style(avatar, "mullet")
+
+
+def test_the_photos_edge_stays_until_the_user_moves_it(avatar, tmp_path):
+    def hair(each):
+        return next(part for part in each.figure.parts if part.name == "hair")
+
+    longer = core.set_cut(avatar, "hair", {"back": 40})
+    before, after = (np.array(hair(each).lengths) for each in (avatar, longer))
+    assert before.any() and (before == after)[FROM_FRONT < 40].all() and not after[FROM_FRONT > 140].any()
+    core.save_project(longer, tmp_path / "a.manikin")
+    assert hair(core.load_project(tmp_path / "a.manikin")).lengths == hair(longer).lengths
