@@ -65,8 +65,9 @@ def fit_hat(view: HeadView) -> Part:
 
     cuts = {name: {**usual.cut, **start} for name, start in _STARTS.items()}
     found = {name: improved(worth(cut), cut, 1) for name, cut in cuts.items()}
-    # From in front a peak adds little to the outline, but it shades the forehead.
-    favour = {"plain": 0, "peak": float(np.interp(_shade_below(view, hat), _SHADED, (-0.06, 0.12))), "brim": -0.08}
+    # From in front a peak adds little to the outline, but it shades the forehead, or hides it.
+    shade = _shade_below(view, hat) if found["plain"][1]["band"] > 0.5 else _SHADED[1]
+    favour = {"plain": 0, "peak": float(np.interp(shade, _SHADED, (-0.06, 0.12))), "brim": -0.08}
     name = max(found, key=lambda name: found[name][0] + favour[name] * abs(found[name][0]))
     cut = {key: round(value, 1) for key, value in improved(*found[name], 0.5)[1].items()}
     return Part("hat", cut, _relief(view, cut))

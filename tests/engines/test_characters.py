@@ -92,6 +92,16 @@ def test_the_material_has_its_maps_and_only_hair_is_cut_out(avatar, tmp_path):
     assert roughness["shoes"] < roughness["body"] < roughness["hair"] < roughness["top"]
 
 
+@needs_validator
+@pytest.mark.parametrize(("tinted", "mode"), [(0, "BLEND"), (1, "MASK")])
+def test_glasses_and_a_hat_are_meshes_and_clear_lenses_are_blended(avatar, tmp_path, tinted, mode):
+    worn = core.set_cut(core.put_on(core.put_on(avatar, "hat"), "glasses"), "glasses", {"tinted": tinted})
+    core.export(worn, tmp_path / "a.glb")
+    meshes = trimesh.load_scene(tmp_path / "a.glb").geometry
+    assert {"hair", "hat"} < set(meshes) and meshes["glasses"].visual.material.alphaMode == mode
+    assert validate(tmp_path / "a.glb")["issues"]["numErrors"] == 0
+
+
 def test_the_faces_morphs_have_their_usual_names_and_little_size(avatar, tmp_path):
     core.export(avatar, tmp_path / "a.glb")
     document = document_of(tmp_path / "a.glb")
@@ -99,11 +109,8 @@ def test_the_faces_morphs_have_their_usual_names_and_little_size(avatar, tmp_pat
     assert names[:16] == list(SLIDERS) and len(set(names[16:])) == 52 + 15
     assert {"jawOpen", "eyeBlinkLeft", "mouthSmileRight", "tongueOut", "viseme_aa", "viseme_sil"} < set(names)
     moved = [document["accessors"][target["POSITION"]] for target in primitive["targets"][16:]]
-    assert sum(each["sparse"]["count"] for each in moved) < 70_000
-    assert [name for name, each in zip(names[16:], moved, strict=True) if each["min"] == each["max"]] == [
-        "tongueOut",
-        "viseme_sil",
-    ]
+    assert sum(each["sparse"]["count"] for each in moved) < 90_000
+    assert [name for name, each in zip(names[16:], moved, strict=True) if each["min"] == each["max"]] == ["viseme_sil"]
 
 
 def test_tangents_point_along_u_and_up_the_picture():

@@ -40,6 +40,8 @@ def test_every_edit_shows_is_one_step_and_is_saved(user, bench, page, avatar, tm
         ("outer", page.open.click),
         ("shoes", page.worn.click),
         ("hair", page.borrow.click),
+        ("hair", lambda: page.style_choice.activated.emit(page.style_choice.findText("Ponytail"))),
+        ("glasses", page.worn.click),
     ):
         page.choose(part)
         act()
@@ -52,7 +54,8 @@ def test_every_edit_shows_is_one_step_and_is_saved(user, bench, page, avatar, tm
         assert in_view(bench) == expected
     user.window.files.may_discard = lambda: True
     worn = core.parts_of(user.open(path))
-    assert set(worn) == {"top", "outer", "skirt", "hair"} and worn["top"]["sleeve"].value == pytest.approx(30.48)
+    assert set(worn) == {"top", "outer", "skirt", "hair", "glasses"} and worn["hair"]["ponytail"].value > 20
+    assert worn["top"]["sleeve"].value == pytest.approx(30.48)
     assert in_view(bench) == seen[-1]
     page.reset.click()
     assert in_view(bench) == seen[0]

@@ -17,7 +17,7 @@ from ..patterns import FEATURES, load_pattern
 from .grid import baked
 
 PANELS = ("left eye", "right eye", "upper teeth", "lower teeth", "tongue", "lashes")
-_LEAST_STEP, _LEAST_TURN = 1.5e-4, 0.1  # metres and radians; a morph leaves out less
+_LEAST_STEP, _LEAST_TURN = 3.5e-4, 0.1  # metres and radians; a morph leaves out less
 
 
 def features_on(body: Floats) -> Floats:
