@@ -1,24 +1,27 @@
 """The figure's silhouette against the person's, point by point in both directions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
 from ..avatar.observation import Observation
-from ..base.arrays import Bools, Floats, Ints, unit
+from ..base.arrays import Bools, Bytes, Floats, Ints, unit
 from ..body import anatomy
 from ..body.anatomy import Garment
 from ..body.model import load_body
 from ..outfit.parts import LABELS
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.raster import interpolate
+from ..render.sampling import sample
 from .drawn import Drawn, Gaps
 
 _TURN = 0.05  # metres apart that count as much as a radian between two edges' directions
 _FARTHEST = 0.12  # metres, likewise, beyond which two edges are not the same
 _OTHER_LABEL = 0.25  # the weight of an edge of another garment than the figure has there
+_PROBES = np.arange(-5, 5.1, 0.5)  # pixels outwards, at which a photo's own edge is looked for
+_SNAP, _FAINT_EDGE = 2.5, 14.0  # pixels by which a mask is likely to miss it; levels of 255 a pixel
 _OCCLUDER = 5  # label pixels across; a narrower gap between the mask and the dense pose is only their disagreement
 
 
@@ -31,10 +34,22 @@ class Contour:
     @classmethod
     def of(cls, mask: Bools) -> "Contour":
         inner = cv2.erode(mask.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
-        cells = tuple(each[::2] for each in np.nonzero(mask.view(np.uint8) - inner))
+        rows, columns = np.nonzero(mask.view(np.uint8) - inner)
+        kept = (0.755 * rows + 0.57 * columns) % 1 < 0.5  # half, evenly along an edge of any slope
+        cells = rows[kept], columns[kept]
         soft = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1.5)
         normals = -unit(np.column_stack([cv2.Sobel(soft, -1, *order)[cells] for order in ((1, 0), (0, 1))]))
-        return cls((cells[0], cells[1]), np.column_stack(cells[::-1]) + 0.5 + 0.5 * normals, normals)
+        return cls(cells, np.column_stack(cells[::-1]) + 0.5 + 0.5 * normals, normals)
+
+    def snapped_to(self, picture: Bytes) -> "Contour":
+        """Onto the picture's own edge where it has a clear one nearby, since a mask is often a pixel or two out."""
+        if not len(self.points):
+            return self
+        colours = sample(picture.astype(np.float32), self.points[:, None] + _PROBES[:, None] * self.normals[:, None])
+        steps, places = np.linalg.norm(colours[:, 2:] - colours[:, :-2], axis=2), _PROBES[1:-1]
+        odds = (steps * np.exp(-0.5 * (places / _SNAP) ** 2)) ** 4
+        shift = odds @ places / (odds.sum(axis=1) + _FAINT_EDGE**4)
+        return replace(self, points=self.points + shift[:, None] * self.normals)
 
 
 class Silhouette:
@@ -48,7 +63,7 @@ class Silhouette:
         hidden |= ~dense.crop.on_photo(observation.photo, LABEL_CELLS)
         hidden = cv2.dilate(hidden, np.ones((3, 3), np.uint8), borderValue=1)
         self._hidden = hidden.repeat(GARMENT_CELLS // LABEL_CELLS, 0).repeat(GARMENT_CELLS // LABEL_CELLS, 1) > 0
-        self._contour = Contour.of(labels > 0)
+        self._contour = Contour.of(labels > 0).snapped_to(dense.crop.cut(observation.photo, GARMENT_CELLS))
         self._labels = labels[self._contour.cells]
 
     def gaps(self, drawn: Drawn) -> Gaps:

@@ -23,8 +23,8 @@ from .stereo import overlaps_of
 
 View = tuple[Figure, Observation]
 _WHOLE = 0.7  # of the keypoints, in the frame
-_STEREO_ROUNDS = (2, 4)
-_EASE_ROUNDS, _RELIEF_ROUNDS = (0.04,), (0.03, 0.025, 0.018, 0.012, 0.012)  # each one's tolerance, in metres
+_STEREO_ROUNDS = (2, 3)
+_EASE_ROUNDS, _RELIEF_ROUNDS = (0.04,), (0.03, 0.02, 0.012)  # each one's tolerance, in metres
 
 
 def front_first(detections: Sequence[Detection]) -> list[int]:

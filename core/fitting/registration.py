@@ -20,7 +20,7 @@ from .drawn import Drawn, Gaps
 from .stereo import Overlap
 
 _OWN = 3 + 3 * len(anatomy.POSED_BONES)  # unknowns of a view: its position, the root's turn, and each other bone's
-_EDGE_ERROR = 0.028  # metres; wide, because neighbouring points of an outline err together
+_EDGE_ERROR = 0.024  # metres; wide, because neighbouring points of an outline err together
 _FLOW_ERROR = 0.02  # likewise, of detail that two views show
 _ANCHOR_ERROR, _DEPTH_ERROR = 1.0, 0.25  # times a keypoint's own error; metres
 _PLACED = 12  # the weight of a keypoint that the user placed, against one that the network did
