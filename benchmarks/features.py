@@ -31,6 +31,7 @@ def main(project, folder, clip):
         "open": partial(core.load_project, project),
         "set a measure": partial(core.set_sliders, avatar, {"waist_girth": core.measure(avatar)["waist_girth"] + 3}),
         "set the build": lambda: core.surface_of(core.set_sliders(avatar, {"weight": 0.9}).figure),
+        "fit to a height and mass": partial(core.set_known, avatar, height=175, mass=70),
         **{f"brush: {kind}": partial(core.brush, avatar, kind, stroke) for kind in BRUSHES},
         "paint": lambda: core.paint(avatar, stroke, (9, 9, 9)).texture,
         "clone": lambda: core.clone(avatar, stroke, source).texture,

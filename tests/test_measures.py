@@ -203,3 +203,10 @@ def test_evaluation_measures_people_better_than_their_average_does(tmp_path, pic
     assert table["front"]["people"] == 6 and table["front and side"]["waist slope"] > 0.7
     assert table["front and side"]["error cm"] < 0.5 * table["the set's average"]["error cm"]
     assert main([*arguments, str(pictures), "-o", str(tmp_path / "other")])
+
+
+def test_a_large_persons_hands_hang_beside_their_hips(avatar):
+    figure = core.set_pose(core.set_sliders(avatar, {"fat": 1.3}), "standing").figure
+    surface = core.surface_of(figure)
+    hip = tape(*figure.rest, "hip_girth").points[:, 0].max()
+    assert surface.joints[body.bone("wrist.L"), 0] - surface.joints[0, 0] > hip + 0.02

@@ -12,7 +12,7 @@ from ..body.clip import Clip
 from ..body.head import FACE_SLIDERS
 from ..body.measurements import SLIDERS
 from ..body.model import load_body
-from ..body.presets import preset_pose
+from ..body.presets import preset_for
 from ..outfit.parts import Part
 from ..outfit.skirt import LEVELS, SEGMENTS
 from .figure import Figure, Sculpt
@@ -114,7 +114,7 @@ class Edits:
         body, shape = load_body(), figure.shape.copy()
         for name, value in self.shape.items():
             shape[body.modifier(name)] = value
-        pose = (figure.pose if self.preset == "photo" else preset_pose(self.preset)).copy()
+        pose = (figure.pose if self.preset == "photo" else preset_for(self.preset, shape)).copy()
         for name, degrees in self.turns.items():
             pose[body.bone(name)] = skeleton.rotation_vectors(
                 skeleton.turn(*degrees) @ skeleton.matrices(pose[body.bone(name)])

@@ -7,7 +7,7 @@ import numpy as np
 from ..base.arrays import Floats
 from .anatomy import POSED_BONES
 from .fingers import with_easy_hands
-from .limbs import ARM, LEG, PLACE, SIDES, aim
+from .limbs import ARM, LEG, PLACE, SIDES, aim, clear_of_flesh
 from .skeleton import pose_from_world, rest_pose
 
 _Limb = tuple[tuple[float, float, float], tuple[float, float, float]]  # where its upper and lower halves point
@@ -29,13 +29,27 @@ _LIMBS: dict[str, tuple[_Limb, ...]] = {
 PRESETS = ("photo", "rest", *_LIMBS)
 
 
+def preset_for(name: str, shape: Floats) -> Floats:
+    """With room for a large body between the arms."""
+    return preset_pose(name) if name in ("rest", "t") else _relaxed(clear_of_flesh(_world(name), shape))
+
+
 @cache
 def preset_pose(name: str) -> Floats:
     if name == "rest":
         return rest_pose()
+    return pose_from_world(_world(name), (0, 0)) if name == "t" else _relaxed(_world(name))
+
+
+def _relaxed(world: Floats) -> Floats:
+    return with_easy_hands(pose_from_world(world))
+
+
+@cache
+def _world(name: str) -> Floats:
     world = np.tile(np.eye(3), (len(POSED_BONES), 1, 1))
     for (upper, lower), limb, (side, sign) in zip(_LIMBS[name], (ARM, ARM, LEG, LEG), SIDES * 2, strict=True):
         first, second = np.multiply((upper, lower), (sign, 1, 1))
         aim(world, limb, side, first, second, np.cross(first, second) if limb == ARM else np.array([1.0, 0, 0]))
         world[PLACE[f"foot.{side}"]] = np.eye(3)
-    return pose_from_world(world, (0, 0)) if name == "t" else with_easy_hands(pose_from_world(world))
+    return world

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..base.arrays import Floats, smoothstep, unit
-from ..body.anatomy import POSED_BONES, TORSO
+from ..base.arrays import Floats, unit
+from ..body.anatomy import POSED_BONES
 from ..body.limbs import ARM, LEG, PLACE, SIDES, aim, rest_segments
 from ..body.model import load_body
 from ..body.skeleton import matrices, turn
@@ -24,7 +24,6 @@ _ARMS = {
     "forward": ((0.18, 1.05, 0.34), 0.08, (0.6, -0.6, -0.5), 2.5),
     "anywhere": ((0.38, 1.3, 0.2), 0.24, (0.5, -1, -0.6), 3),
 }
-_ARM_LEVER, _LEG_LEVER = 0.3, 1.8  # metres of added flesh for each radian that a limb moves out
 _DOWN, _LEFT = np.array([0, -1.0, 0]), np.array([1.0, 0, 0])
 _MIRROR = np.diag([-1.0, 1, 1])
 _OTHER_SIDE = [PLACE[name.translate(str.maketrans("LR", "RL"))] for name in POSED_BONES]
@@ -74,22 +73,6 @@ def still_pose(rng: Rng) -> Floats:
     for side, sign in SIDES:
         _arm(rng, world, side, sign, arms)
         _shoulder_and_wrist(rng, world, side, sign)
-    return world
-
-
-def clear_of_flesh(world: Floats, rest: Floats) -> Floats:
-    """A pose that was drawn for the mean body, with hanging arms and legs moved out of these `rest` vertices."""
-    body, world = load_body(), world.copy()
-    belly = np.isin(body.vertex_part, TORSO) & (abs(body.mean_vertices[:, 1] - 1.05) < 0.15)
-    wider, _, deeper = np.maximum(rest[belly].max(axis=0) - body.mean_vertices[belly].max(axis=0), 0)
-    chest = world[PLACE["spine01"]]
-    for side, sign in SIDES:
-        arm, leg = ([PLACE[f"{bone}.{side}"] for bone in limb] for limb in (ARM, LEG))
-        upper, lower = (chest.T @ world[b] @ unit(s) for b, s in zip(arm, rest_segments(ARM, side), strict=False))
-        hanging, inwards = smoothstep(0.6, 0.15, sign * upper[0]), smoothstep(0.1, -0.3, sign * lower[0])
-        swing = hanging * np.array([-deeper * inwards * np.sign(lower[2]), 0, sign * wider]) / _ARM_LEVER
-        world[arm] = matrices(chest @ swing) @ world[arm]
-        world[leg[:2]] = matrices(world[0, :, 2] * sign * wider / _LEG_LEVER) @ world[leg[:2]]
     return world
 
 

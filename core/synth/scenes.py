@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from ..base.arrays import Bools, Bytes, Floats
+from ..body.limbs import clear_of_flesh
 from ..body.skeleton import pose_from_world, turn
 from ..render.camera import Camera
 from ..render.raster import Raster
@@ -17,7 +18,7 @@ from .effects import Grade, through_lens
 from .framing import Shot, frame
 from .lighting import draw_light
 from .people import Person
-from .poses import clear_of_flesh, draw_pose, still_pose
+from .poses import draw_pose, still_pose
 from .record import SIZE
 from .rng import Rng
 from .stage import Mesh, Stage
@@ -136,7 +137,7 @@ def _place(
     home: bool = False,
 ) -> Placed:
     rotations, posture = (still_pose(rng), "stand") if home else draw_pose(rng, assets.clips, sporting, fashion)
-    rotations = turn(y=facing) @ clear_of_flesh(rotations, person.bare)
+    rotations = turn(y=facing) @ clear_of_flesh(rotations, person.shape)
     pose = pose_from_world(rotations, (rng.uniform(0, 0.9), rng.uniform(0, 0.9)))
     meshes, bare, keypoints = person.posed(pose, wind=rng.normal(0, 0.12, 3) * (1, 0, 1))
     shift = (place - (0, meshes[0].vertices[:, 1].min(), 0)).astype(np.float32)
