@@ -12,6 +12,7 @@ from ..base.arrays import Bools, Bytes, Floats, smoothstep
 from ..body import anatomy, skeleton
 from ..body.model import load_body
 from ..outfit.dressing import Draped
+from ..outfit.last import to_last
 from ..outfit.layers import BODY, depth_under
 from ..outfit.parts import ON_HEAD, Part
 from ..outfit.tailoring import ease_of
@@ -54,7 +55,8 @@ def under_clothes(parts: tuple[Part, ...]) -> Floats:
         return body.draped
     _, y, z = body.mean_vertices.T
     shorter_toes = np.outer(-0.2 * smoothstep(0.1, 0.06, y) * np.maximum(z - 0.04, 0), (0, 0, 1))
-    return (body.draped + body.shod + shorter_toes).astype(np.float32)
+    shod = body.draped + body.shod + shorter_toes
+    return (shod + to_last(body.mean_vertices + shod)).astype(np.float32)
 
 
 def _gaps(figure: Figure, surface: Surface, patterns: dict[str, Draped], observation: Observation) -> dict[str, Gaps]:

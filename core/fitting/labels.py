@@ -49,14 +49,18 @@ def settled_labels(dense: DensePose, photo: Bytes, pixels_per_metre: float) -> D
 
 
 def _prints(dense: DensePose, labels: Bytes) -> Bools:
-    """Holes in TransUltra's mask, which takes a bold print for something in front, that are mostly labelled as worn."""
+    """Holes in TransUltra's mask, which takes a bold print for something in front.
+
+    One is a print if it is mostly labelled as worn, or lies on the trunk with no arm near to hold it.
+    """
     doubted = (dense.visibility < 0.9) & (dense.part > 0)
     count, piece = cv2.connectedComponents((doubted | (dense.part == 0)).view(np.uint8))
     worn = cv2.resize((labels > Garment.HAIR).view(np.uint8), piece.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    areas, labelled, outside = (
-        np.bincount(piece.ravel(), each.ravel(), count) for each in (doubted, worn, dense.part == 0)
+    off_trunk = cv2.dilate((~np.isin(dense.part, anatomy.TORSO)).view(np.uint8), np.ones((5, 5), np.uint8))
+    areas, labelled, outside, held = (
+        np.bincount(piece.ravel(), each.ravel(), count) for each in (doubted, worn, dense.part == 0, off_trunk)
     )
-    return ((2 * labelled > areas) & (outside == 0))[piece] & doubted
+    return (((2 * labelled > areas) | (held == 0)) & (outside == 0))[piece] & doubted
 
 
 def _support(own: Bools, among: Bools, colour: Ints, near: float) -> Floats:

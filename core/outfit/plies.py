@@ -11,7 +11,7 @@ import numpy as np
 from ..base.arrays import Floats, smoothstep
 from .parts import LAST_BUTTON, NECKLINE, Part, lower_edges, upper_edges
 
-_CUFF, _WAISTBAND, _BINDING, _COLLAR, _SOLE = 0.04, 0.042, 0.022, 0.05, 0.02  # metres wide
+_CUFF, _WAISTBAND, _BINDING, _COLLAR, _SOLE = 0.04, 0.042, 0.022, 0.05, 0.016  # metres wide
 _NOTCH = 1.385  # metres up the mean body, where a collar meets a lapel
 _HOOD = np.array([0, 1.385, -0.07]), np.array([0.135, 0.115, 0.13])  # its middle and its half sizes
 
@@ -27,7 +27,9 @@ def plies_of(part: Part) -> list[Ply]:
     if "waist" in part.cut:
         return [Ply(_WAISTBAND - lower_edges(part.pattern.points, part.cut)["waist"], 0.003)]
     if part.name == "shoes":
-        return [Ply(_SOLE - part.pattern.points[:, 1], 0.003 * smoothstep(-0.9, -0.3, part.pattern.outward[:, 1]))]
+        return [
+            Ply(_SOLE - part.pattern.points[:, 1], 0.001 + 0.0015 * smoothstep(-0.9, -0.3, part.pattern.outward[:, 1]))
+        ]
     return []
 
 

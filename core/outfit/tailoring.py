@@ -7,6 +7,7 @@ import numpy as np
 from ..base.arrays import Floats, smoothstep
 from ..body.model import load_body
 from .head.shaping import shape_on_head
+from .last import to_last
 from .parts import HIPS, KINDS, ON_HEAD, WAIST, Part
 from .patterns import load_pattern, load_tubes
 from .spanning import smoothed, span
@@ -47,8 +48,8 @@ def ease_of(name: str) -> dict[str, Floats]:
 def _hung(name: str, shape: bytes) -> tuple[Floats, Floats, Floats]:
     """The steps to where cloth is taut, the metres by which it hangs clear of there, and the direction of those."""
     pattern, (steps, sections) = load_pattern(name), _body(shape)
-    if not pattern.tubular.any():
-        return np.zeros_like(pattern.points), np.zeros(len(pattern.points), np.float32), pattern.outward
+    if name == "shoes":
+        return to_last(pattern.points), np.zeros(len(pattern.points), np.float32), pattern.outward
     place, share = (pattern.ring, pattern.angle), pattern.tubular[:, None]
     (centres, rays), taut = sections.rays(*place), sections.radii(*place, _TAUT)
     out = taut - np.einsum("ni,ni->n", pattern.points + pattern.binding @ steps - centres, rays)
