@@ -191,9 +191,11 @@ def test_a_sculpt_cancels_nothing_that_was_done_since_its_export(avatar, tmp_pat
         assert after["calf_girth"] > plain["calf_girth"] + 0.3
 
 
-@pytest.mark.parametrize("since", [{"weight": 0.9}, {"age": 0.8, "muscle": 0.2, "hip_girth": 104, "height": 181}])
+@pytest.mark.parametrize(
+    "since", [{"weight": 0.9}, {"age": 0.8, "fat": 0.3, "jaw_width": 0.5, "hip_girth": 104, "height": 181}]
+)
 def test_a_sculpt_is_the_same_whatever_sliders_moved_since_its_export(avatar, tmp_path, since):
-    exported = core.set_sliders(avatar, {"weight": 0.3, "chest_girth": core.measure(avatar)["chest_girth"] - 3})
+    exported = core.set_sliders(avatar, {"weight": 0.45, "chest_girth": core.measure(avatar)["chest_girth"] - 3})
     core.export_rest_body(exported, path := tmp_path / "body.obj")
     sculpt = widened(path, (0.2, 0.45), 1.1, keep_name=False)
     at_once, later = (core.import_sculpt(each, sculpt) for each in (exported, core.set_sliders(exported, since)))

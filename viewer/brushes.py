@@ -37,7 +37,7 @@ class Brushes:
     def _grab(self, page: BrushPanel, point: SurfacePoint, place: Floats) -> Drag | None:
         view, tip = self._bench.avatar.view, page.tip
         move = partial(grab, texel=point.texel, radius=tip.radius, symmetric=tip.symmetric, hardness=tip.hardness)
-        return view.scene and SurfaceDrag(self._session, view.scene.surface, view.camera, point, place, move)
+        return SurfaceDrag(self._session, view.scene.surface, view.camera, point, place, move) if view.scene else None
 
     def _clicked(self, page: PaintPanel, point: SurfacePoint, control: bool) -> bool:
         """Whether the press was all that the tool needs."""

@@ -49,15 +49,25 @@ def components(points: Floats) -> Floats:
         elif name in GIRTHS:
             loop, normal = tape(vertices, joints, name).points, tape_plane(vertices, joints, name)[1]
             moved = np.flatnonzero(_weights(name))
-            side = np.where((points[moved, :1] < 0) & ("." in GIRTHS[name][0]), (-1, 1, 1), 1)
-            outward = points[moved] * side - (loop.min(axis=0) + loop.max(axis=0)) / 2
-            step[moved] = (outward - np.outer(outward @ normal, normal)) * side * _weights(name)[moved, None]
+            outward = points.take(moved, axis=0)
+            side = np.where((outward[:, 0] < 0) & ("." in GIRTHS[name][0]), -1, 1)
+            outward[:, 0] *= side
+            outward = (outward - (loop.min(axis=0) + loop.max(axis=0)) / 2) @ (np.eye(3) - np.outer(normal, normal))
+            outward[:, 0] *= side
+            step[moved] = outward * _weights(name)[moved, None]
         else:
             start, end = tape(vertices, joints, name).points
             line = (start - end) / 2 if name == "shoulder_width" else end - start
-            step += np.outer(_weights(name), line)
-            step[:, 0] *= np.sign(load_body().mean[:, 0].round(4))
+            np.matmul(_mirrored_weights(name), np.diag(line).astype(np.float32), out=step)
     return steps
+
+
+@cache
+def _mirrored_weights(name: str) -> Floats:
+    """(V + B, 3): a length's weights, for the left side's X, Y and Z."""
+    weights = np.repeat(_weights(name)[:, None], 3, axis=1).astype(np.float32)
+    weights[:, 0] *= np.sign(load_body().mean[:, 0].round(4))
+    return weights
 
 
 def solve(measured: Callable[[Floats], Floats], amounts: Floats, targets: Floats, plain: Floats) -> Floats:

@@ -88,7 +88,7 @@ def _as_shown(pixels: Bytes, image: Image.Image) -> Bytes:
     if transform := _to_srgb(_profile_of(image), "RGB"):
 
         def convert(band: Bytes) -> None:
-            band[:] = transform.apply(Image.fromarray(band))
+            band[:] = np.asarray(transform.apply(Image.fromarray(band)))
 
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(convert, np.array_split(pixels, min(image.width * image.height // _BAND + 1, len(pixels)))))

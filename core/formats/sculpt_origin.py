@@ -14,7 +14,8 @@ from ..body.model import BUILD, load_body
 
 UNMOVED = 1e-4  # metres, beyond the rounding of any program that saves OBJ
 _BY_CHANCE = 0.01  # the share of a mesh that can match any body
-_ROUNDS, _REWEIGHTINGS = 5, 6
+_ROUNDS = 5
+_TOLERANCES = np.geomspace(0.02, UNMOVED / 4, 10)  # metres; the wide ones let a slider of one place be found
 _STEP = 0.01  # of a slider, for its derivative
 _SUPPORT = 0.25  # the share of a slider's effect that must lie on unmoved vertices, for its value to be known
 
@@ -68,9 +69,9 @@ def _fitted(start: Avatar, mesh: Floats, export: Callable[[Avatar], Floats]) -> 
 
 def _robust_step(slopes: Floats, missing: Floats) -> Floats:
     change, flat = np.zeros(slopes.shape[-1]), slopes.reshape(-1, slopes.shape[-1])
-    for _ in range(_REWEIGHTINGS):
+    for tolerance in _TOLERANCES:
         errors = np.linalg.norm(missing - slopes @ change, axis=1)
-        weights = np.repeat((1 + (errors / max(float(np.median(errors)), UNMOVED / 4)) ** 2) ** -2, 3)
+        weights = np.repeat((1 + (errors / max(float(np.median(errors)), tolerance)) ** 2) ** -2, 3)
         weighted = flat.T * weights
         change = np.linalg.solve(weighted @ flat + 1e-7 * np.eye(len(change)), weighted @ missing.ravel())
     return change

@@ -145,5 +145,12 @@ def _with_head(
 
 
 def _cloth(part: Part, hidden: Bools, over: list[Part]) -> Cloth:
-    exposed = -depth_under(part.name, tuple(over))
-    return with_plies(part.pattern, part.inside(), hidden, plies_of(part), exposed)
+    exposed = -depth_under(part.name, tuple(over)).astype(np.float32)
+    return _sewn(part.name, part.edges, hidden.tobytes(), exposed.tobytes())
+
+
+@lru_cache(maxsize=8)
+def _sewn(name: str, edges: tuple[tuple[str, float], ...], hidden: bytes, exposed: bytes) -> Cloth:
+    """Kept, because a slider changes the edge of only one part."""
+    part, covered = Part(name, dict(edges)), np.frombuffer(hidden, bool).copy()
+    return with_plies(part.pattern, part.inside(), covered, plies_of(part), np.frombuffer(exposed, np.float32).copy())

@@ -12,7 +12,7 @@ from .assembly import Assembly
 from .hanging import rehang, wrap
 from .head.features import features_on
 from .layers import BODY
-from .parts import CROTCH, WAIST, Part
+from .parts import CROTCH, ON_HEAD, WAIST, Part
 from .patterns import FEATURES, load_pattern
 from .tailoring import tailor
 
@@ -34,12 +34,14 @@ def drape(
 ) -> dict[str, Draped]:
     """On a body of `shape`, whose vertices after any further change are `rest`, and `posed` by `transforms`."""
     steps, draped = rest - load_body().mean_vertices, {}
+    # Tailoring is kept by all that it depends on: not the expression, and for the head's parts no shape at all.
+    build = np.where(np.char.startswith(load_body().shape_names, "expression_"), 0.0, shape).tobytes()
     # In the rest pose cloth already hangs.
     hangs = any(part.pattern.hanging.any() for part in parts) and not (transforms[..., :3] == np.eye(3)).all()
     wraps = (_rest_wrap(rest.astype(np.float32).tobytes()), wrap(posed, transforms[0, :, :3])) if hangs else ()
     for part in parts:
         pattern = part.pattern
-        points = pattern.points + pattern.binding @ steps + _tailored(part, shape.astype(float).tobytes())
+        points = pattern.points + pattern.binding @ steps + _tailored(part, b"" if part.name in ON_HEAD else build)
         if part.name == "outer" and (trousers := next((each for each in parts if each.name == "trousers"), None)):
             room = _OVER_TROUSERS + max(trousers.cut["ease"], 0) / 100
             points += pattern.outward * (room * smoothstep(WAIST + 0.1, CROTCH - 0.1, pattern.points[:, 1:2]))

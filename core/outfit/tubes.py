@@ -48,7 +48,7 @@ class Sections:
             support[own] = cv2.GaussianBlur(hung, (1, 5 + 4 * rounded), 0)
         if rounded:  # loose cloth bellies out between the points that hold it
             support = np.maximum(support, support @ _ROUNDING)
-        table = (support[:, None] * _SECANTS).min(axis=2)
+        table = (support.T[..., None] * _SECANTS[:, None]).min(axis=0)
         column = (angle * len(TUBE_ANGLES) / (2 * np.pi)).astype(np.float32)
         places = column[None], ring.astype(np.float32)[None]
         return cv2.remap(table, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)[0]

@@ -1,6 +1,7 @@
 """Pictures of an avatar, drawn without OpenGL."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -14,7 +15,6 @@ from ..avatar.surface import POSE_NAMES, PoseName, Surface, surface_of
 from ..base.arrays import Bytes, Floats
 from ..base.errors import ManikinError
 from ..base.files import replacing
-from ..base.processes import in_parallel
 from ..body.mesh import face_tangents
 from ..render.camera import Camera
 from ..render.orbit import Orbit
@@ -56,11 +56,14 @@ def draw_on_floor(
     surface: Surface, texture: Bytes, camera: Camera, shading: float, normal_map: Bytes | None,
     floor: Callable[[Bytes], Bytes],
 ) -> Bytes:  # fmt: skip
-    """As `draw`, on the picture that `floor` makes of the floor's shadow. Another core does the light meanwhile."""
-    (picture, lighting), rasters = in_parallel(
-        lambda: (floor(shadows_of(surface, camera).floor), _lighting(surface, camera, shading, normal_map)),
-        lambda: list(_rasters(surface, camera)),
-    )
+    """As `draw`, on the picture that `floor` makes of the floor's shadow. Another core casts the shadows meanwhile."""
+    with ThreadPoolExecutor(1) as pool:
+        drawing, rasters = (
+            pool.submit(lambda: floor(shadows_of(surface, camera).floor)),
+            list(_rasters(surface, camera)),
+        )
+        _tangents(surface)
+    picture, lighting = drawing.result(), _lighting(surface, camera, shading, normal_map)
     for corner, raster in rasters:
         shade(raster, picture, corner, surface.faces, surface.uv, texture, lighting)
     return picture
