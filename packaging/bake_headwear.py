@@ -62,12 +62,17 @@ def clear_of_shoulders(rows):
     lying = np.maximum.accumulate(clear + 0.012)
     push = np.maximum(lying - rows[..., 2] * ahead, 0)
     own = np.flatnonzero(ahead < 0)
-    rows[:, own, 2] -= gaussian_filter(push[:, own], (2.2, 1.5), mode="nearest")
+    # Over the shoulder, where it ends, hair goes neither way.
+    parted = np.maximum(smoothstep(0, 22, abs(FROM_FRONT - 87.5)), smoothstep(0.29, 0.37, ARCS)[:, None])
+    rows[:, own, 2] -= parted[:, own] * gaussian_filter(push[:, own], (2.2, 1.5), mode="nearest")
     # A lock in front turns to lie flat on the chest.
     own = np.roll(np.flatnonzero(ahead > 0), (ahead > 0).sum() // 2)
     chest = gaussian_filter(np.maximum(lying[:, own], 0.085), (1.5, 1.5), mode="nearest")
     rows[:, own, 2] += (
-        ON_CHEST * (chest - rows[:, own, 2]) * smoothstep(20, 45, FROM_FRONT[own]).clip(chest > rows[:, own, 2])
+        parted[:, own]
+        * ON_CHEST
+        * (chest - rows[:, own, 2])
+        * smoothstep(20, 45, FROM_FRONT[own]).clip(chest > rows[:, own, 2])
     )
     return rows
 
@@ -88,7 +93,7 @@ def bake_hair():
     )
     rows = origins + rays * falling[..., None]
     rows[..., 0] *= 1 + 0.3 * smoothstep(0.06, 0.3, drop)
-    gathered = np.sign(LEVEL[:, 0]) * np.interp(FROM_FRONT, (0, 30, 45, 85), (0, 0.04, 0.055, 0.125))
+    gathered = np.sign(LEVEL[:, 0]) * np.interp(FROM_FRONT, (0, 30, 45, 85), (0, 0.04, 0.055, 0.112))
     rows[..., 0] += ON_CHEST * (FROM_FRONT < 87) * (gathered - rows[..., 0])
     rows = clear_of_shoulders(rows)
     slack = (np.linalg.norm(rows - origins, axis=2) - skin).clip(0) * smoothstep(0.15, 0.095, drop)

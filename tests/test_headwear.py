@@ -86,7 +86,7 @@ def test_hair_over_one_ear_leaves_the_other_bare(avatar):
 
 @pytest.mark.parametrize("cut", [{"brim": 8}, {"peak": 7, "band": 1, "droop": 2}, {"band": 5, "nape": 14}])
 def test_a_hat_keeps_its_kind(avatar, cut):
-    found = refitted(core.set_cut(core.put_on(avatar, "hat"), "hat", cut))["hat"].cut
+    found = refitted(core.set_cut(core.put_on(avatar, "hat"), "hat", {"peak": 0} | cut))["hat"].cut
     assert [found["brim"], found["peak"]] == pytest.approx([cut.get("brim", 0), cut.get("peak", 0)], abs=2)
 
 
@@ -99,7 +99,7 @@ def test_sunglasses_are_found(avatar):
 
 @pytest.mark.parametrize("style", ["short", "long", "afro", "bun"])
 def test_no_hair_comes_through_a_hat(avatar, style):
-    hatted = core.put_on(core.set_hair_style(avatar, style), "hat")
+    hatted = core.set_cut(core.put_on(core.set_hair_style(avatar, style), "hat"), "hat", {"peak": 0})
     surface = core.surface_of(hatted.figure, "rest")
     alone = core.surface_of(core.take_off(hatted, "hair").figure, "rest")
     hat = surface.vertices[surface.faces[surface.parts["hat"]].ravel()]

@@ -16,6 +16,7 @@ from .garments import texture_part
 from .harmony import harmonise
 from .headwear import texture_on_head
 from .maps import Maps
+from .rims import wipe_rims
 from .skin import texture_body
 from .visibility import Sight
 
@@ -42,5 +43,7 @@ def add_detail(
     maps.texture[:corner, :corner], maps.observed[:corner, :corner] = texture, observed
     window = slice(round(BODY_SCALE * COARSE))
     maps.set_light((window, window), cv2.resize(shade, (window.stop, window.stop), interpolation=cv2.INTER_AREA))
+    if any(part.name == "glasses" for part in parts):
+        wipe_rims(maps.texture[:corner, :corner], sights)
     texture_features(sights, maps)
     return maps

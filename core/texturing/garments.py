@@ -96,7 +96,7 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
         on_arm = IS_ARM[sample(dense.part, pixels * (LABEL_CELLS / EDGE_CELLS), cv2.INTER_NEAREST)]
         own = label == LABELS[part.name]
         # A hand or a sleeve must not be printed on what it lies against.
-        foreign = (on_arm != (reach > 0)) & (abs(reach) > 0.1)
+        foreign = ((on_arm != (reach > 0)) & (abs(reach) > 0.1)) | (label == Garment.HAIR)
         # Nor is the next layer, where the fit has put an edge a little to one side.
         foreign |= np.isin(label, over) | (np.isin(label, beside) & (inside < _EDGE_ERROR))
         agrees = sample(shown_here, pixels, cv2.INTER_NEAREST) * ~foreign * sight.unhidden(pixels, depth)

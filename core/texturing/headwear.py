@@ -9,7 +9,8 @@ import numpy as np
 from ..base.arrays import Bytes, Floats, smoothstep
 from ..body.anatomy import Garment
 from ..outfit.head.fabrics import LENS_COLOUR, head_normals, stranded, strands
-from ..outfit.head.hair import combing_of
+from ..outfit.head.grid import ARCS, SHELL
+from ..outfit.head.hair import combing_of, hanging_of
 from ..outfit.head.opacity import LENSES
 from ..outfit.panels import COARSE, Panel, panels_of
 from ..outfit.parts import LABELS, Part
@@ -20,7 +21,8 @@ from .harmony import blended, shares_of
 from .maps import Maps
 from .visibility import Sight
 
-_UNSEEN = {"hair": (60, 44, 34), "hat": (62, 68, 84), "glasses": (30, 28, 28)}
+_UNSEEN = {"hair": (60, 44, 34), "hat": (62, 68, 84), "glasses": (30, 28, 28), "skin": (150, 115, 95)}
+_THINNING = 0.012, 0.4  # metres from the hairline within which skin shows through, and its share there
 _ENOUGH = 12  # coarse texels from which to tell a colour
 _SHARP = 500, 1100  # pixels a metre, between which a photo comes to show strands of its own
 _STRAY = 75, 40  # levels of 255 from a part's colour, between which a doubtful pixel comes to be trusted
@@ -37,7 +39,7 @@ class _Seen(NamedTuple):
 def texture_on_head(part: Part, sights: Sequence[Sight], inferred: Floats, maps: Maps) -> None:
     """Fill the part's panels of the maps."""
     panels, size = panels_of(part.name), len(maps.texture)
-    colour, combing = _colour_of(part, sights), combing_of(part.cut) if part.name == "hair" else ""
+    colour, combing = _colour_of(LABELS[part.name], sights), combing_of(part.cut) if part.name == "hair" else ""
     seen = [_seen(part, panel, sights, colour, size) for panel in panels]
     if part.name != "glasses" and seen[0].trust.sum() > _ENOUGH:
         shown = seen[0].coarse[seen[0].trust > 0.5 * seen[0].trust.max()]
@@ -53,6 +55,8 @@ def texture_on_head(part: Part, sights: Sequence[Sight], inferred: Floats, maps:
         unseen = cv2.resize(_continued(own, colour, number == 0, part.name == "hair"), shape)
         colours = cv2.blendLinear(own.colours.astype(np.float32), unseen, weight, 1 - weight)
         if part.name == "hair":
+            if number == 0:
+                colours = _thinning(part, panel, colours, _colour_of(Garment.SKIN, sights))
             shown = 0.45 + 0.45 * smoothstep(*_SHARP, sights[0].pixels_per_metre)
             maps.texture[window] = stranded(colours, strands(combing, number, size) * (1 - np.float32(shown) * weight))
         else:
@@ -68,7 +72,7 @@ def _is_the_hats(part: Part, colour: Floats, sights: Sequence[Sight]) -> bool:
     hats = [each for each in sights[0].figure.parts if each.name == "hat"]
     if part.name != "hair" or part.cut["back"] > 24 or not hats:
         return False
-    return bool(abs(colour - _colour_of(hats[0], sights)).mean() < 0.6 * _STRAY[1] and colour.max() > 70)
+    return bool(abs(colour - _colour_of(Garment.HAT, sights)).mean() < 0.6 * _STRAY[1] and colour.max() > 70)
 
 
 def _median(colours: Floats | Bytes) -> Floats:
@@ -80,15 +84,15 @@ def _darker(colours: Floats, share: float) -> Floats:
     return _median(colours[np.argsort(colours.sum(axis=1))[: int(share * len(colours)) + 1]])
 
 
-def _colour_of(part: Part, sights: Sequence[Sight]) -> Floats:
-    """Of the pixels with its label, in the first photo that has enough."""
+def _colour_of(label: Garment, sights: Sequence[Sight]) -> Floats:
+    """Of the pixels with this label, in the first photo that has enough."""
     for sight in sights:
-        own = (sight.observation.dense_pose.labels == LABELS[part.name]).view(np.uint8)
+        own = (sight.observation.dense_pose.labels == label).view(np.uint8)
         for region in (cv2.erode(own, ONE_PIXEL), own):
             if cv2.countNonZero(region) > _ENOUGH:
                 places = cv2.findNonZero(region).reshape(-1, 2)[:: cv2.countNonZero(region) // 400 + 1] + 0.5
                 return _median(sample(sight.picture, places * (sight.zoom * EDGE_CELLS / GARMENT_CELLS)))
-    return np.array(_UNSEEN[part.name], np.float32)
+    return np.array(_UNSEEN[label.name.lower()], np.float32)
 
 
 def _seen(part: Part, panel: Panel, sights: Sequence[Sight], colour: Floats, size: int) -> _Seen:
@@ -138,6 +142,15 @@ def _continued(seen: _Seen, colour: Floats, on_disc: bool, hair: bool) -> Floats
         far = ((sums[:, :3] + prior * colour) / (sums[:, 3:] + prior)).astype(np.float32)[ring]
     near = cv2.GaussianBlur(np.dstack([seen.coarse * trust[..., None], trust]), (0, 0), 2.5)
     return ((near[..., :3] + 0.12 * far) / (near[..., 3:] + 0.12)).astype(np.float32)
+
+
+def _thinning(hair: Part, panel: Panel, colours: Floats, skin: Floats) -> Floats:
+    """Where hair grows out of the scalp it fades into the skin, which a cut-out alone cannot do."""
+    share = np.zeros(len(hair.inside()), np.float32)
+    rooted = 1 - np.tile(hanging_of(hair.whole_cut), len(ARCS))
+    share[SHELL] = _THINNING[1] * rooted * smoothstep(_THINNING[0], 0, hair.inside()[SHELL])
+    weight = cv2.resize(panel.texels.spread(share[hair.pattern.faces, None]), colours.shape[1::-1])
+    return cv2.blendLinear(np.full_like(colours, skin), colours, weight, 1 - weight)
 
 
 def _lenses(part: Part, seen: _Seen) -> Floats:

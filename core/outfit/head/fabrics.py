@@ -11,7 +11,7 @@ from ..parts import Part
 from .grid import baked
 from .hair import combing_of
 
-_CONTRAST, _SHEEN = 0.17, 3.5  # for one deviation of the strands: the share of the colour, and levels more
+_CONTRAST, _SHEEN = 0.14, 3.5  # for one deviation of the strands: the share of the colour, and levels more
 _STRAND_DEPTH = 0.75  # texels of a normal map of 1024
 LENS_COLOUR = (26, 26, 30)
 

@@ -9,7 +9,7 @@ from ..patterns import load_pattern
 EYE_LEVEL = 1.597  # metres up the mean body
 RIM_POINTS = 24
 _HALF_BRIDGE = 0.0075  # metres
-_FRONT, _WRAP = 0.164, 3.0  # the frame's z at the nose, and how it falls with x squared
+_FRONT, _WRAP = 0.1615, 2.8  # the frame's z at the nose, and how it falls with x squared
 _ARM = ((0.0765, 1.605, 0.11), (0.0775, 1.606, 0.062), (0.075, 1.602, 0.042), (0.07, 1.583, 0.028))
 _SECTION = np.array([(-1, 1), (-1, -1), (1, -1), (1, 1)]) / 2
 

@@ -19,7 +19,9 @@ _ROOTS = (
     (1.667, 1.667, 1.658, 1.63, 1.606, 1.578, 1.578, 1.606, 1.606, 1.585, 1.555, 1.535, 1.528),
 )
 ZONES = {"front": (52, 72), "side": (78, 102), "back": (118, 180)}  # degrees within which a parameter is the length
-LONGEST = np.where(abs(FROM_FRONT - 85) < 7, arc_at(1.465), ARCS[-2])  # the shoulders part the hair
+LONGEST = np.interp(
+    FROM_FRONT, (74, 80, 85, 90, 95, 101), (ARCS[-2], 0.32, 0.29, 0.29, 0.32, ARCS[-2])
+)  # the shoulders part the hair
 WAVY, COILED = 0.7, 2.0  # centimetres of curl
 STUBBLE = 0.35  # centimetres of volume, under which short hair has no locks
 WAVELENGTH = 0.085  # metres
@@ -93,7 +95,7 @@ def hair_inside(cut: Cut) -> Floats:
 def fullness(cut: Cut, inside: Floats) -> Floats:
     """The share of the hair's volume at each vertex of the shell. Hair grows out of the scalp at its edge."""
     arcs, hanging = ARCS[:, None], hanging_of(cut)
-    rooted = np.sin(np.pi / 2 * (inside[SHELL].reshape(GRID) / (0.022 + 0.003 * cut["volume"])).clip(0, 1))
+    rooted = np.sin(np.pi / 2 * (inside[SHELL].reshape(GRID) / (0.022 + 0.0045 * cut["volume"])).clip(0, 1))
     kept = _AT_EDGE * hanging * smoothstep(0.12, 0.22, arcs) * smoothstep(35, 80, FROM_FRONT)
     tapered = 1 - 0.6 * (1 - hanging) * smoothstep(0.09, 0.2, arcs) * smoothstep(COILED + 0.6, WAVY, cut["curl"])
     return ((kept + (1 - kept) * rooted) * tapered * (1 - 0.6 * smoothstep(0.27, 0.4, arcs))).ravel()
@@ -129,7 +131,7 @@ def tied_points(cut: Cut, lying: Floats, falling: Floats, outward: Floats) -> Fl
     knot, across = np.array([cut["knot"] / 100]), np.array([1.0, 0, 0])
     root, normal = along(lying, knot)[0], unit(along(outward, knot)[0])
 
-    s, turn = grid.TAIL_ARCS, -np.arange(grid.TAIL_GRID[1]) * 2 * np.pi / grid.TAIL_GRID[1]
+    s, turn = grid.TAIL_ARCS, np.arange(grid.TAIL_GRID[1]) * 2 * np.pi / grid.TAIL_GRID[1]
     arcs, length = knot + np.hypot(s, 0.03) - 0.03, max(cut["ponytail"] / 100, 0.05)
     clear = 0.042 * np.tanh(s / 0.035) - 0.022 * smoothstep(0.08, 0.3, s) - 0.004
     path = along(falling, arcs) + along(outward, arcs) * clear[:, None]

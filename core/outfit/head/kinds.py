@@ -18,7 +18,7 @@ _HAIR = {
 }
 _HAT = {
     "brim": Parameter(0, 0, 13),
-    "peak": Parameter(0, 0, 9),
+    "peak": Parameter(7, 0, 9),
     "droop": Parameter(1, -3, 6),
     "crown": Parameter(0.5, 0, 8),
     "band": Parameter(2.5, 0, 8),

@@ -18,7 +18,7 @@ from .hat import CROWN_ROWS, above_band, hat_rows
 from .locks import locks_of
 from .opacity import opacity_of
 
-_THICKNESS = {"hair": 0.0015, "hat": 0.004, "glasses": 0.0}  # metres, at a cut edge
+_THICKNESS = 0.004  # metres, of a hat's brim
 _PAST_THE_SHELL = 0.012  # metres by which hanging locks reach beyond it
 _UP_A_HAT, _BELOW_A_HAT = 0.008, 0.055  # metres from the band: where hair ends, and where it is pressed in
 _UNDER_THE_BAND = 0.005  # metres
@@ -87,7 +87,8 @@ def _piece(
 ) -> Piece:
     cloth = cut_out(part.pattern, inside, np.zeros(len(inside), bool) if hidden is None else hidden)
     under, weights = np.pad(cloth.ends, ((0, 0), (0, 2))), np.pad(cloth.shares * (-1, 1) + (1, 0), ((0, 0), (0, 2)))
-    arrays = [under, weights, -_THICKNESS[part.name] * cloth.turned_in, cloth.faces, cloth.uv]
+    kept = ~cloth.turned_in[cloth.faces].any(axis=1) | (part.name == "hat")  # hair's edge has no thickness
+    arrays = [under, weights, -_THICKNESS * cloth.turned_in, cloth.faces[kept], cloth.uv[kept]]
     if locks:
         more = (*locks[:3], locks[3] + len(under), locks[4])
         arrays = [np.concatenate(each) for each in zip(arrays, more, strict=True)]
