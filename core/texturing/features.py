@@ -18,6 +18,7 @@ from .maps import Maps
 from .visibility import Sight
 
 _BROWN = np.array([62, 42, 30], np.float32)  # for eyes that no photo shows
+_IN_THE_MOUTH = 0.5  # the power of that which teeth take, since the lips will shade them again
 _IRIS_GAIN = 1.7  # makes the drawn iris as bright as its colour, where that is sampled
 _IRIS = 0.0058  # metres of radius
 _CLEAR_IRIS = 1.0, 3.5  # pixels of radius, between which the photo comes to tell its colour
@@ -35,7 +36,7 @@ def texture_features(sights: Sequence[Sight], maps: Maps) -> None:
     eye = baked("picture.eye") * white + baked("picture.iris")[..., None] * (iris * _IRIS_GAIN / 255)
     for name, panel in zip(PANELS, panels_of(FEATURES), strict=True):
         own = maps.texture[panel.window(size)]
-        picture = eye if name.endswith("eye") else baked(f"picture.{name}") * white
+        picture = eye if name.endswith("eye") else baked(f"picture.{name}") * white**_IN_THE_MOUTH
         own[:] = cv2.resize(picture.clip(0, 255), own.shape[1::-1], interpolation=cv2.INTER_AREA)
 
 

@@ -43,7 +43,7 @@ def texture_on_head(part: Part, sights: Sequence[Sight], inferred: Floats, maps:
     seen = [_seen(part, panel, sights, colour, size) for panel in panels]
     if part.name != "glasses" and seen[0].trust.sum() > _ENOUGH:
         shown = seen[0].coarse[seen[0].trust > 0.5 * seen[0].trust.max()]
-        colour = _darker(shown, 0.7)  # the rest has the sky's sheen
+        colour = _darker(shown, float(np.interp(shown.mean(), (70, 120), (0.7, 1))))  # dark hair mirrors the sky
     if _is_the_hats(part, colour, sights):
         colour, seen = np.array(_UNSEEN["hair"], np.float32), [each._replace(trust=0 * each.trust) for each in seen]
     for number, (panel, own) in enumerate(zip(panels, seen, strict=True)):

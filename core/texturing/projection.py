@@ -12,7 +12,7 @@ from ..body import anatomy, skeleton
 from ..body.anatomy import IS_ARM, Garment, Material
 from ..body.charts import rest_positions
 from ..body.model import load_body
-from ..outfit.parts import CROTCH
+from ..outfit.parts import CROTCH, SHOULDERS
 from ..outfit.texels import all_faces, mean_maps, texels
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.sampling import sample
@@ -70,6 +70,7 @@ def project(sight: Sight, expected: Bytes, materials: Bytes, clothed: Floats) ->
     # Cloth that the cut just misses is not printed on the skin beside it.
     on_body = sample(sight.owners, places[..., :2], cv2.INTER_NEAREST) == 1
     margin = _BESIDE_CLOTH[label] + (on_body & (label == Garment.SKIN))
+    margin[(label == Garment.HAIR) & (mean_maps(WEIGHT_SIZE)[0][..., 1] < SHOULDERS)] = -9
     margin[(label == Garment.OUTER) & (mean_maps(WEIGHT_SIZE)[0][..., 1] < CROTCH)] = -9
     return Projection(colours, trust * smoothstep(0.004, -0.004, clothed - margin), material, shade, places[..., 3])
 
