@@ -124,4 +124,4 @@ def walk(tmp_path_factory):
 @pytest.fixture(scope="session")
 def half_turn(avatar, tmp_path_factory):
     """A video of the sample's avatar from the front, its left side and the back."""
-    return write_turn(tmp_path_factory.mktemp("video") / "turn.mp4", avatar, (0, 90, 180))
+    return write_turn(tmp_path_factory.mktemp("video") / "turn.mp4", avatar, (0, -90, 180))

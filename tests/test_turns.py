@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
+import trimesh
 from scipy.spatial import KDTree
 from videos import seen_from, write_turn, write_video
 
@@ -36,9 +37,17 @@ def joint(networks, front_only, sides):
     return core.add_photos(front_only, [sides[1], darker], networks=networks)
 
 
+def points_on(made, count):
+    surface = core.surface_of(made.figure)
+    return trimesh.sample.sample_surface(
+        trimesh.Trimesh(surface.vertices, surface.faces, process=False), count, seed=0
+    )[0]
+
+
 def centimetres_from(made, truth):
-    ours, theirs = (each.vertices[each.faces[::3, 0]] for each in map(core.surface_of, (made.figure, truth.figure)))
-    ours, tree = (ours - ours.mean(axis=0)) * np.ptp(theirs[:, 1]) / np.ptp(ours[:, 1]), KDTree(theirs)
+    ours, theirs = points_on(made, 3000), points_on(truth, 60_000)
+    ours = (ours - ours.mean(axis=0)) * np.ptp(theirs[:, 1]) / np.ptp(ours[:, 1]) + theirs.mean(axis=0)
+    tree = KDTree(theirs)
     for _ in range(15):
         near = theirs[tree.query(ours)[1]]
         left, _, right = np.linalg.svd((ours - ours.mean(axis=0)).T @ (near - near.mean(axis=0)))
