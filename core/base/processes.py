@@ -10,7 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .errors import ManikinError
 
@@ -96,6 +96,12 @@ def in_parallel(first: Callable[[], _Item], second: Callable[[], _Result]) -> tu
     with ThreadPoolExecutor(1) as pool:
         waiting, result = pool.submit(first), second()
         return waiting.result(), result
+
+
+def on_two_threads(work: Callable[..., _Result], *arguments: Iterable[Any]) -> list[_Result]:
+    """As `map`, for array work."""
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(work, *arguments))
 
 
 def in_own_process(work: Callable[[_Item], _Result], item: _Item) -> _Result:

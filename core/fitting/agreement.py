@@ -22,12 +22,19 @@ _TRACE = 0.02  # of the cloth in the front views, under which a garment is not w
 _NEAR = 5  # label pixels across, that are decided together
 
 
+def from_the_front(observations: Sequence[Observation]) -> list[Observation]:
+    """The first, which is the most frontal, and those that are nearly as good."""
+    return [
+        each for each in observations if abs(each.keypoints.heading) < abs(observations[0].keypoints.heading) + _FRONT
+    ]
+
+
 def with_agreed_labels(observations: Sequence[Observation]) -> list[Observation]:
-    """Cloth takes the label that its colour and its height have from the front. The first view is the most frontal."""
+    """Cloth takes the label that its colour and its height have from the front."""
     if len(observations) < 2 or not all(each.dense_pose.garments for each in observations):
         return list(observations)
-    pixels, widest = list(map(_pixels, observations)), abs(observations[0].keypoints.heading) + _FRONT
-    front = [own for own, each in zip(pixels, observations, strict=True) if abs(each.keypoints.heading) < widest]
+    pixels = list(map(_pixels, observations))
+    front = [pixels[observations.index(each)] for each in from_the_front(observations)]
     kind, colour, place = np.hstack([each[:, each[0] >= 0] for each in front])
     shares = np.bincount(kind, minlength=len(_CLOTH)) / max(len(kind), 1)
     by_colour, by_place = _histograms(kind, colour, (_LEVELS,) * 3), _histograms(kind, place, (2 * _BANDS,))

@@ -22,6 +22,7 @@ from ..outfit.patterns import Pattern, load_pattern
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.raster import Raster
 from ..render.sampling import sample
+from .agreement import from_the_front
 from .predictions import Prediction, predicted_cuts
 
 _G = Garment
@@ -74,7 +75,8 @@ def fit_cuts(views: Sequence[tuple[Figure, Observation]]) -> tuple[Part, ...]:
     tried = tuple(map(Part.usual, _worn(with_legs or [observation.dense_pose for _, observation in views])))
     ballots = [_ballot(tried, *view) for view in views]
     votes = {part.name: _pooled([ballot[part.name] for ballot in ballots]) for part in tried}
-    expected = predicted_cuts([observation.dense_pose for _, observation in views])
+    # From behind, the network can only guess at a neckline or an opening.
+    expected = predicted_cuts([each.dense_pose for each in from_the_front([each for _, each in views])])
     parts = {part.name: _best_cut(part, votes[part.name], expected.get(part.name, {})) for part in tried}
     if not with_legs:  # they are not guessed to be bare
         parts["trousers"] = Part.usual("trousers", waist=parts["trousers"].cut["waist"])
@@ -108,9 +110,11 @@ def _ballot(tried: tuple[Part, ...], figure: Figure, observation: Observation) -
 
 
 def _pooled(views: list[_Votes]) -> _Votes:
-    """A view counts for less if it shows little of the part."""
+    """A view counts for less if it shows little of the part. Many views count for more than one, against a prior."""
     total, step = max(sum(len(each.weights) for each in views), 1), (len(views) + 2) // 3
-    views = [replace(each, weights=each.weights * (step * len(each.weights) / total)) for each in views]
+    views = [
+        replace(each, weights=each.weights * (step * len(views) ** 0.5 * len(each.weights) / total)) for each in views
+    ]
     return _Votes(*(np.concatenate([getattr(each, f.name)[::step] for each in views]) for f in fields(_Votes)))
 
 

@@ -9,6 +9,7 @@ from ..avatar.figure import Figure
 from ..avatar.observation import Detection, Observation
 from ..avatar.surface import surface_of
 from ..base.arrays import Bytes, Floats
+from ..base.processes import on_two_threads
 from ..body import skeleton
 from .arms import fit_arms
 from .clothing import under_clothes
@@ -41,12 +42,12 @@ def fit_outfit(views: Sequence[View], colours: Floats, materials: Bytes) -> list
     """The views' figures have one shape and one cut. `colours` and `materials` are Texformer's maps."""
     observations, plain = [observation for _, observation in views], under_clothes(views[0][0].parts)
     figures = [replace(figure, offsets=plain) for figure, _ in views]
-    figures = [fit_arms(f, surface_of(f), o, colours, materials) for f, o in zip(figures, observations, strict=True)]
-    silhouettes, registration = [Silhouette(each) for each in observations], None
+    figures = on_two_threads(lambda f, o: fit_arms(f, surface_of(f), o, colours, materials), figures, observations)
+    silhouettes, registration = on_two_threads(Silhouette, observations), None
     for number, tolerance in enumerate(_EASE_ROUNDS + _RELIEF_ROUNDS):
-        drawn = list(map(Drawn, figures, observations))
+        drawn = on_two_threads(Drawn, figures, observations)
         registration = registration or Registration(drawn)
-        gaps = list(map(Silhouette.gaps, silhouettes, drawn))
+        gaps = on_two_threads(Silhouette.gaps, silhouettes, drawn)
         overlaps = overlaps_of(drawn) if number in _STEREO_ROUNDS else []
         steps = registration.steps(drawn, gaps, overlaps, tolerance)
         evidence = list(zip(drawn, map(gaps_after, drawn, gaps, steps), strict=True))

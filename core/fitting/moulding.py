@@ -11,6 +11,7 @@ from scipy.sparse.linalg import splu
 
 from ..avatar.figure import Figure
 from ..base.arrays import Bools, Floats, Ints, smoothstep, unit
+from ..base.processes import on_two_threads
 from ..body import anatomy
 from ..body.model import load_body
 from ..outfit.layers import BODY, depth_under
@@ -60,13 +61,15 @@ def with_ease(figure: Figure, gaps: Evidence, tolerance: float) -> Figure:
 
 def with_relief(figure: Figure, plain: Floats, views: Sequence[Drawn], gaps: Evidence, tolerance: float) -> Figure:
     """`plain` is the body's offsets with no relief."""
-    body, parts = load_body(), []
-    for part in figure.parts:
+
+    def moulded(part: Part) -> Part:
         before = np.zeros(len(part.pattern.points)) if part.relief is None else part.relief
         relief = _solved(part.name, part.inside() > -0.04, before, views, gaps, tolerance)
         least, most = _SHOES if part.name == "shoes" else _CLOTH
         room = (tailor(replace(part, relief=None), figure.shape) * part.pattern.outward).sum(axis=1).clip(0)
-        parts.append(replace(part, relief=relief.clip(least - room, most)))
+        return replace(part, relief=relief.clip(least - room, most))
+
+    body, parts = load_body(), on_two_threads(moulded, figure.parts)
     bare = np.isin(body.vertex_part, anatomy.ARMS + anatomy.LEGS) & (depth_under(BODY, figure.parts) < 0.03)
     before = ((figure.offsets - plain) * body.outward).sum(axis=1)
     skin = _solved(BODY, bare, before, views, gaps, tolerance).clip(*_SKIN)

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from ..base.arrays import Floats, Ints, smoothstep, unit
+from ..base.processes import on_two_threads
 from ..render.crop import GARMENT_CELLS
 from ..render.flow import Shot, match, neighbours
 from .drawn import Drawn, Gaps
@@ -50,8 +51,8 @@ class Overlap:
 
 
 def overlaps_of(views: Sequence[Drawn]) -> list[Overlap]:
-    shots = list(map(_shot, views))
-    return [_overlap(views, shots, *pair) for pair in neighbours(shots, _WIDEST)]
+    shots = on_two_threads(_shot, views)
+    return on_two_threads(lambda pair: _overlap(views, shots, *pair), neighbours(shots, _WIDEST))
 
 
 def _shot(view: Drawn) -> Shot:

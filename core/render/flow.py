@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -31,16 +30,10 @@ class Shot:
         self.raster = Raster(camera.size).draw(self.places[:, :3], faces)
         self.pixels_per_metre = camera.focal / float(np.median(self.places[::16, 2]))
         self.heading = float(np.arctan2(*(camera.rotation[2] @ root[:, :3])[::2]))
-
-    @cached_property
-    def facing(self) -> Floats:
-        return self.raster.interpolate(self.places[self.faces, 3:])[..., 0] * self.mask
-
-    @cached_property
-    def detail(self) -> Floats:
-        """The log of the brightness less its surroundings', which light and exposure hardly change."""
-        logs = np.log(cv2.cvtColor(self.picture, cv2.COLOR_RGB2GRAY) + np.float32(12))
-        return (logs - local_mean(logs, self.mask, _DETAIL * self.pixels_per_metre)) * self.mask
+        self.facing = self.raster.interpolate(self.places[faces, 3:])[..., 0] * mask
+        # The log of the brightness less its surroundings', which light and exposure hardly change.
+        logs = np.log(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) + np.float32(12))
+        self.detail = (logs - local_mean(logs, mask, _DETAIL * self.pixels_per_metre)) * mask
 
     def shows(self, places: Floats) -> Floats:
         """The cosine by which it sees points (..., 4) like its own `places`, or 0 where it does not."""
@@ -59,7 +52,7 @@ class Match:
 
 
 def match(ours: Shot, theirs: Shot) -> Match:
-    places = ours.raster.interpolate(theirs.places[ours.faces])
+    places = ours.raster.interpolate(theirs.places.take(ours.faces, axis=0))
     facing = theirs.shows(places)
     both = smoothstep(0.15, 0.35, np.minimum(facing, ours.facing))
     flow, confidence = np.zeros((*both.shape, 2), np.float32), np.zeros_like(both)

@@ -8,6 +8,7 @@ import cv2
 from ..avatar.figure import Figure
 from ..avatar.observation import Observation
 from ..base.arrays import Bytes, Floats
+from ..base.processes import on_two_threads
 from ..outfit.panels import COARSE
 from ..outfit.parts import ON_HEAD
 from ..outfit.texels import BODY_SCALE
@@ -30,7 +31,7 @@ def add_detail(
     if size is None:
         sharpest = max(each.camera.focal / float(each.camera.project(figure.position)[2]) for figure, each in views)
         size = 2048 if sharpest > _SHARP else 1024
-    sights, corner = [Sight(figure, observation, size) for figure, observation in views], round(BODY_SCALE * size)
+    sights, corner = on_two_threads(lambda view: Sight(*view, size), views), round(BODY_SCALE * size)
     harmonise(sights)
     maps = Maps.blank(size)
 

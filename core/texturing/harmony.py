@@ -4,6 +4,7 @@ No photo is the reference: each gives way to the others as far as they see a pla
 """
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import combinations
 
 import cv2
@@ -11,6 +12,7 @@ import numpy as np
 
 from ..avatar.surface import Surface
 from ..base.arrays import Array, Bytes, Floats, Ints
+from ..base.processes import on_two_threads
 from ..render.flow import Shot, local_mean, match, neighbours
 from ..render.sampling import sample
 from .visibility import Sight
@@ -28,9 +30,9 @@ _SHARPNESS, _TRUST = 6, 5  # the powers of its resolution and of its trust
 def harmonise(sights: Sequence[Sight]) -> None:
     """Changes their pictures."""
     if len(sights) > 1:
-        shots = [sight.shot() for sight in sights]
-        for sight, shift, gain in zip(sights, _shifts(sights, shots), _gains(shots, sights[0].surface), strict=True):
-            sight.adjust(shift, gain)
+        shots = on_two_threads(Sight.shot, sights)
+        shifts = on_two_threads(partial(_shift, sights, shots), range(len(shots)))
+        on_two_threads(Sight.adjust, sights, shifts, _gains(shots, sights[0].surface))
 
 
 def shares_of(sights: Sequence[Sight], trusts: Sequence[Floats], facings: Sequence[Floats]) -> Floats:
@@ -58,18 +60,16 @@ def blended(layers: Sequence[Array], shares: Floats) -> Array:
     return cv2.convertScaleAbs(total) if layers[0].dtype == np.uint8 else total
 
 
-def _shifts(sights: Sequence[Sight], shots: Sequence[Shot]) -> list[Floats]:
-    """For each shot, the pixels (h, w, 2) by which its detail moves to meet its neighbours' half way."""
-    pairs, shifts = neighbours(shots, _WIDEST), []
-    for number, shot in enumerate(shots):
-        total, weight = np.zeros((*shot.mask.shape, 2), np.float32), shot.facing.clip(0) ** 8 + np.float32(1e-5)
-        for other in (a + b - number for a, b in pairs if number in (a, b)):
-            found = match(shot, shots[other])
-            flow = local_mean(found.flow, found.confidence, _WARP_BREADTH * shot.pixels_per_metre, prior=0.03)
-            say = found.facing**8 * np.float32(sights[other].texel_density / sights[number].texel_density) ** 3
-            total, weight = total + flow * say[..., None], weight + say
-        shifts.append(cv2.blur(total / weight[..., None], (7, 7)))
-    return shifts
+def _shift(sights: Sequence[Sight], shots: Sequence[Shot], number: int) -> Floats:
+    """The pixels (h, w, 2) by which one shot's detail moves to meet its neighbours' half way."""
+    shot = shots[number]
+    total, weight = np.zeros((*shot.mask.shape, 2), np.float32), shot.facing.clip(0) ** 8 + np.float32(1e-5)
+    for other in (a + b - number for a, b in neighbours(shots, _WIDEST) if number in (a, b)):
+        found = match(shot, shots[other])
+        flow = local_mean(found.flow, found.confidence, _WARP_BREADTH * shot.pixels_per_metre, prior=0.03)
+        say = found.facing**8 * np.float32(sights[other].texel_density / sights[number].texel_density) ** 3
+        total, weight = total + flow * say[..., None], weight + say
+    return cv2.blur(total / weight[..., None], (7, 7))
 
 
 def _gains(shots: Sequence[Shot], surface: Surface) -> list[Floats]:

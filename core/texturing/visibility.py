@@ -1,5 +1,6 @@
 """Whether a photo shows a point of the surface: turned to it, with nothing in front and no background mixed in."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import cv2
@@ -66,14 +67,16 @@ class Sight:
     def adjust(self, shift: Floats, gain: Floats) -> None:
         """Move the photo's detail by `shift` pixels of the garment maps, and multiply its colours by `gain`."""
 
-        def shifted(layer: Array) -> Array:
+        def shifted(layer: Array, flags: int = cv2.INTER_LINEAR) -> Array:
             steps = cv2.resize(shift * np.float32(-len(layer) / len(shift)), layer.shape[1::-1])
-            return sample(
-                layer, pixel_centres(layer) + steps, cv2.INTER_CUBIC if layer is self.picture else cv2.INTER_LINEAR
-            )
+            return sample(layer, pixel_centres(layer) + steps, flags)
 
-        picture, self.matte, self.shade, self.folds = map(shifted, (self.picture, self.matte, self.shade, self.folds))
+        picture, dense = shifted(self.picture, cv2.INTER_CUBIC), self.observation.dense_pose
         self.picture = cv2.multiply(picture, cv2.resize(gain, picture.shape[1::-1]), dtype=cv2.CV_8U)
+        self.matte, self.shade, self.folds = map(shifted, (self.matte, self.shade, self.folds))
+        if dense.garments:
+            garments = replace(dense.garments, label=shifted(dense.garments.label, cv2.INTER_NEAREST))
+            self.observation = replace(self.observation, dense_pose=replace(dense, garments=garments))
 
     def place(self, vertices: Floats, normals: Floats) -> Floats:
         """(N, 4): each vertex's pixel, its depth, and the cosine by which it faces the camera."""
