@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from ..avatar.observation import Detection
 from ..base.arrays import Floats, Ints
 from ..body import skeleton
+from ..body.fingers import with_easy_hands
 from ..body.mesh import vertex_normals
 from ..body.model import load_body
 from ..detection.candidates import Candidate
@@ -29,7 +30,8 @@ def projected_body(person: Candidate) -> ProjectedBody:
     found = Detection(person.photo, person.box, person.box[None], person.keypoints, person.dense_pose)
     body, ((figure, camera),) = load_body(), fit_bodies([found])
     rest, joints = figure.rest
-    posed = skeleton.skin(rest, body.skin_bones, body.skin_weights, skeleton.bone_transforms(joints, figure.pose))
+    transforms = skeleton.bone_transforms(joints, with_easy_hands(figure.pose))
+    posed = skeleton.skin(rest, body.skin_bones, body.skin_weights, transforms)
     points = camera.project(posed + figure.position + _FULLNESS * vertex_normals(posed, body.faces))
     scale = camera.focal / float(points[:, 2].mean())
     return ProjectedBody(points, _inside_mask(points[:, :2], found, scale), scale)
