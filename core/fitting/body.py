@@ -28,7 +28,9 @@ _OWN = _PLACEMENT + 3 * _BONES + 3  # unknowns of one view: its placement, and t
 _TURN_DAMPING, _LARGEST_MOVE = 9.0, 0.3
 
 
-def fit_bodies(detections: Sequence[Detection], known: Known = NOTHING) -> list[tuple[Figure, Camera]]:
+def fit_bodies(
+    detections: Sequence[Detection], known: Known = NOTHING, steps: int = _STEPS
+) -> list[tuple[Figure, Camera]]:
     """For each photo of one person: the bare figure, upright and facing +Z, and the camera that sees it so.
 
     The figures share one shape, which does not depend on the photos' order.
@@ -37,7 +39,7 @@ def fit_bodies(detections: Sequence[Detection], known: Known = NOTHING) -> list[
     prior, ease = ShapePrior.of(found, known), EasePrior.of(pooled_traits(found))
     views, shapes = [_View(each, prior, ease) for each in detections], len(prior.directions)
     shared = np.zeros(shapes + ease.size)
-    for step in range(_STEPS):
+    for step in range(steps):
         rows = np.insert(prior.residuals(shared[:shapes]), [shapes] * ease.size, 0, axis=1)
         system = rows[:, :-1].T @ rows
         system[shapes:, shapes:] += np.column_stack([np.eye(ease.size), shared[shapes:]])

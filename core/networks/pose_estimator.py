@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ..avatar.observation import SHOWN, DensePose, Keypoints
-from ..base.arrays import Bools, Bytes, Floats
+from ..base.arrays import Array, Bools, Bytes, Floats
 from ..body.anatomy import FACE_KEYPOINTS, Material
 from ..body.charts import converted
 from ..render.crop import LABEL_CELLS, SCENE_GRIDS, Crop, head_box
@@ -144,20 +144,23 @@ class PoseEstimator:
         uv = _array(surface.uv_of(part).clamp(0, 1)).reshape(*size, 2).astype(np.float32)
         parts, uv = converted(_array(part).reshape(size).astype(np.uint8), uv, int(self._transultra.charts))
         depth = _array(surface.depth).reshape(size).astype(np.float32)
-        parts, uv, depth = (each.repeat(stride, 0).repeat(stride, 1) for each in (parts, uv, depth))
         dense = DensePose(
             crop=crop,
             visibility=visibility,
             material=_array(logits[:, 1:].argmax(dim=1) + 1).astype(np.uint8),
-            part=parts,
-            uv=uv,
-            depth=depth,
+            part=_repeated(parts, stride),
+            uv=_repeated(uv, stride),
+            depth=_repeated(depth, stride),
         )
         return dense, float(sure.sum()) / max(len(sure), 1)
 
 
 def _array(batch_of_one: Tensor) -> Floats:
     return batch_of_one[0].cpu().double().numpy()
+
+
+def _repeated(cells: Array, times: int) -> Array:
+    return cells.repeat(times, axis=0).repeat(times, axis=1)
 
 
 def _main_pieces(visibility: Floats) -> Bytes:

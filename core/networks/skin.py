@@ -20,6 +20,7 @@ from .weights import Architecture, for_inference
 
 LEAST_SKIN = 300  # pixels that are worth converting
 _INPUTS = 7  # the plain picture, the position on the mean body, and the mask
+_BODY_CENTRE = np.array([0, 0.9, 0], np.float32)
 _LIGHT_BLUR = 3.0  # pixels
 _BLACK = 0.03  # added to both sides of a ratio, which keeps it finite
 
@@ -43,7 +44,7 @@ class SkinPicture:
         tone = colours[self.skin].mean(axis=0) + _BLACK
         light, seen = (cv2.GaussianBlur(each, (0, 0), _LIGHT_BLUR) for each in (colours.mean(axis=2) * mask, mask))
         plain = ((light / np.maximum(seen, 1e-6) + _BLACK) / tone.mean())[..., None] * tone - _BLACK
-        return np.dstack([2 * plain - 1, 2 * (self.positions - np.float32([0, 0.9, 0])), mask]) * mask[..., None]
+        return np.dstack([2 * plain - 1, 2 * (self.positions - _BODY_CENTRE), mask]) * mask[..., None]
 
 
 class SkinNetwork(nn.Module):

@@ -21,14 +21,15 @@ from ..pictures.dense_pose import ProjectedBody
 from ..render.crop import LABEL_CELLS
 from ..render.sampling import sample
 
-_FULLNESS = 0.006  # metres; DensePose's body fills close clothes, and its hands have no gaps
+_FIT_STEPS = 6  # further ones refine the girths, which hardly show
+_FULLNESS = 0.004  # metres; DensePose's body fills close clothes, and its hands have no gaps
 _SAME_MASK = 0.4  # the share of a mask that lies on another
 
 
 def projected_body(person: Candidate) -> ProjectedBody:
     """The body that is fitted to the keypoints and TransUltra's answer, which outlines the clothes instead."""
     found = Detection(person.photo, person.box, person.box[None], person.keypoints, person.dense_pose)
-    body, ((figure, camera),) = load_body(), fit_bodies([found])
+    body, ((figure, camera),) = load_body(), fit_bodies([found], steps=_FIT_STEPS)
     rest, joints = figure.rest
     transforms = skeleton.bone_transforms(joints, with_easy_hands(figure.pose))
     posed = skeleton.skin(rest, body.skin_bones, body.skin_weights, transforms)

@@ -30,9 +30,9 @@ def steadied(keys: Iterable[Moment]) -> Iterator[tuple[float, Bodies]]:
     """The seconds and the bodies of each frame."""
     mended = (key._replace(bodies=_mended(key, before, after)) for before, key, after in _windows(keys))
     smooth = (key._replace(bodies=_smoothed(key, [*before, key, *after])) for before, key, after in _windows(mended))
-    last = None
+    last: Moment | None = None
     for key in smooth:
-        for seconds in key.times[:-1] if last else ():
+        for seconds in key.times[:-1]:  # a shot starts with a key frame
             assert last
             share = np.interp(seconds, (last.times[-1], key.times[-1]), (0, 1))
             both = last.bodies.keys() & key.bodies.keys()
