@@ -149,5 +149,7 @@ def test_smoothing_stills_jitter_mends_gaps_and_strays_and_keeps_fast_motion():
     jitter = np.random.default_rng(0).normal(0, 0.01, 30)
     jitter[10], jitter[20] = np.nan, 0.4
     assert np.diff(followed(jitter)).std() < 0.25 * 0.01 * 2**0.5
+    running = np.where(abs(times - 1) < 0.1, np.nan, 5 * times)
+    assert abs(followed(running) - 5 * times).max() < 0.01
     swing = 0.3 * np.sin(2 * np.pi * 2 * times)
     assert abs(followed(swing) - swing).max() < 0.04

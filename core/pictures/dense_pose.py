@@ -36,9 +36,10 @@ class ProjectedBody:
         pixels = self.points[self.shown >= min(self.shown.max(), 0), :2]
         return np.concatenate([pixels.min(axis=0), np.ptp(pixels, axis=0)])
 
-    def metres_from(self, other: "ProjectedBody") -> float:
-        """The mean distance in the picture, over the skin's area."""
-        return float(_area_shares() @ np.hypot(*(self.points - other.points)[:, :2].T)) / self.scale
+    def metres_from(self, other: "ProjectedBody", centred: bool = False) -> float:
+        """The mean distance in the picture, over the skin's area; if `centred`, once one is moved onto the other."""
+        steps = (self.points - other.points)[:, :2]
+        return float(_area_shares() @ np.hypot(*(steps - centred * (_area_shares() @ steps)).T)) / self.scale
 
     def scaled(self, factor: float) -> "ProjectedBody":
         return ProjectedBody(self.points * (factor, factor, 1), self.shown, self.scale * factor)

@@ -15,7 +15,7 @@ _REACH = 4  # key frames each way
 _SPREAD = 0.13  # seconds; the standard deviation of the mean over time
 _WAVER = 0.03  # metres: the networks' own unsteadiness, and the most that smoothing moves a point off a fast path
 _STRAY = 0.06  # metres by which one key frame may leave its neighbours, beyond their own distance
-_JUMP = 0.3  # metres, as when left and right change places, across which bodies are not blended
+_JUMP = 0.2  # metres of change in pose, as when left and right change places, across which bodies are not blended
 _LEAST_SIGHTINGS = 3  # among nine key frames; fewer are a false detection
 
 Bodies = dict[int, ProjectedBody]
@@ -97,6 +97,6 @@ def _towards(seen: ProjectedBody, target: ProjectedBody, metres: float) -> Proje
 
 
 def _between(first: ProjectedBody, second: ProjectedBody, share: float) -> ProjectedBody:
-    if first.metres_from(second) > _JUMP:
+    if first.metres_from(second, centred=True) > _JUMP:
         return second if share > 0.5 else first
     return mixed([first, second], (1 - share, share))
