@@ -62,6 +62,7 @@ _TITLES = {
     "backbone": "DINOv2's folder",
     "batch": "Pictures in a batch",
     "checkpoint_every": "Steps between checkpoints",
+    "close_ups": "Only close-ups of",
     "count": "Pictures to draw",
     "crowds": "Group photos",
     "data": "Folder of pictures",
@@ -89,6 +90,26 @@ _TITLES = {
     "views": "Views of each person",
     "weights": "Weights to measure",
     "workers": "Loading processes",
+}
+# The same for the choices.
+_CHOICES = {
+    "auto": "Automatic",
+    "confidence": "Head with confidence estimation",
+    "cpu": "Processor",
+    "cuda": "Graphics card (CUDA)",
+    "deeplab": "DeepLabV3's head",
+    "dense-pose": "Dense pose (TransUltra)",
+    "densepose": "DensePose's head",
+    "detr": "DETR",
+    "detr-star": "DETR*",
+    "full": "The full model",
+    "only-rgb": "Only RGB",
+    "paper": "As in the paper",
+    "reid": "Re-identification",
+    "skin": "Skin conversion",
+    "texture": "Texture (Texformer)",
+    "train": "Training",
+    "val": "Validation",
 }
 # What a field shows in place of its least value, where that is not a real amount.
 _AT_LEAST_VALUE = {
@@ -139,7 +160,13 @@ class JobForm(QWidget):
 
     def config(self) -> JobConfig:
         kind = JOBS[PRESETS[self.preset.currentText()][0]]
-        return kind(**{name: getattr(control, _GETTERS[type(control)])() for name, control in self.fields.items()})
+        return kind(**{name: getattr(control, _GETTERS[type(control)])() for name, control in self._in_use().items()})
+
+    def _in_use(self) -> dict[str, Any]:
+        """The fields that have an effect on the chosen network or subject."""
+        settings = {each.name: setting_of(each) for each in fields(JOBS[PRESETS[self.preset.currentText()][0]])}
+        subjects = {self.fields[name].currentData() for name, setting in settings.items() if setting.positional}
+        return {n: self.fields[n] for n, each in settings.items() if not each.only_for or subjects & set(each.only_for)}
 
     def _suggest_folder(self) -> None:
         name = PRESETS[self.preset.currentText()][1]
@@ -148,6 +175,9 @@ class JobForm(QWidget):
         self._show_command()
 
     def _show_command(self) -> None:
+        in_use = self._in_use()
+        for name, control in self.fields.items():
+            control.parentWidget().layout().setRowVisible(control, name in in_use)
         try:
             self.command.setText(self.config().command(Path(self.output.text())))
             self.add.setEnabled(bool(self.output.text()))
@@ -166,7 +196,7 @@ class JobForm(QWidget):
 
 
 _GETTERS = {
-    QComboBox: "currentText",
+    QComboBox: "currentData",
     QSpinBox: "value",
     QDoubleSpinBox: "value",
     QCheckBox: "isChecked",
@@ -182,8 +212,10 @@ def _title(name: str) -> str:
 
 def _control(setting: Setting, value: Any) -> QWidget:
     if setting.kind == "choice":
-        choice = combo_box(setting.choices, setting.help)
-        choice.setCurrentText(value)
+        choice = combo_box((), setting.help)
+        for option in setting.choices:
+            choice.addItem(_CHOICES.get(option) or option.replace("-", " ").capitalize(), option)
+        choice.setCurrentIndex(max(choice.findData(value), 0))
         return choice
     if setting.kind == "flag":
         return QCheckBox()

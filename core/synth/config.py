@@ -20,7 +20,7 @@ class GenerationConfig(JobConfig):
     fashion: bool = setting_field(False, "draw people close, mostly whole and standing, to show their clothes", "flag")
     close_ups: str = setting_field("none", "draw only these, for the landmarks", "choice", ("none", "face", "hand"))
     home: bool = setting_field(False, "draw people who stand to be measured by a phone, from front and side", "flag")
-    skin: str | None = setting_field(None, "convert the skin with these weights, from `manikin train skin`", "file")
+    skin: str | None = setting_field(None, "weights of a skin conversion, or their run", "file")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -74,10 +74,7 @@ class SkinTask(Task):
         columns = {"Plain skin": plain, "Converted": made, "The picture's": batch["real"]}
         return Preview(
             {heading: _pictures(maps, batch["inputs"][:, -1:]) for heading, maps in columns.items()},
-            {
-                "colour error": 127.5 * float(_difference(made, batch)),
-                "plain skin's": 127.5 * float(_difference(plain, batch)),
-            },
+            {"error over the plain skin's": float(_difference(made, batch) / _difference(plain, batch))},
         )
 
     def _patch(self, entry: Entry, rng: Rng) -> Arrays:

@@ -67,5 +67,6 @@ def test_a_job_form_has_plain_names(user):
     form.preset.setCurrentText("Train TransUltra")
     layout = form.findChild(QFormLayout)
     assert layout.labelForField(form.fields["reid"]).text() == "Re-identification weights"
+    assert form.fields["network"].currentText() == "Dense pose (TransUltra)" and form.fields["reid"].isHidden()
     assert form.fields["shares"].text() == "One for each process"
     assert form.command.text().startswith("“Folder of pictures” needs")
