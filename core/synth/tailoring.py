@@ -137,7 +137,7 @@ class Tailor:
         vee = rng.uniform(1.05, 1.3) if style in ("lapels", "cardigan") else rng.uniform(1.28, 1.44)
         gap = np.minimum((at.level - vee) * rng.uniform(0.06, 0.085) / (1.45 - vee), 0.075)
         if closed:
-            gap = np.maximum(gap, (rng.uniform(hem - 0.1, 1.0) - at.level) * rng.uniform(0.05, 0.3))
+            gap = np.maximum(gap, (rng.uniform(min(hem - 0.1, 1.0), 1.0) - at.level) * rng.uniform(0.05, 0.3))
         else:
             apart = rng.uniform(0.02, 0.125) + (1.3 - at.level) * rng.uniform(-0.02, 0.13)
             gap = np.maximum(gap, apart + 0.008 * rng.noise((1, 9), (1, len(at.level))))
