@@ -5,7 +5,8 @@ import pytest
 
 from manikin.core.outfit.panels import panels_of
 from manikin.core.outfit.parts import Part
-from manikin.core.texturing.fabric import Swatch, weave
+from manikin.core.texturing.fabric import weave
+from manikin.core.texturing.quilting import Swatch
 
 
 @pytest.mark.parametrize("seen", [16, 22, 30])
@@ -30,3 +31,15 @@ def test_the_unseen_side_takes_texformers_colour_unless_that_is_no_colour_of_the
     guess = np.ones((*pattern.faces.shape, 4), np.float32)
     guess[..., :3] = np.where(pattern.panel, behind, 100)[:, None, None]
     assert np.median(weave(swatches, np.zeros(3), guess, 1)[False]) == pytest.approx(expected, abs=2)
+
+
+def test_a_print_larger_than_any_patch_goes_round_whole():
+    panel = panels_of("skirt")[0]
+    flat = np.zeros(panel.texels.face.shape, np.float32)
+    rows, columns = np.indices(flat.shape)
+    colours = np.dstack([np.where(np.sin(rows / 9 + columns / 7) > 0, 220, 30).astype(np.uint8)] * 3)
+    swatch = Swatch(panel, colours, flat + 1, flat == 0, flat, flat)
+    guess = np.zeros((*Part.usual("skirt").pattern.faces.shape, 4), np.float32)
+    strip = weave([swatch], np.zeros(3), guess, 1)[False][panel.first_row :][: len(colours), :45]
+    errors = [abs(strip - colours[:, left : left + 45].astype(int)).mean() for left in range(flat.shape[1] - 44)]
+    assert min(errors) < 3

@@ -65,6 +65,7 @@ def cover(inner: str, part: Part) -> tuple[Cover, Bools]:
     clearance = (part.name != "hair") * (
         _CLEARANCE[0] + _CLEARANCE[1] * part.pattern.hanging[over[near]] * (not swings)
     )
+    clearance = clearance + _CLEARANCE[1] * (fade == _TUCKED_IN) * smoothstep(0, _FADE, depth[near])
     return Cover(inner, part.name, near, over[near], weights, clearance.astype(np.float32)), depth > overlap
 
 

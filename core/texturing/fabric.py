@@ -1,66 +1,27 @@
-"""Continuing a garment's own fabric where no photo shows it, by image quilting (Efros and Freeman, 2001).
+"""Continuing a garment's own fabric where no photo shows it.
 
 One strip of fabric is made for the trunk or legs, and one for the sleeves. It runs their whole length, so that stripes
-and hems stay at their height, and it repeats round them. Its colours are Texformer's. Its detail is pieced from the
-garment's most ordinary patches, so that a print, a pocket or a strap stays at the front.
+and hems stay at their height, and it repeats round them. Its colours are Texformer's. Its detail is quilted, so that
+a print, a pocket or a strap stays at the front.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
 
 import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.spatial.distance import cdist
 
-from ..base.arrays import Array, Bools, Bytes, Floats, Ints, compiled, smoothstep
+from ..base.arrays import Bytes, Floats, smoothstep
 from ..outfit.panels import Panel
+from .quilting import ENOUGH_SOURCES, SAME_COLOUR, STRIP, Sources, Swatch
 
-_PATCHES = (20, 12, 8)  # coarse texels a side, of 7 mm each: the largest that the photo has enough of
-_ENOUGH_SOURCES, _MOST_SOURCES = 60, 1000
-_PLAIN_SOURCES, _PATTERN_SOURCES = 24, 300  # that a strip chooses among
-_STRIP = 90  # coarse texels across; a whole number of steps, of three quarters of any patch
 _SHOULDER = 10  # coarse texels down a strip, from where it has the colour of the armhole
-_SAME_COLOUR = 24.0  # levels of 255
-_SAME_HEIGHT = 25.0  # coarse texels
-_ORDINARY = 0.3  # the quantile of contrast, among patches of a colour, that is wanted
-_PLAIN, _PATTERNED = (
-    7.5,
-    1.32,
-)  # the contrast of plain cloth; how much more a pattern has in large patches than in small
+_LARGE_PRINT = 19.0  # levels by which the colour of a hand's breadth of cloth usually departs from the garment's
 _PRINT_WIDTH = 0.17  # metres; a stripe is wider
-_BOLD = (14, 32)  # the contrasts between which broad detail is a print, and not folds
 _BAND = (0.3, 0.55)  # of the darker colour; a row that differs from the fabric by less is in another light
 _TEXFORMER_BLUR = 4  # coarse texels; its own are about three of these
 _MIXTURE = 32.0  # levels from the fabric's colour, beyond which Texformer's is a mean of two colours
-_TRIED = 2.5  # the cost, over the least, of the dearest patch that is tried
-_MISMATCH = 4.0  # the cost of an overlap that has nothing in common
-
-
-@dataclass(frozen=True, eq=False)
-class Swatch:
-    """What the photos show of a panel."""
-
-    panel: Panel
-    colours: Bytes  # at the texture's resolution
-    trust: Floats  # from 0 to 1, at the panel's own
-    clean: Bools  # seen squarely, and labelled as this part
-    shade: Floats  # the log of the light that was taken out, times the trust
-    folds: Floats  # metres outwards, at the normal map's resolution
-
-    @cached_property
-    def coarse(self) -> Floats:
-        return cv2.resize(self.colours, self.trust.shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
-
-    @cached_property
-    def local_colours(self) -> Floats:
-        """(N, 3): round each clean texel, the mean of the clean ones within a few centimetres."""
-        if not self.clean.any():
-            return np.zeros((0, 3), np.float32)
-        known = self.clean.astype(np.float32)
-        total, count = (cv2.blur(each, (9, 9))[self.clean] for each in (self.coarse * known[..., None], known))
-        return total / count[:, None]
 
 
 def weave(swatches: Sequence[Swatch], fallback: Floats, guess: Floats, scale: int) -> dict[bool, Bytes]:
@@ -68,16 +29,18 @@ def weave(swatches: Sequence[Swatch], fallback: Floats, guess: Floats, scale: in
 
     `guess` (F, 3, 4) is Texformer's colour at the pattern's corners, and 1 where that colour is of this part.
     """
-    sources, strips = _Sources.of(swatches, scale), {}
+    sources, strips = Sources.of(swatches, scale), {}
     whole = _main_colour(swatches, fallback)
     for sleeve in {swatch.panel.sleeve for swatch in swatches}:
         own = [swatch for swatch in swatches if swatch.panel.sleeve == sleeve]
         colour = _main_colour(own, whole)
         colour = whole + _differs(colour, whole) * (colour - whole)
         rows = _with_bands(own, _inferred_rows(own, guess, colour))
-        strip = cv2.resize(rows[:, None].astype(np.float32), (scale * _STRIP, scale * len(rows)))
+        strip = cv2.resize(rows[:, None].astype(np.float32), (scale * STRIP, scale * len(rows)))
         if sources:
             strip += sources.quilt(rows, sleeve)
+        if not sleeve and _has_large_print(swatches):
+            _repeat_front(max(own, key=lambda swatch: swatch.clean.sum()), strip, scale)
         strips[sleeve] = cv2.convertScaleAbs(np.maximum(strip, 0))
     return strips
 
@@ -100,13 +63,36 @@ def lay_fabric(strips: dict[bool, Bytes], panel: Panel, size: int) -> Bytes:
     return colours
 
 
+def _has_large_print(swatches: Sequence[Swatch]) -> bool:
+    """All over, and with figures larger than a patch. One that is not on the sleeves too is a chest's alone."""
+    for sleeve in {swatch.panel.sleeve for swatch in swatches}:
+        colours = np.concatenate([swatch.local_colours for swatch in swatches if swatch.panel.sleeve == sleeve])
+        if len(colours) < ENOUGH_SOURCES or np.median(abs(colours - np.median(colours, axis=0))) < _LARGE_PRINT:
+            return False
+    return True
+
+
+def _repeat_front(front: Swatch, strip: Floats, scale: int) -> None:
+    """Lay the middle of the front on a strip, and its mirror image beside that, in the rows where it is seen whole."""
+    half, columns = STRIP // 2, front.clean.shape[1]
+    if columns < half:
+        return
+    left = int(np.clip(np.nonzero(front.clean)[1].mean() - half / 2, 0, columns - half))
+    clean = front.clean[:, left : left + half].astype(np.float32)
+    weight = cv2.blur(cv2.erode(clean, np.ones((3, 3))), (3, 3)) * smoothstep(0.4, 0.6, clean.mean(axis=1))[:, None]
+    pieces = front.colours[:, scale * left : scale * (left + half)], cv2.resize(weight, None, fx=scale, fy=scale)
+    colours, weight = (np.hstack([each, each[:, ::-1]]) for each in pieces)
+    rows = strip[scale * front.panel.first_row :][: len(colours)]
+    rows += weight[..., None] * (colours - rows)
+
+
 def _main_colour(swatches: Sequence[Swatch], fallback: Floats) -> Floats:
     """The mean of the commonest colours; for a check or a print, that of all of it."""
     colours = np.concatenate([swatch.local_colours for swatch in swatches])
-    if len(colours) < _ENOUGH_SOURCES:
+    if len(colours) < ENOUGH_SOURCES:
         return fallback
     colours = colours[:: len(colours) // 200 + 1]
-    alike = np.exp(-cdist(colours, colours, "sqeuclidean") / (3 * _SAME_COLOUR**2))
+    alike = np.exp(-cdist(colours, colours, "sqeuclidean") / (3 * SAME_COLOUR**2))
     return np.average(colours, axis=0, weights=alike[alike.sum(axis=1).argmax()])
 
 
@@ -136,7 +122,7 @@ def _with_bands(swatches: Sequence[Swatch], colour: Floats) -> Floats:
 def _inferred_rows(swatches: Sequence[Swatch], guess: Floats, colour: Floats) -> Floats:
     """Texformer's colour for each row's unseen side, in the exposure of the seen one; `colour` where it has none."""
     count = max(swatch.panel.first_row + len(swatch.clean) for swatch in swatches)
-    sums, seen = np.zeros((count, 4)), np.full((2, 3), _ENOUGH_SOURCES * 100.0)
+    sums, seen = np.zeros((count, 4)), np.full((2, 3), ENOUGH_SOURCES * 100.0)
     for swatch in swatches:
         panel, values = swatch.panel, swatch.panel.texels.spread(guess)
         own = (values[..., 3] > 0.5) & panel.texels.on_island
@@ -147,129 +133,3 @@ def _inferred_rows(swatches: Sequence[Swatch], guess: Floats, colour: Floats) ->
     sums = gaussian_filter1d(sums, _TEXFORMER_BLUR, axis=0)
     change = (sums[:, :3] * seen[0] / seen[1] - sums[:, 3:] * colour) / (sums[:, 3:] + 2)
     return colour + change * np.exp(-(change**2).mean(axis=1, keepdims=True) / _MIXTURE**2)
-
-
-@dataclass(frozen=True, eq=False)
-class _Sources:
-    """Square patches that the photos show whole and clean. The swatches lie side by side in two pictures."""
-
-    side: int  # coarse texels
-    scale: int
-    coarse: Floats
-    colours: Bytes
-    corners: Ints  # (S, 2) row and column in `coarse`
-    rows: Ints  # (S,) of the fabric
-    sleeve: Bools
-    means: Floats  # (S, 3)
-    contrast: Floats  # (S,)
-
-    @classmethod
-    def of(cls, swatches: Sequence[Swatch], scale: int) -> "_Sources | None":
-        if not (shown := [swatch for swatch in swatches if swatch.clean.any()]):
-            return None
-        height = max(len(swatch.clean) for swatch in shown)
-
-        def beside(maps: list[Array], times: int = 1) -> Array:
-            return np.hstack(
-                [cv2.copyMakeBorder(m, 0, times * height - len(m), 0, 0, cv2.BORDER_CONSTANT) for m in maps]
-            )
-
-        clean = beside([swatch.clean.view(np.uint8) for swatch in shown])
-        coarse = beside([swatch.coarse for swatch in shown])
-        if not (options := [found for side in _PATCHES if (found := _patches(coarse, clean, side))]):
-            return None
-        # Large patches keep a pattern whole. In plain cloth, small ones fit between the buttons and the seams.
-        finest = np.quantile(options[-1][3], _ORDINARY)
-        side, corners, means, contrast = next(
-            (each for each in options if finest > _PLAIN and np.quantile(each[3], _ORDINARY) < _PATTERNED * finest),
-            options[-1],
-        )
-        which = np.repeat(np.arange(len(shown)), [swatch.clean.shape[1] for swatch in shown])[corners[:, 1]]
-        first_rows, sleeve = np.array([(swatch.panel.first_row, swatch.panel.sleeve) for swatch in shown])[which].T
-        colours = beside([swatch.colours for swatch in shown], scale)
-        return cls(side, scale, coarse, colours, corners, corners[:, 0] + first_rows, sleeve > 0, means, contrast)
-
-    def quilt(self, rows: Floats, sleeve: bool) -> Floats:
-        """The detail of a strip whose rows have these colours."""
-        side, scale, step = self.side, self.scale, self.side * 3 // 4
-        tops = np.arange(step - side, len(rows), step)
-        wanted = cv2.blur(rows[:, None], (1, side))[(tops + side // 2).clip(0, len(rows) - 1)]
-        unlike = cdist(wanted[:, 0], self.means) / _SAME_COLOUR
-        order = self.contrast.argsort()
-        votes = np.exp((unlike.min(axis=1, keepdims=True) ** 2 - unlike[:, order] ** 2) / 4).cumsum(axis=1)
-        ordinary = self.contrast[order][(votes < _ORDINARY * votes[:, -1:]).sum(axis=1)]
-        away = np.where(self.sleeve == sleeve, abs(self.rows - tops[:, None]) / _SAME_HEIGHT, 1)
-        cost = unlike + 3 * abs(np.log(self.contrast / ordinary[:, None])) + 0.7 * np.minimum(away, 1.5)
-        across, excess = _STRIP // step, (cost - cost.min(axis=1, keepdims=True)).min(axis=0)
-        best = excess.argsort()[: _PLAIN_SOURCES if side == _PATCHES[-1] else _PATTERN_SOURCES]
-        cost = np.repeat(cost[:, best], across, axis=0)
-        cost += np.random.default_rng(0).uniform(0, 0.5, cost.shape)
-        chosen = best[_choose(cost, self.coarse, self.corners[best], self.means[best], side, step, across)]
-        strip = np.zeros((scale * (len(tops) * step + side), scale * (_STRIP + side), 3), np.float32)
-        details = {
-            source: self._detail(source) * _feather(scale * side, scale * step) for source in set(chosen.tolist())
-        }
-        strengths = smoothstep(4, 2, unlike[np.arange(len(chosen)) // across, chosen]).tolist()
-        for number, (source, strength) in enumerate(zip(chosen.tolist(), strengths, strict=True)):
-            top, left = scale * step * (number // across), scale * step * (number % across)
-            strip[top : top + scale * side, left : left + scale * side] += strength * details[source]
-        strip[:, : scale * side] += strip[:, scale * _STRIP :]
-        strip = strip[scale * (side - step) :][: scale * len(rows), : scale * _STRIP]
-        # Where the rows' own colours are stripes already, the patches must not draw them again.
-        striped = cv2.resize(
-            smoothstep(2, 12, cv2.blur(abs(rows - cv2.blur(rows, (1, side))), (3, side))[:, :1]), (1, len(strip))
-        )
-        return strip - (striped[..., None] * strip.mean(axis=1, keepdims=True)).astype(np.float32)
-
-    def _detail(self, source: int) -> Floats:
-        """Faint, broad detail is folds and shadows, which would repeat as blotches. A bold print is kept whole."""
-        (top, left), side = self.scale * self.corners[source], self.scale * self.side
-        detail = self.colours[top : top + side, left : left + side] - self.means[source]
-        bold = min(max((float(self.contrast[source]) - _BOLD[0]) / (_BOLD[1] - _BOLD[0]), 0), 1)
-        broad, most = cv2.blur(detail, (3 * self.scale | 1,) * 2), (1.2 + 1.5 * bold) * float(self.contrast[source])
-        if self.side == _PATCHES[-1]:  # what is rare in plain cloth is a flaw in the patch
-            detail -= np.median(detail[::3, ::3], axis=(0, 1))
-            most = min(most, 2.5 * float(np.median(abs(detail[::3, ::3]))) + 1)
-        return cv2.addWeighted(detail, 0.75 + 0.25 * bold, broad, -0.55 * (1 - bold), 0).clip(-most, most)
-
-
-def _patches(picture: Floats, clean: Bytes, side: int) -> tuple[int, Ints, Floats, Floats] | None:
-    """If there are enough wholly clean ones: their side, and each one's corner, mean colour and contrast."""
-    corners = np.argwhere(cv2.erode(clean, np.ones((side, side), np.uint8), anchor=(0, 0), borderValue=0))
-    if len(corners) < _ENOUGH_SOURCES:
-        return None
-    corners = corners[np.random.default_rng(0).permutation(len(corners))[:_MOST_SOURCES]]
-    means, squares = (cv2.blur(each, (side, side), anchor=(0, 0))[tuple(corners.T)] for each in (picture, picture**2))
-    return side, corners, means, np.sqrt(np.maximum(squares - means**2, 0).mean(axis=1)) + 2
-
-
-@cache
-def _feather(side: int, step: int) -> Floats:
-    inwards = np.minimum(np.arange(side), np.arange(side)[::-1]) + 0.5
-    ramp = smoothstep(0.15, 0.85, inwards / (side - step)).astype(np.float32)
-    return np.outer(ramp, ramp)[..., None]
-
-
-@compiled
-def _choose(cost: Floats, picture: Floats, corners: Ints, means: Floats, side: int, step: int, across: int) -> Ints:
-    """Each place's source: cheap, and such that stripes and checks run on from the patches above and beside it."""
-    chosen = np.full(len(cost), -1)
-    for place in range(len(cost)):
-        best, first = np.inf, place - place % across
-        before, after = place - 1 if place > first else -1, first if place == first + across - 1 else -1
-        hopeful = np.flatnonzero(cost[place] < cost[place].min() + _TRIED)
-        for source in hopeful[cost[place][hopeful].argsort()][:150]:
-            if cost[place, source] >= best:
-                break
-            missed, size = 0.0, 1e-9
-            for other, down, right in ((place - across, step, 0), (before, 0, step), (after, 0, -step)):
-                for y in range(side - down if other >= 0 else 0):
-                    for x in range(max(-right, 0), side - max(right, 0)):
-                        twin = chosen[other]
-                        ours = picture[corners[source, 0] + y, corners[source, 1] + x, 1] - means[source, 1]
-                        theirs = picture[corners[twin, 0] + y + down, corners[twin, 1] + x + right, 1] - means[twin, 1]
-                        missed, size = missed + (ours - theirs) ** 2, size + ours**2 + theirs**2 + 30
-            total = cost[place, source] + _MISMATCH * missed / size
-            if total < best:
-                best, chosen[place] = total, source
-    return chosen

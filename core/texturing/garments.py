@@ -17,9 +17,10 @@ from ..outfit.wrinkles import FINE, fold_normals, wrinkles
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.sampling import sample
 from .background import EDGE_CELLS, ONE_PIXEL
-from .fabric import Swatch, lay_fabric, weave
+from .fabric import lay_fabric, weave
 from .harmony import blended, shares_of
 from .maps import Maps
+from .quilting import Swatch
 from .shoes import lay_shoe, shoe_colours
 from .upsampling import close_seams
 from .visibility import Sight

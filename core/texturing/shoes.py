@@ -7,7 +7,7 @@ import numpy as np
 
 from ..base.arrays import Bytes, Floats, smoothstep
 from ..outfit.panels import Panel
-from .fabric import Swatch
+from .quilting import Swatch
 
 _LAYERS = np.array([0.02, 0.11, 0.25])  # metres up, between sole, upper, and the shaft's two halves
 _ENOUGH = 12  # coarse texels
