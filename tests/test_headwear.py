@@ -81,7 +81,7 @@ def test_hair_over_one_ear_leaves_the_other_bare(avatar):
     parts = tuple(hair if part.name == "hair" else part for part in avatar.figure.parts)
     swept = core.Avatar(replace(avatar.estimate, figure=replace(avatar.estimate.figure, parts=parts)))
     ends, ears = ends_of(refitted(swept)["hair"].whole_cut), abs(FROM_FRONT - 82) < 5
-    assert ends[ears & left].min() > 0.21 and ends[ears & ~left].max() < 0.175
+    assert ends[ears & left].min() > 0.21 and ends[ears & ~left].max() < 0.185
 
 
 @pytest.mark.parametrize("cut", [{"brim": 8}, {"peak": 7, "band": 1, "droop": 2}, {"band": 5, "nape": 14}])

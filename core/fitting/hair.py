@@ -23,6 +23,7 @@ _ARCS, _TWINS = ARCS.repeat(COLUMNS), np.add.outer(np.arange(len(ARCS)) * COLUMN
 _SHAVED = 0.35  # the share of the hair that is labelled as skin, from which it is stubble
 _BUN_WIDTH, _LEAST_BUN = 15, 0.027  # a bump on the outline: at most this many 5 degree steps wide, and metres high
 _RELIEF = -0.06, 0.05  # metres
+_MOST_RIM = 220  # vertices
 _LEAST_LOOSE = 0.9  # centimetres of volume
 _CROPPED, _BUSHY, _FULL = 0.3, 1.7, 4.5  # centimetres of volume at the sides
 _STRAIGHT, _TANGLED = (0.68, 0.5), 0.43  # coherence: from straight hair to waves, and under which it is coiled
@@ -33,7 +34,7 @@ def fit_hair(views: Sequence[HeadView], hat: Part | None) -> Part:
     pattern = load_pattern("hair")
     free = np.ones(len(pattern.points), bool) if hat is None else above_band(hat.cut, pattern.points) < -0.01
     hair, scalp_shows = fit_ends(views, free)
-    inside, flat, long = hair.inside(), hair.whole_cut | {"volume": 0}, hair.cut["back"] > 21
+    inside, flat, long = hair.inside(), {**hair.whole_cut, "volume": 0}, hair.cut["back"] > 21
     points, among = hair_points(flat, inside, np.zeros(len(inside), np.float32)), free & (inside > 0.008)
     among[SHELL.stop :] = False
     rims, gaps, buns = zip(*(_outline(view, points, among, hat is None) for view in views), strict=True)
@@ -79,8 +80,12 @@ def _relief(cut: Cut, inside: Floats, rim: Ints, metres: Floats) -> tuple[Floats
     """What the volume leaves of the gaps: as the part's relief, and its swing."""
     pattern, share = load_pattern("hair"), fullness(cut, inside)
     left = metres - cut["volume"] / 100 * share[rim]
-    shell = (each[SHELL] for each in (pattern.points, pattern.outward, pattern.grain))
-    whole = spread(*shell, rim, left, (0.03, 0.06)).clip(*_RELIEF) * smoothstep(0, 0.45, share)
+    points, outward, grain = (each[SHELL] for each in (pattern.points, pattern.outward, pattern.grain))
+    worn, some = inside[SHELL] > -0.02, np.random.default_rng(0).permutation(len(rim))[:_MOST_RIM]
+    worn[rim] = True
+    whole, places = np.zeros(len(share), np.float32), (np.cumsum(worn) - 1)[rim[some]]
+    whole[worn] = spread(points[worn], outward[worn], grain[worn], places, left[some], (0.03, 0.06))
+    whole = whole.clip(*_RELIEF) * smoothstep(0, 0.45, share)
     whole = whole.clip(max=0.004) if cut["volume"] < STUBBLE else whole
     # Hair that hangs out to one side does so because the head is tilted, or the wind blows.
     swing = (whole - whole[_TWINS].clip(0) - 0.005).clip(0) * smoothstep(0.13, 0.21, _ARCS)

@@ -79,8 +79,9 @@ class HeadView:
         return np.einsum("...i,...i->...", outward, unit(self.camera.position - vertices))
 
     def colour_of(self, where: Bools) -> Floats:
-        colours = self.picture[where]
-        return np.median(colours[:: len(colours) // 300 + 1], axis=0) if len(colours) else np.zeros(3)
+        chosen = np.flatnonzero(where)
+        colours = self.picture.reshape(-1, 3).take(chosen[:: len(chosen) // 300 + 1], axis=0)
+        return np.median(colours, axis=0) if len(colours) else np.zeros(3)
 
     def gaps(self, vertices: Floats, outward: Floats, among: Bools, label: Garment) -> tuple[Bools, Floats]:
         """Which of `among` lie on the outline, and the metres outwards from those to where the label ends."""

@@ -36,7 +36,8 @@ def read_parts(archive: zipfile.ZipFile, description: Mapping[str, Any]) -> tupl
 
     cuts = {name: Part.usual(name, **_cut(name, cut)).cut for name, cut in description.items()}
     return layered(
-        Part(name, cut, *(field(name, each) for each in _FIELDS), lengths=lengths(name)) for name, cut in cuts.items()
+        Part(name, cut, field(name, "relief"), field(name, "swing"), lengths=lengths(name))
+        for name, cut in cuts.items()
     )
 
 

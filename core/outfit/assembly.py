@@ -37,7 +37,7 @@ class Assembly:
     @property
     def opacity(self) -> Bytes | None:
         """Over the atlas, if there is hair or a lens to see through: below 128 is a hole."""
-        return self.headwear and self.headwear.opacity
+        return self.headwear.opacity if self.headwear else None
 
     @cached_property
     def on_arm(self) -> Bools:
@@ -123,7 +123,8 @@ def _with_head(
 ) -> Assembly:
     """`lying_on` are the garments that long hair may rest on."""
     features, own = load_pattern(FEATURES), clothes.parts[BODY]
-    faces, uv = ({name: each[part] for name, part in clothes.parts.items()} for each in (clothes.faces, clothes.uv))
+    faces = {name: clothes.faces[part] for name, part in clothes.parts.items()}
+    uv = {name: clothes.uv[part] for name, part in clothes.parts.items()}
     bones, weights = [clothes.skin_bones], [clothes.skin_weights]
     for name, piece in headwear.pieces.items():
         faces[name], uv[name] = piece.faces + np.int32(sum(map(len, bones))), piece.uv

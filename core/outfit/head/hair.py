@@ -32,6 +32,7 @@ _AT_EDGE = 0.7  # of its volume, that hanging hair keeps at its edge
 _LEAST_TIED = 2.0  # centimetres of ponytail or bun
 
 
+@lru_cache(maxsize=4)
 def roots(hairline: float) -> Floats:
     """For each column, the arc at which the shortest hair ends."""
     lowered = (BROWS + hairline / 100 - _ROOTS[1][0]) * smoothstep(58, 30, FROM_FRONT)
@@ -40,12 +41,17 @@ def roots(hairline: float) -> Floats:
 
 def ends_of(cut: Cut) -> Floats:
     """For each column, the arc at which it ends. The cut's `lengths` is the metres that the photo adds to each."""
-    front, side, back = (arc_at(CROWN - cut[name] / 100) for name in ZONES)
+    return _ends(cut["front"], cut["side"], cut["back"], cut["hairline"], cut.get("lengths", ()))
+
+
+@lru_cache(maxsize=4)
+def _ends(ahead: float, beside: float, behind: float, hairline: float, added: tuple[float, ...]) -> Floats:
+    front, side, back = arc_at(CROWN - np.array([ahead, beside, behind]) / 100)
     lengths = np.interp(FROM_FRONT, np.ravel(list(ZONES.values())), (front, front, side, side, back, back))
     lengths -= 0.1 * (lengths - side).clip(0) * smoothstep(175, 110, FROM_FRONT) * (FROM_FRONT > 90)  # a round hem
     lengths *= smoothstep(38, 50, FROM_FRONT)
-    shortest = roots(cut["hairline"]) - 0.02 * smoothstep(75, 110, FROM_FRONT)
-    return (np.maximum(lengths, shortest) + np.asarray(cut.get("lengths") or 0)).clip(0.01, LONGEST)
+    shortest = roots(hairline) - 0.02 * smoothstep(75, 110, FROM_FRONT)
+    return (np.maximum(lengths, shortest) + np.asarray(added or 0)).clip(0.01, LONGEST)
 
 
 def hanging_of(cut: Cut) -> Floats:
