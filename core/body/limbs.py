@@ -30,7 +30,7 @@ def aim(world: Floats, limb: tuple[str, ...], side: str, upper: Floats, lower: F
 def clear_of_flesh(world: Floats, shape: Floats) -> Floats:
     """A pose that was drawn for the mean body, with hanging arms and legs moved out of this shape's added flesh."""
     body, world = load_body(), world.copy()
-    wider, deeper = sum(max(shape[body.modifier(name)], 0) * np.array(metres) for name, metres in _FLESH.items())
+    wider, deeper = shape[[body.modifier(name) for name in _FLESH]].clip(0) @ list(_FLESH.values())
     chest = world[PLACE["spine01"]]
     for side, sign in SIDES:
         arm, leg = ([PLACE[f"{bone}.{side}"] for bone in limb] for limb in (ARM, LEG))

@@ -9,6 +9,7 @@ from ..avatar.traits import DISTANCE
 from ..base.arrays import Floats, unit
 from ..body import skeleton
 from ..body.model import load_body
+from ..body.physique import height_of
 from ..render.camera import Camera
 
 _FOCAL, _FOCAL_SPREAD = 1.4, 0.6  # times the photo's longer side, and the spread of its logarithm
@@ -35,7 +36,7 @@ class LensPrior:
         """For a person of this height in metres, roughly so posed."""
         keypoints, crop, size = found.keypoints, found.dense_pose.crop, (found.photo.shape[1], found.photo.shape[0])
         scale, root_pixel = _first_placement(keypoints, rotations)
-        scale *= np.ptp(load_body().mean_vertices[:, 1]) / height
+        scale *= height_of(load_body().mean_vertices) / height
         log_distance, doubt = keypoints.traits[DISTANCE] * (1, _DOUBT)
         middle = crop.to_photo(np.array(crop.grid[::-1]) / 2)
         focal, spread, centre, turn = _FOCAL * max(size), _FOCAL_SPREAD, middle, np.eye(3)

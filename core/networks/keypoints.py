@@ -47,7 +47,7 @@ class TraitHead(nn.Module):
         self.head = nn.Linear(128, UNKNOWN_TRAITS.size)
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
-        self.register_load_state_dict_pre_hook(_untrained_if_absent)
+        self.register_load_state_dict_pre_hook(_untrained_if_absent)  # type: ignore[no-untyped-call]
 
     def forward(self, tokens: Tensor, pose: Tensor) -> Tensor:
         values = nn.functional.gelu(self.values(tokens)).unflatten(2, (_POOLS, -1))
