@@ -24,12 +24,15 @@ PERSON_SHARE_OF_BOX = 0.53
 CAMERA_SIZE = np.array([6000, 4000])
 
 
-def labelled_scores(estimator, folder, person, photo):
+def labelled_scores(networks, folder, person, photo):
+    estimator = networks.pose
     subject = find_subject_in_box(estimator, photo, estimator.find_people(photo), box_within(person["box"], photo))
     found, size = subject.person, subject.person.photo.shape[1::-1]
     yield "upright, with the box: turned", subject.turns > 0
     if "keypoints" in person:
-        keypoints = estimator.refine_face(found.photo, found.keypoints, pixels_per_metre(found.keypoints))
+        keypoints = networks.landmarks.refine(
+            found.photo, found.keypoints, found.dense_pose, pixels_per_metre(found.keypoints)
+        )
         truth, area = np.array(person["keypoints"]), PERSON_SHARE_OF_BOX * np.prod(person["box"][2:])
         squares = np.square(turn_points(keypoints.points[:17], size, -subject.turns) - truth[:, :2]).sum(axis=1)
         yield "keypoint OKS", np.exp(-squares / (8 * area * COCO_SIGMAS**2))[truth[:, 2] > 0].mean()
@@ -66,11 +69,12 @@ def far_away(photo, mask, box, rng):
     return scene, box * scale + (x, y, 0, 0)
 
 
-def measure(estimator, folder):
+def measure(networks, folder):
+    estimator = networks.pose
     rows, rng = defaultdict(list), np.random.default_rng(0)
     for number, person in enumerate(json.loads((folder / "people.json").read_text())):
         photo, box = core.read_photo(folder / person["photo"]), np.array(person["box"], float)
-        for name, value in labelled_scores(estimator, folder, person, photo):
+        for name, value in labelled_scores(networks, folder, person, photo):
             rows[name].append(value)
         rows["upright, no box: found"].append(is_found(estimator, photo, box, 0))
         if number % 4 == 0:
@@ -84,6 +88,6 @@ def measure(estimator, folder):
 
 if __name__ == "__main__":
     with torch.inference_mode():
-        pose = core.Networks().pose
+        networks = core.Networks()
         for path in sys.argv[1:]:
-            measure(pose, Path(path))
+            measure(networks, Path(path))

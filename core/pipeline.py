@@ -41,6 +41,7 @@ from .fitting.body import at_known_height, fit_bodies
 from .fitting.clothing import fit_clothing
 from .fitting.cuts import fit_cuts
 from .fitting.diagnostics import diagnose
+from .fitting.head import fit_heads
 from .fitting.joint import View, fit_outfit, front_first
 from .fitting.labels import settled_labels
 from .fitting.lens import pixels_per_metre
@@ -51,6 +52,7 @@ from .formats.video import Video, is_video
 from .networks.devices import choose_device
 from .networks.download import backbone_file
 from .networks.garment_estimator import GarmentEstimator
+from .networks.landmark_estimator import LandmarkEstimator
 from .networks.people import People
 from .networks.pose_estimator import EncodedCrop, PoseEstimator
 from .networks.texture_estimator import TextureEstimator
@@ -70,7 +72,7 @@ _STAGES = {
     "follow": "Following the person",
     "match": "Comparing the photos",
     "dense_pose": "Estimating the dense pose",
-    "face": "Looking at the face",
+    "face": "Looking at the face and hands",
     "garments": "Telling the garments apart",
     "fit": "Fitting the body",
     "texformer": "Inferring the texture",
@@ -95,6 +97,7 @@ class Networks:
         report(Progress("Loading the networks", 0))
         self.photos_at_once = 8 if chosen.type == "cuda" else 1  # in threads, whose pictures are batched
         self.pose = PoseEstimator(path, folder, chosen)
+        self.landmarks = LandmarkEstimator(self.pose.backbone, folder, chosen)
         self.garments = GarmentEstimator(folder, chosen)
         self.texture = TextureEstimator(folder, chosen)
 
@@ -341,7 +344,7 @@ class _Stages:
         with self._stage("follow"):
             chosen = follow(self._networks.pose, video, subject, self._report)
         quiet = _Stages(self._given, ignore, self._seconds)  # a window shows none of these frames yet
-        return [replace(quiet.describe(each), seconds=seconds) for seconds, each in chosen]
+        return [replace(quiet.describe(each, hands=not n), seconds=at) for n, (at, each) in enumerate(chosen)]
 
     def _locate_in(self, video: Video, box: Sequence[float] | None, person: int) -> Subject:
         for share in _VIDEO_STILLS:
@@ -363,12 +366,12 @@ class _Stages:
             [(figure, camera)] = fit_bodies([found])
         self._announce("sketch", Sketch.of(figure, camera, found))
 
-    def describe(self, subject: Subject, focal: float | None = None) -> Detection:
+    def describe(self, subject: Subject, focal: float | None = None, hands: bool = True) -> Detection:
         """All else that networks read from the photo of a person, once it is settled who that is."""
-        estimator, person = self._networks.pose, subject.person
+        estimator, person = self._networks.landmarks, subject.person
         photo, keypoints, dense = person.photo, person.keypoints, person.dense_pose
         with self._stage("face", found=None if subject.turns else dense):  # a window still shows the unturned photo
-            keypoints = estimator.refine_face(photo, keypoints, pixels_per_metre(keypoints))
+            keypoints = estimator.refine(photo, keypoints, dense, pixels_per_metre(keypoints), hands)
         dense = self.with_garments(dense, person.encoded, keypoints)
         return Detection(photo, person.box, subject.people, replace(keypoints, turns=subject.turns, focal=focal), dense)
 
@@ -407,7 +410,9 @@ class _Stages:
         with self._stage("clothing"):
             if len(views) > 1:
                 return fit_outfit(views, inferred.colours, inferred.materials), inferred
-            return [(fit_clothing(*views[0], inferred.colours, inferred.materials), views[0][1])], inferred
+            [(figure, only)] = views
+            [figure] = fit_heads([(figure, only.camera, only.keypoints)])
+            return [(fit_clothing(figure, only, inferred.colours, inferred.materials), only)], inferred
 
     def build(self, detections: Sequence[Detection], texture_size: int | None, known: Known = NOTHING) -> Estimate:
         """The first photo gives the pose and the attention. All else is made from the front round, in any order."""

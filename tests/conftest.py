@@ -68,6 +68,15 @@ def pictures(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def close_ups(tmp_path_factory):
+    """A small set of faces and hands, drawn without assets."""
+    folder = tmp_path_factory.mktemp("close-ups")
+    for kind in ("face", "hand"):
+        core.generate(folder, 20, seed=77, close_ups=kind)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def shared():
     folder = Path(__file__).parents[2] / "shared"
     if not (folder / "photos").is_dir():

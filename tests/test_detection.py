@@ -38,11 +38,11 @@ def test_points_and_boxes_turn_with_their_picture(x, y, turns):
     assert turn_boxes(np.array([x, y, 1.0, 1]), (7, 5), turns).tolist() == [*place, 1, 1]
 
 
-def test_an_ordinary_photo_takes_three_passes_of_the_backbone(networks, sample, monkeypatch):
+def test_an_ordinary_photo_takes_two_whole_passes_of_the_backbone(networks, sample, monkeypatch):
     boxes, encode = [], networks.pose.encode
     monkeypatch.setattr(networks.pose, "encode", lambda *arguments: boxes.append(arguments[1]) or encode(*arguments))
     core.make_avatar(sample, networks=networks)
-    assert len(boxes) == 3  # the scene, the person and the face
+    assert len(boxes) == 2  # the scene and the person; close-ups are smaller
 
 
 def test_turns_that_make_a_person_less_like_one_are_not_searched(networks, sample, avatar):

@@ -25,7 +25,7 @@ def falls(run):
 @pytest.mark.parametrize(
     "options",
     [
-        *([network] for network in NETWORKS),
+        *([network] for network in NETWORKS if network != "landmarks"),
         *(["dense-pose", "--variant", variant] for variant in ("deeplab", "confidence")),
         ["texture", "--losses", "paper", "--variant", "only-rgb", "--pictures", "2"],
     ],

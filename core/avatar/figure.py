@@ -7,7 +7,7 @@ import numpy as np
 
 from ..base.arrays import Floats
 from ..body import deepdaz
-from ..body.head import ARKIT_EXPRESSIONS, FACE_SLIDERS, IDENTITY_COMPONENTS, load_head
+from ..body.head import ARKIT_EXPRESSIONS, FACE_SLIDERS, IDENTITY_COMPONENTS, PLACING, load_head, placing_steps
 from ..body.measurements import SLIDERS
 from ..body.model import load_body
 from ..outfit.parts import Part
@@ -38,6 +38,7 @@ class Figure:
     swung_in: Floats | None = None  # the pose in which the parts have their swing
     lowest: float | None = None  # if given, the posed surface is raised or lowered until it reaches down to here
     head: Floats = field(default_factory=lambda: np.zeros(IDENTITY_COMPONENTS))  # see `HeadSpace`
+    placing: Floats = field(default_factory=lambda: np.zeros(len(PLACING)))  # apart from `shape`, which views share
     face: Floats = field(default_factory=lambda: np.zeros(len(FACE_SLIDERS)))
     expression: Floats = field(default_factory=lambda: np.zeros(ARKIT_EXPRESSIONS))  # only in its own pose
 
@@ -50,6 +51,8 @@ class Figure:
             points = points + np.tensordot(self.amounts.astype(np.float32), plain.components, 1)
         if self.head.any() or self.face.any():
             points = points + load_head().steps(self.head, self.face)
+        if self.placing.any():
+            points = points + np.tensordot(self.placing.astype(np.float32), placing_steps(), 1)
         points = points * np.float32(self.scale)
         return points[: load_body().vertex_count], points[load_body().vertex_count :]
 

@@ -18,6 +18,7 @@ FACE_SLIDERS = (
     *("eye_size", "eye_spacing", "eye_opening", "brow_height", "mouth_width", "upper_lip", "lower_lip", "ear_size"),
 )
 FACE_AMOUNTS = (-1.0, 1.0)  # 0 is the face as it was fitted
+PLACING = ("neck_length", "head_size")  # the body's modifiers that lay a head on its photo
 IDENTITY_COMPONENTS = 64
 ARKIT_EXPRESSIONS = 52  # the first of `load_expressions`; the visemes follow
 
@@ -45,6 +46,12 @@ def load_head() -> HeadSpace:
     with np.load(resources.HEAD) as stored:
         steps = stored["steps"] * stored["units"]
         return HeadSpace(stored["points"], *np.split(steps, [IDENTITY_COMPONENTS]), stored["landmarks"])
+
+
+def placing_steps() -> Floats:
+    """(PLACING, V + B, 3)"""
+    body = load_body()
+    return body.basis[[body.modifier(name) - len(body.shape_names) for name in PLACING]]
 
 
 def expression_names() -> list[str]:

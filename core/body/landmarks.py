@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from ..base.arrays import Floats, Ints, unit
+from ..base.arrays import Floats, Ints, smoothstep, unit
 from .anatomy import FACE_KEYPOINTS
 from .head import load_head
 from .mesh import weight_matrix
@@ -26,6 +26,18 @@ def face_landmark_weights() -> sparse.csr_array:
     body, vertices = load_body(), load_head().landmarks[:, None]
     own = weight_matrix(vertices, np.ones(vertices.shape, np.float32), body.vertex_count)
     return sparse.vstack([own, sparse.csr_array(body.keypoint_weights[FACE_KEYPOINTS])], format="csr")
+
+
+def height_of(line: list[int], side: Floats) -> Floats:
+    """On the mean head, the height of the line through these landmarks, at these distances from the middle."""
+    x, y, _ = load_body().mean_vertices[load_head().landmarks[line]].T
+    return np.interp(side, x, y)
+
+
+def on_lips(side: Floats, y: Floats) -> Floats:
+    """From 0 to 1, for places on the front of the mean head."""
+    inside = np.minimum(height_of(UPPER_LIP, side) - y, y - height_of(LOWER_LIP, side))
+    return smoothstep(-0.0005, 0.001, inside) * smoothstep(0.027, 0.023, side)
 
 
 @cache

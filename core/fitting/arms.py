@@ -25,6 +25,7 @@ from ..render.camera import Camera
 from ..render.crop import LABEL_CELLS
 from ..render.raster import Raster
 from ..render.sampling import sample
+from .hands import fit_hands
 
 _CURLS = (EASY_CURL, 0.55, 0.85)  # radians a joint
 _POINTS = (24, 36, 48)  # on the upper arm, the forearm and the hand
@@ -85,9 +86,12 @@ class _Evidence:
 
 
 def fit_arms(figure: Figure, surface: Surface, observation: Observation, colours: Floats, materials: Bytes) -> Figure:
-    """`surface` is the figure's; `colours` and `materials` are Texformer's maps."""
+    """`surface` is the figure's; `colours` and `materials` are Texformer's maps. A close-up comes first."""
+    figure, from_close_ups = fit_hands(figure, observation.camera, observation.keypoints)
     body, evidence, joints, pose = load_body(), _Evidence(surface, observation), figure.rest[1], figure.pose
     for (side, sign), word in zip(SIDES, ("left", "right"), strict=True):
+        if side in from_close_ups:
+            continue
         if observation.keypoints.corrected[[KEYPOINTS.index(f"{word}_{name}") for name in _HELD_BY]].any():
             pose = with_fingers(pose, side, sign, EASY_CURL)
             continue

@@ -17,7 +17,7 @@ from ..avatar.observation import Keypoints
 from ..base.arrays import Floats
 from ..body import skeleton
 from ..body.anatomy import FACE_KEYPOINTS
-from ..body.head import IDENTITY_COMPONENTS, expression_of, expression_steps, load_head
+from ..body.head import IDENTITY_COMPONENTS, PLACING, expression_of, expression_steps, load_head, placing_steps
 from ..body.landmarks import face_landmark_weights
 from ..body.model import load_body
 from ..render.camera import Camera
@@ -26,7 +26,7 @@ from .landmarks import bounded_step, landmark_rows, turning
 _STEPS = 5
 _TRUST = (1.0, 0.7)  # in the landmarks' places and depths, against the priors
 _NECK_TURN, _HEAD_TURN = 0.1, 0.3  # radians from the body's fit
-_PLACING = {"neck_length": 0.4, "head_size": 0.35}  # modifiers, and their spreads
+_PLACING = (0.4, 0.35)  # the spreads of PLACING
 _MOST_PLACING = 1.5
 # The expressions that are fitted: the spread of each, its most, and the weights that it stands for.
 _EXPRESSIONS: list[tuple[float, float, dict[str, float]]] = [
@@ -67,7 +67,9 @@ def fit_heads(views: Sequence[tuple[Figure, Camera, Keypoints]]) -> list[Figure]
         identity = identity + update[-len(identity) :]
         for head, own in zip(heads.values(), update[: -len(identity)].reshape(-1, _OWN), strict=True):
             head.move(own)
-    return [replace(heads[n].figure() if n in heads else view[0], head=identity) for n, view in enumerate(views)]
+    fitted = {number: head.figure() for number, head in heads.items()}
+    usual = np.mean([each.placing for each in fitted.values()] or [np.zeros(len(PLACING))], axis=0)
+    return [replace(fitted.get(n) or replace(view[0], placing=usual), head=identity) for n, view in enumerate(views)]
 
 
 def _face_in(keypoints: Keypoints) -> Landmarks | None:
@@ -82,13 +84,13 @@ class _Head:
 
     def __init__(self, figure: Figure, camera: Camera, found: Landmarks) -> None:
         body, self._camera, self._found = load_body(), camera, found
-        self._figure, self._values = replace(figure, head=0 * figure.head), np.zeros(_OWN)
+        self._figure, self._values = replace(figure, head=0 * figure.head, placing=0 * figure.placing), np.zeros(_OWN)
         self._bones = [body.bone("neck01"), body.bone("head")]
         vertices, joints = self._figure.rest
         self._points = np.vstack([face_landmark_weights() @ vertices, joints[self._bones]])
         transforms = skeleton.bone_transforms(joints, figure.pose)
         self._chest, self._rotations = transforms[body.parents[self._bones[0]]], transforms[self._bones, :, :3]
-        placed = figure.shape[[body.modifier(name) for name in _PLACING]]
+        placed = figure.shape[[body.modifier(name) for name in PLACING]]
         least = [*[-np.inf] * _TURNS, *(-_MOST_PLACING - placed), *[0] * len(_EXPRESSIONS)]
         most = [*[np.inf] * _TURNS, *(_MOST_PLACING - placed), *(each[1] for each in _EXPRESSIONS)]
         self._bounds = np.array([least, most]) / _spreads()
@@ -124,17 +126,16 @@ class _Head:
         self._rotations = skeleton.matrices((update * _spreads())[:_TURNS].reshape(2, 3)) @ self._rotations
 
     def figure(self) -> Figure:
-        shape, pose = self._figure.shape.copy(), self._figure.pose.copy()
+        pose = self._figure.pose.copy()
         placing, amounts = np.split((self._values * _spreads())[_TURNS:], [len(_PLACING)])
-        shape[[load_body().modifier(name) for name in _PLACING]] += placing
         neck, head = self._rotations
         pose[self._bones] = skeleton.rotation_vectors(np.array([self._chest[:, :3].T @ neck, neck.T @ head]))
-        return replace(self._figure, shape=shape, pose=pose, expression=amounts.clip(min=0) @ _expression_weights())
+        return replace(self._figure, placing=placing, pose=pose, expression=amounts.clip(min=0) @ _expression_weights())
 
 
 @cache
 def _spreads() -> Floats:
-    return np.array([*[_NECK_TURN] * 3, *[_HEAD_TURN] * 3, *_PLACING.values(), *(each[0] for each in _EXPRESSIONS)])
+    return np.array([*[_NECK_TURN] * 3, *[_HEAD_TURN] * 3, *_PLACING, *(each[0] for each in _EXPRESSIONS)])
 
 
 @cache
@@ -146,8 +147,7 @@ def _expression_weights() -> Floats:
 def _steps() -> Floats:
     """(landmarks + 2, 3, unknowns) for a deviation of placing, expression and identity. The two are neck and head."""
     body, joints = load_body(), [load_body().vertex_count + load_body().bone(name) for name in ("neck01", "head")]
-    placing = [body.basis[len(body.basis) - len(body.shape_names) + body.modifier(name)] for name in _PLACING]
     faces = [np.pad(expression_steps(each), ((0, len(body.parents)), (0, 0))) for each in _expression_weights()]
-    own = [spread * each for spread, each in zip(_spreads()[_TURNS:], placing + faces, strict=True)]
+    own = [spread * each for spread, each in zip(_spreads()[_TURNS:], [*placing_steps(), *faces], strict=True)]
     steps = own + [load_head().steps(each) for each in np.eye(IDENTITY_COMPONENTS)]
     return np.dstack([np.vstack([face_landmark_weights() @ each[: body.vertex_count], each[joints]]) for each in steps])

@@ -14,8 +14,7 @@ def landmark_rows(
 ) -> Floats:
     """(3K, unknowns + 1): the weighted derivatives of pixel x, y and depth, and lastly the residuals.
 
-    `points` (K, 3) and `slopes` (K, 3, unknowns) are in the world. `trust` scales the weights in the picture and in
-    depth (Wood et al.'s equation 2 has them at 1).
+    `points` (K, 3) and `slopes` (K, 3, unknowns) are in the world. `trust` scales the weights of places and of depths.
     """
     view, slopes = camera.to_view(points), camera.rotation @ slopes
     depth = -view[:, 2:]

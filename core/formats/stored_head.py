@@ -11,7 +11,7 @@ from ..avatar.figure import Figure
 from ..avatar.landmarks import CLOSE_UPS, Landmarks
 from ..base.arrays import Array
 from ..body.anatomy import Garment
-from ..body.head import IDENTITY_COMPONENTS, expression_names
+from ..body.head import IDENTITY_COMPONENTS, PLACING, expression_names
 from ..body.landmarks import LANDMARK_COUNTS
 from ..render.close_up import FRAMINGS, LABEL_STEP, CloseUp
 from .archive import array, numbers
@@ -22,7 +22,11 @@ _LARGEST_PIXEL = 1e6
 
 def describe_head(figure: Figure) -> dict[str, Any]:
     weights = zip(expression_names(), figure.expression.tolist(), strict=True)
-    return {"identity": figure.head.tolist(), "expression": {name: weight for name, weight in weights if weight}}
+    return {
+        "identity": figure.head.tolist(),
+        "placing": figure.placing.tolist(),
+        "expression": {name: weight for name, weight in weights if weight},
+    }
 
 
 def with_head(figure: Figure, description: dict[str, Any] | None) -> Figure:
@@ -31,9 +35,13 @@ def with_head(figure: Figure, description: dict[str, Any] | None) -> Figure:
         return figure
     identity, weights = numbers(description["identity"], IDENTITY_COMPONENTS), description["expression"]
     expression = numbers([weights.get(name, 0) for name in expression_names()], -1)
-    if set(weights) - set(expression_names()) or max(abs(identity).max(), abs(expression).max()) > _LARGEST_WEIGHT:
+    placing = numbers(description.get("placing", figure.placing), len(PLACING))
+    if (
+        set(weights) - set(expression_names())
+        or abs(np.hstack([identity, placing, expression])).max() > _LARGEST_WEIGHT
+    ):
         raise ValueError("its head is not of a known kind")
-    return replace(figure, head=identity, expression=expression)
+    return replace(figure, head=identity, placing=placing, expression=expression)
 
 
 def describe_close_ups(close_ups: Mapping[str, Landmarks], folder: str) -> dict[str, Array]:

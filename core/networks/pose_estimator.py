@@ -1,7 +1,7 @@
 """Running the people, keypoint and dense-pose networks on photos."""
 
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -11,9 +11,9 @@ from torch import Tensor
 
 from ..avatar.observation import SHOWN, DensePose, Keypoints
 from ..base.arrays import Array, Bools, Bytes, Floats
-from ..body.anatomy import FACE_KEYPOINTS, Material
+from ..body.anatomy import Material
 from ..body.charts import converted
-from ..render.crop import LABEL_CELLS, SCENE_GRIDS, Crop, head_box
+from ..render.crop import LABEL_CELLS, SCENE_GRIDS, Crop
 from ..render.turns import turn_picture
 from .backbone import Backbone
 from .batching import Batcher
@@ -52,7 +52,7 @@ class PoseEstimator:
     _surface_stride = 1
 
     def __init__(self, backbone: Path, weights: Path | None, device: torch.device) -> None:
-        self._backbone = Batcher(Backbone(backbone, device))
+        self.backbone = Batcher(Backbone(backbone, device))
         self._people, self._keypoints, self._transultra = load_heads(weights, device)
 
     def coarse(self) -> "PoseEstimator":
@@ -63,7 +63,7 @@ class PoseEstimator:
 
     def encode(self, photo: Bytes, box: Floats, crop: Crop | None = None) -> EncodedCrop:
         crop = crop or Crop.around(box)
-        return EncodedCrop(photo, box, crop, self._backbone(crop.cut(photo)).float())
+        return EncodedCrop(photo, box, crop, self.backbone(crop.cut(photo)).float())
 
     def find_people(self, photo: Bytes, window: Floats | None = None) -> People:
         """In the whole photo, or in a window (x, y, w, h) of it, which shows small people larger."""
@@ -80,7 +80,7 @@ class PoseEstimator:
     def person_similarity(self, encoded: EncodedCrop, dense: DensePose, turns: int = 0) -> float:
         """How like a person is the thing that `dense` outlines. Turning its crop first costs a pass of the backbone."""
         covered = cv2.resize(dense.visibility, encoded.crop.grid[::-1], interpolation=cv2.INTER_AREA) > 0.5
-        features = self._backbone(turn_picture(encoded.crop.cut(encoded.photo), turns)) if turns else encoded.features
+        features = self.backbone(turn_picture(encoded.crop.cut(encoded.photo), turns)) if turns else encoded.features
         return self._people.prototypes(features[0][torch.from_numpy(np.rot90(covered, turns).copy())].float())
 
     def find_keypoints(self, encoded: EncodedCrop) -> Keypoints:
@@ -100,21 +100,6 @@ class PoseEstimator:
             up=rotations[-1, :, 1],
             build=_array(output.build),
             traits=_array(output.traits),
-        )
-
-    def refine_face(self, photo: Bytes, keypoints: Keypoints, pixels_per_metre: float) -> Keypoints:
-        """The face's keypoints again from a close-up, which shows it several times larger."""
-        box = head_box(keypoints.points, pixels_per_metre)
-        if keypoints.confidence[:5].mean() < SHOWN or box[3] < 24:
-            return keypoints
-        close = self.find_keypoints(self.encode(photo, box))
-        # A neighbour's face may fill the close-up: then the first answer stands.
-        agrees = np.linalg.norm(close.points - keypoints.points, axis=1)[:5].mean() < 0.06 * pixels_per_metre
-        better = np.isin(np.arange(len(close.points)), FACE_KEYPOINTS) & (close.confidence > SHOWN) & agrees
-        return replace(
-            keypoints,
-            points=np.where(better[:, None], close.points, keypoints.points),
-            error=np.where(better, np.maximum(close.error, 0.7), keypoints.error),
         )
 
     def find_dense_pose(self, encoded: EncodedCrop, keypoints: Keypoints) -> DensePose:

@@ -91,7 +91,9 @@ def _vertices_over(inner: str, outer: str) -> tuple[Ints, Bools]:
     on_arm = anatomy.IS_ARM[body.vertex_part] if inner == BODY else load_pattern(inner).reach > 0
     reached = np.ones(len(points), bool) if (pattern.reach > 0).any() else ~on_arm
     if inner == BODY:
-        head = np.isin(body.vertex_part, anatomy.HEAD) & (points[:, 1] > 1.52)
+        head = np.isin(body.vertex_part, anatomy.HEAD) & (
+            (points[:, 1] > 1.52) | (points[:, 2] > 0.085)
+        )  # and the chin
         reached &= head if outer in ON_HEAD else ~head & ~np.isin(body.vertex_part, anatomy.HANDS)
     low, high = pattern.points[:, 1].min() - 0.02, pattern.points[:, 1].max() + 0.02
     reached &= (

@@ -18,7 +18,6 @@ from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.sampling import sample
 from .background import EDGE_CELLS, ONE_PIXEL
 from .harmony import blended, shares_of
-from .symmetry import less_far_cheek
 from .visibility import Sight
 
 WEIGHT_SIZE = 512
@@ -72,6 +71,8 @@ def project(sight: Sight, expected: Bytes, materials: Bytes, clothed: Floats) ->
     margin = _BESIDE_CLOTH[label] + (on_body & (label == Garment.SKIN))
     margin[(label == Garment.HAIR) & (mean_maps(WEIGHT_SIZE)[0][..., 1] < SHOULDERS)] = -9
     margin[(label == Garment.OUTER) & (mean_maps(WEIGHT_SIZE)[0][..., 1] < CROTCH)] = -9
+    if any(part.name == "hair" for part in sight.figure.parts):
+        margin[label == Garment.HAIR] = -9
     return Projection(colours, trust * smoothstep(0.004, -0.004, clothed - margin), material, shade, places[..., 3])
 
 
@@ -90,7 +91,7 @@ def _trust(sight: Sight, places: Floats, unlike: Floats, materials: Bytes) -> tu
     in_gap = like_background * smoothstep(20, 40, unlike) * smoothstep(0.7, 0.5, facing) * sight.at_edge(pixels)
     agrees *= 1 - cv2.dilate(in_gap, ONE_PIXEL)
     trust = smoothstep(0.04, 0.3, facing) * cv2.blur(sight.unhidden(pixels, depth) * agrees, (3, 3)) * purity
-    return less_far_cheek(trust.astype(np.float32), facing, materials), material
+    return trust.astype(np.float32), material
 
 
 def _same_part(dense: DensePose, at_labels: Floats) -> Floats:

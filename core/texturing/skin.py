@@ -11,8 +11,9 @@ from ..body import anatomy
 from ..body.anatomy import Material
 from ..outfit.texels import full_layout, mean_maps, texels
 from ..outfit.underclothes import clothed_depth, underclothes
+from .head_layout import head_layout
+from .head_skin import texture_head
 from .projection import WEIGHT_SIZE, Projection, project_all
-from .symmetry import mirror_face
 from .upsampling import close_seams, enlarge
 from .visibility import Sight
 
@@ -29,11 +30,15 @@ def texture_body(inferred: Floats, materials: Bytes, sights: Sequence[Sight], si
     depth = clothed_depth(sights[0].figure.parts, WEIGHT_SIZE)
     seen = project_all(sights, base, materials, depth)
     weight = cv2.resize(seen.trust, (size, size))
-    base = _meeting(_under_clothes(base, _skin_colours(seen, inferred, materials), depth, materials), seen)
-    base = mirror_face(base, seen.colours, weight, materials)
-    texture = cv2.blendLinear(seen.colours, base, weight, 1 - weight)
+    skin = _skin_colours(seen, inferred, materials)
+    base = _meeting(_under_clothes(base, skin, depth, materials), seen)
+    texture, shade = cv2.blendLinear(seen.colours, base, weight, 1 - weight), seen.shade * seen.trust
+    head, sheet = texture_head(sights, size, skin[anatomy.HEAD[0]]), head_layout(size)
+    sheet.lay(head.colours, texture)
+    sheet.lay(cv2.resize(head.observed, sheet.shape), weight)
+    head_layout(WEIGHT_SIZE).lay(head.shade, shade)
     texture.reshape(-1, 3)[_inside_mouth(size)] = _MOUTH
-    return close_seams(texture), to_bytes(weight), seen.shade * seen.trust
+    return close_seams(texture), to_bytes(weight), shade
 
 
 @cache
@@ -64,11 +69,14 @@ def _under_clothes(base: Bytes, skin: Bytes, depth: Floats, materials: Bytes) ->
     skin = skin.take(part, axis=0)
     colours = np.full_like(skin, UNDERCLOTHES), skin
     under = cv2.resize(cv2.blendLinear(*colours, grey, 1 - grey), base.shape[:2])
-    # Texformer's own sleeves and hems need not end where the parts do.
+    # Texformer's own sleeves, hems and hair need not end where the parts do.
     cloth = cv2.resize(
         cv2.blur(cv2.dilate((materials != Material.SKIN).astype("f4"), np.ones((5, 5))), (5, 5)), y.shape
     )
-    share = np.maximum(smoothstep(-0.05, -0.015, depth - 0.05 * smoothstep(1.42, 1.46, y)), cloth * _LIMBS[part])
+    share = np.maximum(
+        smoothstep(-0.05, -0.015, depth - 0.05 * smoothstep(1.42, 1.46, y)),
+        cloth * np.maximum(_LIMBS[part], smoothstep(1.25, 1.3, y)),
+    )
     share = cv2.resize(share, base.shape[:2])
     return cv2.blendLinear(under, base, share, 1 - share)
 

@@ -16,6 +16,7 @@ from ..networks.landmarks import LandmarkNetwork, LandmarkOutput
 from ..networks.layers import cell_centres
 from ..pictures.landmarks import with_landmarks
 from ..render.close_up import FRAMINGS, for_backbone
+from ..render.sampling import sample
 from ..synth.close_ups.studio import CloseUpRecord
 from ..synth.rng import Rng
 from .config import TrainingConfig
@@ -25,7 +26,8 @@ from .pose_tasks import FeatureTask
 from .previews import Preview
 from .task import Arrays, Batch, stacked
 
-_SHAKE = 0.07  # tokens, by which all the rough places move together; each moves half as much again by itself
+_MOST_WARP = 2.0  # pixels, as a standard deviation
+_SHAKE = 0.04  # tokens, by which all the rough places move together; each moves half as much again by itself
 _HEAT_SPREAD = 0.8  # tokens
 
 
@@ -53,9 +55,9 @@ class LandmarkTask(FeatureTask):
             centres = cell_centres(batch["features"].shape[1:3], truth).flatten(0, 1)
             near = (-0.5 * (torch.cdist(centres[None], truth[..., :2]) / _HEAT_SPREAD).square()).softmax(dim=1)
         votes = (near * (output.votes - truth[:, None, :, :2]).abs().sum(dim=-1)).sum(dim=1)
-        misses = output.points - truth
+        misses = output.points - batch["warped"]
         misses = torch.stack([misses[..., :2].norm(dim=-1), misses[..., 2].abs()], dim=-1)
-        # The negative log likelihood (Wood et al.'s equation 1), with tails heavier than their Gaussian's.
+        # The negative log likelihood, with tails heavier than a Gaussian's.
         surprise = (misses / output.error + output.error.log()).mean(dim=(0, 1))
         return {
             "heat": 0.2 * functional.cross_entropy(output.heat, near),
@@ -70,7 +72,7 @@ class LandmarkTask(FeatureTask):
         output, framing = _run(network, batch, 0), FRAMINGS[picked[0].close_up]
         pictures = [CloseUpRecord.load(entry.path).picture for entry in picked]
         shares = output.points[..., :2].cpu().numpy() / framing.tokens
-        misses = (output.points - batch["landmarks"])[..., :2].norm(dim=-1) * 1000 * framing.metres / framing.tokens
+        misses = (output.points - batch["warped"])[..., :2].norm(dim=-1) * 1000 * framing.metres / framing.tokens
         columns = {"Predicted landmarks": list(map(with_landmarks, pictures, shares))}
         return Preview(columns, {"median error in millimetres": float(misses.median())})
 
@@ -81,10 +83,18 @@ def _run(network: nn.Module, batch: Batch, shake: Tensor | float) -> LandmarkOut
 
 
 def _sample(entry: Entry, rng: Rng) -> Arrays:
-    record = CloseUpRecord.load(entry.path)
+    """The pixels are warped and the cached features are not, so the network learns to let the pixels overrule them."""
+    record, framing = CloseUpRecord.load(entry.path), FRAMINGS[entry.close_up]
+    size, amount = (framing.pixels,) * 2, rng.uniform(0, _MOST_WARP)
+    warp = cv2.merge([amount * (rng.noise((6, 6), size) + rng.normal(0, 0.5)) for _ in range(2)])
+    centres = np.arange(framing.pixels, dtype=np.float32) + 0.5
+    picture = sample(record.picture, cv2.merge(np.meshgrid(centres, centres)) + warp)
+    warped = record.landmarks.copy()
+    warped[:, :2] -= sample(warp, warped[:, :2] * framing.pixels) / framing.pixels
     return {
-        "pixels": pixel_channels(_recoloured(record.picture, rng)),
-        "landmarks": record.landmarks * FRAMINGS[entry.close_up].tokens,
+        "pixels": pixel_channels(_recoloured(picture, rng)),
+        "landmarks": record.landmarks * framing.tokens,
+        "warped": warped * framing.tokens,
         "garment": record.garment,
         "shake": rng.normal(0, _SHAKE, 2) + rng.normal(0, _SHAKE / 2, (len(record.landmarks), 2)),
     }

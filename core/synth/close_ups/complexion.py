@@ -8,7 +8,6 @@ import numpy as np
 from ...base.arrays import Bools, Bytes, Floats, smoothstep
 from ...body import landmarks
 from ...body.anatomy import Material
-from ...body.head import load_head
 from ...body.model import load_body
 from ..assets import Assets
 from ..fabrics import Fabric, cloth_colour
@@ -123,13 +122,10 @@ class Complexion:
         self.colours[worn], self.materials[worn] = fabric.at(self.points[worn]), Material.TOP
 
     def _on_lips(self) -> Floats:
-        inside = np.minimum(self._curve(landmarks.UPPER_LIP) - self._y, self._y - self._curve(landmarks.LOWER_LIP))
-        return smoothstep(-0.0005, 0.001, inside) * smoothstep(0.027, 0.023, self._side) * self._front
+        return landmarks.on_lips(self._side, self._y) * self._front
 
-    def _curve(self, numbers: list[int]) -> Floats:
-        """At each pixel, the height of the line through these landmarks."""
-        x, y, _ = load_body().mean_vertices[load_head().landmarks[numbers]].T
-        return np.interp(self._side, x, y)
+    def _curve(self, line: list[int]) -> Floats:
+        return landmarks.height_of(line, self._side)
 
     def _spot(self, side: float, y: float, width: float, height: float) -> Floats:
         return np.exp(-(((self._side - side) / width) ** 2) - ((self._y - y) / height) ** 2) * (self._z > 0.1)

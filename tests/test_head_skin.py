@@ -1,0 +1,38 @@
+"""The head's skin is completed in the person's own colour, whatever is round it in the photo."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from manikin.core.avatar.surface import surface_of
+from manikin.core.body.model import load_body
+from manikin.core.render.raster import Raster
+from manikin.core.texturing.head_layout import COARSE, HEAD_ROWS, head_layout, zones
+from manikin.core.texturing.head_skin import texture_head
+from manikin.core.texturing.symmetry import mirrored
+from manikin.core.texturing.visibility import Sight
+
+SHEET, GREEN = head_layout(COARSE), (20, 200, 40)
+
+
+def test_the_mirror_image_of_a_texel_is_on_the_other_side():
+    face = zones().features[:HEAD_ROWS] > 0.5
+    assert abs(mirrored(SHEET.points) * (-1, 1, 1) - SHEET.points)[:HEAD_ROWS][face].mean() < 0.0005
+
+
+@pytest.mark.parametrize("skin", [(236, 196, 176), (84, 54, 40)], ids=["lighter", "darker"])
+def test_no_background_reaches_the_ears_neck_or_scalp(avatar, skin):
+    """The photo is a plain head on green, drawn three pixels to the side of where the fit has it."""
+    observation, figure = avatar.observations[0], replace(avatar.figure, parts=())
+    camera, body = observation.camera, load_body()
+    points = camera.project(surface_of(figure).vertices) + np.array([3, 0, 0])
+    photo = np.where(Raster(camera.size).draw(points, body.faces).face[..., None] >= 0, skin, GREEN).astype(np.uint8)
+    head = texture_head([Sight(figure, replace(observation, photo=photo), 1024)], COARSE, np.array([128, 128, 128]))
+
+    colours = head.colours[zones().plain + zones().ears > 0.9].astype(float)
+    assert (colours[:, 1] <= colours[:, 0]).all()
+    assert np.median(colours / colours.sum(axis=1, keepdims=True), axis=0) == pytest.approx(
+        np.divide(skin, sum(skin)), abs=0.01
+    )
+    assert head.observed[SHEET.points[..., 2] < 0].max() == 0 and head.observed[zones().features > 0.9].mean() > 0.5
