@@ -41,8 +41,8 @@ from .formats.results import write_results as write_results
 from .formats.sculpts import export_rest_body as export_rest_body
 from .formats.sculpts import import_sculpt as import_sculpt
 from .formats.textures import load_texture as load_texture
+from .networks.loaded import Networks as Networks
 from .pictures.drawing import render_avatar as render_avatar
-from .pipeline import Networks as Networks
 from .pipeline import add_photo as add_photo
 from .pipeline import add_photos as add_photos
 from .pipeline import make_avatar as make_avatar

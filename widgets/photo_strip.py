@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QIcon, QImage, QKeyEvent, QPixmap
+from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QHBoxLayout, QListView, QListWidget, QListWidgetItem, QToolButton, QVBoxLayout, QWidget
 
 from manikin.core.avatar.observation import Observation
@@ -68,12 +68,6 @@ class PhotoStrip(QWidget):
         self.list.blockSignals(False)
         self.make_main.setEnabled(self.number > 0)
         self.setVisible(len(observations) > 1)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Delete:
-            self.remove.click()
-        else:
-            super().keyPressEvent(event)
 
     def _button(self, picture: str, purpose: str) -> QToolButton:
         return with_tooltip(QToolButton(autoRaise=True, icon=icon(picture)), purpose)

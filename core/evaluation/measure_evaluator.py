@@ -17,7 +17,8 @@ from ..body.anatomy import Garment
 from ..body.measurements import tape
 from ..body.model import load_body
 from ..fitting.body import fit_bodies
-from ..pipeline import Networks, detect_person
+from ..networks.loaded import Networks
+from ..pipeline import detect_person
 from ..render.camera import Camera
 from ..render.raster import Raster
 from ..synth.record import SIZE, Record

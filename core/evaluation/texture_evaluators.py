@@ -17,6 +17,7 @@ from ..formats.photo import decode
 from ..networks.detr import texture_network
 from ..networks.devices import choose_device
 from ..networks.download import imagenet_resnet_file
+from ..networks.loaded import Networks
 from ..networks.reid import STRIPES, ReidEmbedder
 from ..networks.texformer_inputs import TEXTURE_SIZE
 from ..networks.weights import for_inference, weights_file
@@ -24,7 +25,7 @@ from ..outfit import skirt
 from ..outfit.texels import mean_maps, texels
 from ..outfit.transfer import to_body
 from ..pictures.drawing import render_avatar
-from ..pipeline import Networks, make_avatar
+from ..pipeline import make_avatar
 from ..synth.record import Record
 from ..synth.rng import Rng
 from ..training.datasets import Entry, entries

@@ -14,7 +14,7 @@ from ..formats.overlaid_frames import OverlaidFrame
 from ..formats.video import Video
 
 if TYPE_CHECKING:
-    from ..pipeline import Networks
+    from ..networks.loaded import Networks
 
 
 class Request(Protocol):

@@ -23,7 +23,7 @@ from ..base.startup import importing
 from .requests import Request
 
 if TYPE_CHECKING:
-    from ..pipeline import Networks
+    from ..networks.loaded import Networks
 
 _PIECE = 1 << 17  # bytes
 _CRASHED = "The networks stopped unexpectedly, perhaps for lack of memory. Close other programs and try again."
@@ -168,6 +168,6 @@ def _answer(connection: Connection, report: Report) -> None:
 def _networks(choice: NetworkChoice, report: Report = ignore) -> "Networks":
     report(Progress("Starting the networks", 0))
     with importing():
-        from ..pipeline import Networks
+        from ..networks.loaded import Networks
 
     return Networks(choice.device, choice.backbone, choice.weights, report)

@@ -14,8 +14,8 @@ from ..base.progress import Progress, Report, ignore
 from ..formats.photo import write_png
 from ..formats.video import VIDEO_SUFFIXES, Video, is_video
 from ..formats.video_writing import LOSSLESS, LOSSY, write_video
+from ..networks.loaded import Networks
 from ..pictures.dense_pose import check_style
-from ..pipeline import Networks
 from .photos import dense_pose
 from .videos import dense_pose_frames
 

@@ -11,9 +11,9 @@ from ..detection.candidates import Candidate, confirm, examine
 from ..detection.people import find_small_people
 from ..detection.subject import find_subject
 from ..formats.photo import Photo, pixels_of
+from ..networks.loaded import Networks, default_networks, one_blas_thread
 from ..networks.pose_estimator import PoseEstimator
 from ..pictures.dense_pose import DensePosePicture, ProjectedBody, mixed
-from ..pipeline import Networks, default_networks, one_blas_thread
 from ..render.turns import turn_points
 from .bodies import is_someone_else, mirrored, overlaps, projected_body
 

@@ -8,8 +8,8 @@ from os import PathLike
 import torch
 
 from ..formats.video import Video
+from ..networks.loaded import Networks, default_networks, one_blas_thread
 from ..pictures.dense_pose import DensePosePicture
-from ..pipeline import Networks, default_networks, one_blas_thread
 from .key_frames import key_frames
 from .smoothing import Moment, steadied
 from .tracks import Tracker

@@ -19,8 +19,8 @@ from ..body.anatomy import Material
 from ..detection.subject import find_subject
 from ..formats.photo import read_photo
 from ..formats.versions import SKIN_CACHE
+from ..networks.loaded import Networks
 from ..networks.skin import LEAST_SKIN, SkinNetwork, SkinPicture
-from ..pipeline import Networks
 from ..render.crop import GARMENT_CELLS
 from ..synth.record import Record, is_current, load_arrays, save_arrays
 from ..synth.rng import Rng

@@ -17,8 +17,9 @@ from ..body.charts import body_parts, rest_positions, surface_points
 from ..body.model import load_body
 from ..formats.photo import read_photo
 from ..formats.versions import VIEW_CACHE
+from ..networks.loaded import Networks
 from ..networks.texformer_inputs import INPUT_CELLS, PICTURE, SEGMENT_OF_PART, CutOut, cut_out, one_hot_garments
-from ..pipeline import Networks, observe_person
+from ..pipeline import observe_person
 from ..render.crop import LABEL_CELLS
 from ..render.raster import interpolate
 from ..render.sampling import sample

@@ -45,7 +45,7 @@ def test_a_video_gives_a_strip_of_frames_to_correct_remove_and_make_main(user, h
 
     user.qtbot.mouseClick(strip.make_main, left)
     assert seconds() == [0.5, 0, 0.25] and strip.number == 0
-    user.press(Qt.Key.Key_Delete, widget=strip.list)
+    user.qtbot.mouseClick(strip.remove, left)
     assert seconds() == [0, 0.25] and len(session.documents) == 1
     assert session.avatar.figure.height == pytest.approx(1.8, abs=0.002)
     assert session.avatar.observations[0].photo is first.observations[0].photo
