@@ -17,7 +17,7 @@ LANDMARK_COUNTS = {"face": FACE_LANDMARKS, "hand": HAND_LANDMARKS}
 # Among Multi-PIE's 68, each from the middle of the face outwards, on the left side.
 UPPER_LID, LOWER_LID, BROW = [42, 43, 44, 45], [42, 47, 46, 45], [22, 23, 24, 25, 26]
 UPPER_LIP, LOWER_LIP, LIP_LINE = [51, 52, 53, 54], [57, 56, 55, 54], [62, 63, 64]
-CHIN = 8
+CHIN, BETWEEN_LIPS = 8, [62, 66]
 
 
 @cache

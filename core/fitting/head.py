@@ -30,8 +30,9 @@ _PLACING = (0.4, 0.35)  # the spreads of PLACING
 _MOST_PLACING = 1.5
 # The expressions that are fitted: the spread of each, its most, and the weights that it stands for.
 _EXPRESSIONS: list[tuple[float, float, dict[str, float]]] = [
-    (0.6, 1.3, {"mouthSmile": 1, "cheekSquint": 0.35, "eyeSquint": 0.3}),
-    *((0.25, 1, {name: 1}) for name in ("jawOpen", "eyeBlink")),
+    (0.9, 1.3, {"mouthSmile": 1, "cheekSquint": 0.35, "eyeSquint": 0.3}),
+    (0.25, 1, {"jawOpen": 1}),
+    (0.15, 1, {"eyeBlink": 1}),
     *((0.4, 1.2, {name: 1}) for name in ("mouthUpperUp", "mouthLowerDown")),
     *((0.12, 1, {name: 1}) for name in ("eyeWide", "eyeSquint", "browDown", "browInnerUp", "browOuterUp")),
     *((0.08, 1, {name: 1}) for name in ("mouthFunnel", "mouthPucker", "mouthStretch", "mouthFrown", "mouthPress")),
@@ -40,6 +41,8 @@ _EXPRESSIONS: list[tuple[float, float, dict[str, float]]] = [
     (0.3, 1, {"eyeLookOutLeft": 1, "eyeLookInRight": 1}),
     (0.3, 1, {"eyeLookInLeft": 1, "eyeLookOutRight": 1}),
 ]
+# The network hedges, so a calm face's landmarks have a little of every expression. This pulls small ones to 0.
+_CALM = 1.5
 _TURNS = 6
 _OWN = _TURNS + len(_PLACING) + len(_EXPRESSIONS)  # unknowns of one view
 _OVERRULED = 0.01  # metres from a keypoint that the user placed, beyond which the close-up was wrong
@@ -119,6 +122,7 @@ class _Head:
         system = rows.T @ rows
         system[:_OWN, :_OWN] += np.eye(_OWN)
         system[:_OWN, -1] += self._values
+        system[_OWN - len(_EXPRESSIONS) : _OWN, -1] += _CALM
         return system
 
     def move(self, update: Floats) -> None:

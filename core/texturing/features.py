@@ -22,6 +22,7 @@ _IN_THE_MOUTH = 0.5  # the power of that which teeth take, since the lips will s
 _IRIS_GAIN = 1.7  # makes the drawn iris as bright as its colour, where that is sampled
 _IRIS = 0.0058  # metres of radius
 _CLEAR_IRIS = 1.0, 3.5  # pixels of radius, between which the photo comes to tell its colour
+_DIMMEST_WHITE = 0.58  # of the level below, where lids and brows shade the photo's eyes
 _WHITE = 1.22, 22, 105, 232  # the eye's white: times the skin's brightest channel, levels more, the least and the most
 
 
@@ -33,11 +34,25 @@ def texture_features(sights: Sequence[Sight], maps: Maps) -> None:
     skin = np.quantile(sample(maps.texture, cheeks * size / 2), 0.7, axis=0)
     white = np.clip(_WHITE[0] * skin.max() + _WHITE[1], *_WHITE[2:]) / 255 * (skin / max(skin.max(), 1)) ** 0.12
     iris = max((_iris(sight, skin) for sight in sights), key=lambda found: found[0])[1]
-    eye = baked("picture.eye") * white + baked("picture.iris")[..., None] * (iris * _IRIS_GAIN / 255)
+    dimmed = np.clip(_white_over_skin(sights) * max(skin.mean(), 1) / (255 * white.mean()), _DIMMEST_WHITE, 1)
+    eye = baked("picture.eye") * white * dimmed + baked("picture.iris")[..., None] * (iris * _IRIS_GAIN / 255)
     for name, panel in zip(PANELS, panels_of(FEATURES), strict=True):
         own = maps.texture[panel.window(size)]
         picture = eye if name.endswith("eye") else baked(f"picture.{name}") * white**_IN_THE_MOUTH
         own[:] = cv2.resize(picture.clip(0, 255), own.shape[1::-1], interpolation=cv2.INTER_AREA)
+
+
+def _white_over_skin(sights: Sequence[Sight]) -> float:
+    """How much brighter than the cheeks the eyes' whites are, in the photo that shows them most sharply."""
+    faces = [(face, s.observation.photo) for s in sights if (face := s.observation.keypoints.close_ups.get("face"))]
+    for face, photo in sorted(faces, key=lambda each: np.median(each[0].error[36:48, 0]) / each[0].scale):
+        lids = face.points[36:48, :2].reshape(2, 6, 2)
+        inside = (np.random.default_rng(0).dirichlet(np.full(6, 0.5), 60) @ lids).reshape(-1, 2)
+        cheeks = (face.points[[40, 41, 46, 47], :2] + face.points[[48, 48, 54, 54], :2]) / 2
+        if face.chance_of(Garment.SKIN, inside).mean() > 0.7:
+            whites, skin = (sample(photo, each).mean(axis=1) for each in (inside, cheeks))
+            return float(1.15 * np.quantile(whites, 0.85) / max(skin.mean(), 1))  # the photo blurs lashes into them
+    return np.inf
 
 
 def _iris(sight: Sight, skin: Floats) -> tuple[float, Floats]:

@@ -108,6 +108,8 @@ class Zones:
     cheeks: Floats  # the skin by which the person's colour is told
     lips: Floats
     inner_lips: Floats  # beside the teeth
+    mouth: Floats  # the lips, and a little round them and their corners
+    rim: Floats  # the sides of the head
     beard: Floats
     ears: Floats
     neck: Floats
@@ -140,6 +142,8 @@ def zones() -> Zones:
         "inner_lips": front
         * (side < 0.027)
         * smoothstep(0.0055, 0.004, abs(y + 0.001 - landmarks.height_of(landmarks.LIP_LINE, side))),
+        "mouth": front * smoothstep(1.3, 0.95, np.hypot(side / 0.029, (y - 1.526) / 0.0105)),
+        "rim": smoothstep(0.125, 0.11, z),
         "beard": smoothstep(1.555, 1.545, y - 4 * side**2) * smoothstep(0.075, 0.095, z) * smoothstep(1.465, 1.48, y),
         "ears": ears,
         "neck": neck,

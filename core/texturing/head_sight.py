@@ -9,6 +9,8 @@ from ..avatar.observation import Observation
 from ..base.arrays import Bytes, Floats, smoothstep, unit
 from ..body import skeleton
 from ..body.anatomy import Garment
+from ..body.head import load_head
+from ..body.landmarks import BETWEEN_LIPS
 from ..body.model import load_body
 from ..render.crop import GARMENT_CELLS, Crop
 from ..render.raster import Raster
@@ -35,6 +37,7 @@ class HeadSight:
     doubt: Floats  # near an edge of the skin, where another thing's colour may have come in
     facing: Floats
     pixels_per_metre: float
+    lips_apart: float  # metres
     shade: Floats  # (3,) the log of the light and exposure that were taken out of the body's picture there
 
 
@@ -67,15 +70,16 @@ def look_at_head(sight: Sight, size: int, worn: set[str]) -> HeadSight:
     bare = smoothstep(0.4, 0.7, own) * np.maximum(smoothstep(blur, blur + 0.004, inside), zone.features)
     turned = smoothstep(*_FACING, facing)
     trust = bare * cv2.blur(unhidden, (3, 3)) * (turned + zone.ears * (smoothstep(*_EAR_FACING, facing) - turned))
-    doubt = np.maximum(smoothstep(0.02, 0.01, inside), np.maximum(smoothstep(0.6, 0.45, facing), zone.neck))
+    doubt = np.maximum(smoothstep(0.02, 0.01, inside), np.maximum(smoothstep(0.6, 0.45, facing), zone.rim))
     shown = frame.to_photo(pixels[trust > 0.8][::16] / _CELLS)
     shade = np.zeros(3)
     if len(shown):
         adjusted = sample(sight.picture, observation.dense_pose.crop.to_tokens(shown) * (EDGE_CELLS * sight.zoom))
         shade = np.median(np.log((sample(observation.photo, shown) + 4.0) / (adjusted + 4.0)), axis=0)
+    apart = float(np.linalg.norm(np.subtract(*vertices[load_head().landmarks[BETWEEN_LIPS]])))
     bearded = zone.beard * smoothstep(0.003, 0.007, inside) * (sight.figure.shape[body.modifier("masculinity")] > 0.5)
     return HeadSight(
-        colours, trust * coarse.share, doubt * (1 - np.maximum(zone.features, bearded)), facing, scale, shade
+        colours, trust * coarse.share, doubt * (1 - np.maximum(zone.features, bearded)), facing, scale, apart, shade
     )
 
 

@@ -28,6 +28,7 @@ _OTHER_HUE, _DARKER, _LIGHTER = (0.1, 0.18), (-0.5, -0.85), (0.3, 0.5)
 _SMOOTHNESS, _FADING = 0.5, 0.12  # of the broad colour, against a knot that is wholly seen
 # The shares taken out of one side's light over the other's, of the jaw's shadow, and of the light on the face's sides.
 _EVENED, _NECK_EVENED, _RIM_EVENED = 0.6, 0.5, 0.8
+_PARTED = (0.005, 0.008)  # metres between the lips
 _BRIGHTEST = 245  # a level, with _BLACK
 _MOST_SHADE = 0.5  # as a log
 
@@ -54,9 +55,13 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> Hea
     fill = knots().spread(broad - light + skin - exposure)
     if (lips := trust * zones().lips > 0.8).sum() > _ENOUGH:
         baked = np.log(_detail(COARSE)[lips].mean(axis=0) / 128)
+        redness = logs[..., 0] - logs[..., 1]
+        lips &= redness >= np.quantile(redness[lips], 0.35)  # the rest may be teeth
         own = np.median((logs - shade - fill)[lips], axis=0) - baked
         fill += cv2.GaussianBlur(zones().lips, (0, 0), 0.8)[..., None] * own.astype(np.float32)
-        trust = trust * (1 - _teeth(logs, lips))
+        # Lips that are stretched in a laugh would close to a smear, so they are drawn in their own colour.
+        parted = float(smoothstep(*_PARTED, min(each.lips_apart for each in seen if (each.trust * lips).any())))
+        trust = trust * (1 - _teeth(logs, lips)) * (1 - parted * zones().mouth)
     base = cv2.multiply(detail, cv2.resize(np.exp(fill) - _BLACK, shape), scale=1 / 128, dtype=cv2.CV_8U)
     trust = less_far_cheek(trust, facing)
     for layer, share in ((mirrored(colours), mirrored(trust) * (1 - zones().neck)), (colours, trust)):
