@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLineEdit,
     QSizePolicy,
+    QStyle,
     QTabBar,
     QToolButton,
     QVBoxLayout,
@@ -96,12 +97,12 @@ def lay_out_panel(panel: QWidget, title: str, controls: list[QWidget], *contents
 
 
 class NarrowTabs(QTabBar):
-    """With little padding, so that all fit in a narrow pane."""
+    """No wider than their titles need, so that all fit in a narrow pane."""
 
     def tabSizeHint(self, index: int) -> QSize:
-        return QSize(
-            self.fontMetrics().horizontalAdvance(self.tabText(index)) + 18, super().tabSizeHint(index).height()
-        )
+        padding = self.style().pixelMetric(QStyle.PixelMetric.PM_TabBarTabHSpace)
+        width = self.fontMetrics().horizontalAdvance(self.tabText(index)) + padding
+        return QSize(width, super().tabSizeHint(index).height())
 
     def minimumTabSizeHint(self, index: int) -> QSize:
         return self.tabSizeHint(index)
