@@ -1,9 +1,9 @@
 """Pictures of an avatar, drawn without OpenGL."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -47,8 +47,8 @@ def draw(
     """RGBA. `shading` runs from unlit at 0 to the studio's full light at 1."""
     picture = np.zeros((*camera.size[::-1], 4), np.uint8)
     lighting = _lighting(surface, camera, shading, normal_map)
-    for corner, raster in _rasters(surface, camera):
-        shade(raster, picture, corner, surface.faces, surface.uv, texture, lighting)
+    for corner, rasterise in _tiles(surface, camera):
+        shade(rasterise(), picture, corner, surface.faces, surface.uv, texture, lighting)
     return picture
 
 
@@ -56,16 +56,18 @@ def draw_on_floor(
     surface: Surface, texture: Bytes, camera: Camera, shading: float, normal_map: Bytes | None,
     floor: Callable[[Bytes], Bytes],
 ) -> Bytes:  # fmt: skip
-    """As `draw`, on the picture that `floor` makes of the floor's shadow. Another core casts the shadows meanwhile."""
-    with ThreadPoolExecutor(1) as pool:
-        drawing, rasters = (
-            pool.submit(lambda: floor(shadows_of(surface, camera).floor)),
-            list(_rasters(surface, camera)),
-        )
-        _tangents(surface)
-    picture, lighting = drawing.result(), _lighting(surface, camera, shading, normal_map)
-    for corner, raster in rasters:
-        shade(raster, picture, corner, surface.faces, surface.uv, texture, lighting)
+    """As `draw`, on two cores, and on the picture that `floor` makes of the floor's shadow."""
+    with ThreadPoolExecutor(2) as pool:
+        under = pool.submit(lambda: floor(shadows_of(surface, camera).floor))
+        rasters = [(corner, pool.submit(rasterise)) for corner, rasterise in _tiles(surface, camera, least=2)]
+        pool.submit(_tangents, surface).result()
+        picture, lighting = under.result(), _lighting(surface, camera, shading, normal_map)
+        shaded = [
+            pool.submit(shade, raster.result(), picture, corner, surface.faces, surface.uv, texture, lighting)
+            for corner, raster in rasters
+        ]
+    for each in shaded:
+        each.result()
     return picture
 
 
@@ -76,23 +78,26 @@ def _lighting(surface: Surface, camera: Camera, shading: float, normal_map: Byte
     return Lighting(shading, lights(camera), surface.normals, lit, bumps, _tangents(surface))
 
 
-def _rasters(surface: Surface, camera: Camera) -> Iterator[tuple[tuple[int, int], Raster]]:
-    """Tiles over the part of the picture that the surface covers, each with its top left corner."""
+def _tiles(surface: Surface, camera: Camera, least: int = 1) -> list[tuple[tuple[int, int], Callable[[], Raster]]]:
+    """`least` or more over the part of the picture that the surface covers: each one's corner, and what draws it."""
     points = camera.project(surface.vertices)
     (left, right), (top, bottom) = (
         np.clip((along.min(), along.max() + 1), 0, side).astype(int)
         for along, side in zip(points.T, camera.size, strict=False)
     )
-    rows = max(_TILE // max(right - left, 1), 1)
-    for start in range(top, bottom if right > left else top, rows):
+    rows, opacity = max(min(_TILE // max(right - left, 1), -((top - bottom) // least)), 1), surface.assembly.opacity
+
+    def rasterise(start: int) -> Raster:
         raster = Raster((right - left, min(rows, bottom - start)))
-        shifted, opacity = points - np.array([left, start, 0], np.float32), surface.assembly.opacity
+        shifted = points - np.array([left, start, 0], np.float32)
         for name, own in surface.parts.items():
             if name in ("hair", "glasses") and opacity is not None:
                 raster.draw(shifted, surface.faces[own], surface.uv[own], opacity[..., None], 128)
             else:
                 raster.draw(shifted, surface.faces[own])
-        yield (left, start), raster
+        return raster
+
+    return [((left, start), partial(rasterise, start)) for start in range(top, bottom if right > left else top, rows)]
 
 
 def shadows_of(surface: Surface, camera: Camera) -> Shadows:

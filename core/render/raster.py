@@ -107,12 +107,16 @@ def _draw(
         if min(az, bz, cz) < NEAR or abs(area) < 1e-12:
             continue
         for y in range(top, bottom):
+            entered = False
             for x in range(left, right):
                 dx, dy = x + 0.5 - ax, y + 0.5 - ay
                 b = (dx * (cy - ay) - dy * (cx - ax)) / area
                 c = ((bx - ax) * dy - (by - ay) * dx) / area
                 if (b < -1e-7) | (c < -1e-7) | (b + c > 1 + 1e-7):
+                    if entered:
+                        break
                     continue
+                entered = True
                 z = 1 / ((1 - b - c) / az + b / bz + c / cz)
                 if z >= depth[y, x]:
                     continue
