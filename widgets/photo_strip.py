@@ -26,7 +26,9 @@ class PhotoStrip(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.list = QListWidget(viewMode=QListView.ViewMode.IconMode, movement=QListView.Movement.Static)
+        self.list = QListWidget()
+        self.list.setViewMode(QListView.ViewMode.IconMode)
+        self.list.setMovement(QListView.Movement.Static)
         self.list.setAccessibleName("The avatar's photos")
         self.list.setWrapping(False)
         self.list.setIconSize(QSize(_GRID[1] * _CELLS, _GRID[0] * _CELLS))
@@ -70,7 +72,9 @@ class PhotoStrip(QWidget):
         self.setVisible(len(observations) > 1)
 
     def _button(self, picture: str, purpose: str) -> QToolButton:
-        return with_tooltip(QToolButton(autoRaise=True, icon=icon(picture)), purpose)
+        button = QToolButton(autoRaise=True)
+        button.setIcon(icon(picture))
+        return with_tooltip(button, purpose)
 
     def _choose(self) -> None:
         self.make_main.setEnabled(self.number > 0)

@@ -16,6 +16,7 @@ from ..body import anatomy
 from ..body.model import load_body
 from ..outfit.layers import BODY, depth_under
 from ..outfit.parts import LABELS, Part
+from ..outfit.patterns import Pattern, load_pattern
 from ..outfit.tailoring import ease_of, tailor
 from ..render.sampling import sample
 from .drawn import Drawn, Gaps
@@ -151,8 +152,8 @@ class _Mesh:
 
 @cache
 def _mesh(name: str) -> _Mesh:
-    source = load_body() if name == BODY else Part(name, {}).pattern
-    points, faces = (source.mean_vertices if name == BODY else source.points), source.faces
+    source = load_body() if name == BODY else load_pattern(name)
+    points, faces = (source.points if isinstance(source, Pattern) else source.mean_vertices), source.faces
     sides = np.diff(points[faces], axis=1)
     thirds = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1).repeat(3) / 6
     pairs = np.sort(np.stack([faces, np.roll(faces, 1, axis=1)], axis=-1).reshape(-1, 2)).astype(np.int64)

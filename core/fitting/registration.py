@@ -45,9 +45,9 @@ class Registration:
         system = np.zeros((size + shared,) * 2)
         wanted = np.zeros(len(system))
         for number, (view, found) in enumerate(zip(views, gaps, strict=True)):
-            own = slice(number * _OWN, (number + 1) * _OWN)
+            block = slice(number * _OWN, (number + 1) * _OWN)
             rows = np.vstack([_edge_rows(view, found, tolerance), self._anchor_rows(number, view)])
-            system[own, own], wanted[own] = rows[:, :-1].T @ rows[:, :-1], rows[:, :-1].T @ rows[:, -1]
+            system[block, block], wanted[block] = rows[:, :-1].T @ rows[:, :-1], rows[:, :-1].T @ rows[:, -1]
         for overlap in overlaps:
             weights = np.sqrt(overlap.weights / (1 + (overlap.metres / tolerance) ** 2)) / _FLOW_ERROR
             rows = np.column_stack([overlap.slopes(views), overlap.metres]) * weights[:, None]

@@ -31,7 +31,7 @@ def add_detail(
     if size is None:
         sharpest = max(each.camera.focal / float(each.camera.project(figure.position)[2]) for figure, each in views)
         size = 2048 if sharpest > _SHARP else 1024
-    sights, corner = on_two_threads(lambda view: Sight(*view, size), views), round(BODY_SCALE * size)
+    sights, corner = on_two_threads(lambda view: Sight(view[0], view[1], size), views), round(BODY_SCALE * size)
     harmonise(sights)
     maps = Maps.blank(size)
 
