@@ -25,6 +25,7 @@ _CELLS = 160  # across that, for depths and labels
 _BEHIND = (0.016, 0.008)  # metres behind the nearest surface, between which a place comes into sight
 # The cosines between which a place comes to face the camera. An ear seen from the front is a sliver.
 _FACING, _EAR_FACING = (0.28, 0.55), (0.6, 0.8)
+_AT_OUTLINE = (0.012, 0.008)  # metres from the body's outline, within which even a beard or a lip may be background
 _PART_OF = {Garment.HAIR: "hair", Garment.HAT: "hat", Garment.GLASSES: "glasses"}
 
 
@@ -78,9 +79,10 @@ def look_at_head(sight: Sight, size: int, worn: set[str]) -> HeadSight:
         shade = np.median(np.log((sample(observation.photo, shown) + 4.0) / (adjusted + 4.0)), axis=0)
     apart = float(np.linalg.norm(np.subtract(*vertices[load_head().landmarks[BETWEEN_LIPS]])))
     bearded = zone.beard * smoothstep(0.003, 0.007, inside) * (sight.figure.shape[body.modifier("masculinity")] > 0.5)
-    return HeadSight(
-        colours, trust * coarse.share, doubt * (1 - np.maximum(zone.features, bearded)), facing, scale, apart, shade
-    )
+    from_outline = sample(cv2.distanceTransform((front < 2 * distance).view(np.uint8), cv2.DIST_L2, 3), pixels)
+    at_outline = smoothstep(*_AT_OUTLINE, from_outline * (_SIDE / _CELLS))
+    doubt = np.maximum(doubt * (1 - np.maximum(zone.features, bearded)), at_outline)
+    return HeadSight(colours, trust * coarse.share, doubt, facing, scale, apart, shade)
 
 
 def _chances(observation: Observation, frame: Crop) -> dict[Garment, Floats]:
