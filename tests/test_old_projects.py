@@ -122,3 +122,11 @@ def test_paint_and_brushwork_on_the_old_skirt_go_onto_the_new_one(avatar, skirte
         False,
     ]
     assert new.edits.brushwork.relief["skirt"].max() == pytest.approx(old.edits.brushwork.ease.max(), rel=0.3)
+
+
+def test_an_avatar_of_one_surface_takes_the_newer_brushes(skirted):
+    avatar = core.reset(core.load_project(skirted))
+    hem = avatar.estimate.surface.uv[avatar.estimate.surface.parts["skirt"]][-1].mean(axis=0)
+    green = core.heal(core.mirror(core.fill(avatar, "skirt", GREEN), [hem]), [hem])
+    assert core.pick_colour(green, hem) == pytest.approx(GREEN, abs=3)
+    assert abs(core.grab(avatar, hem, (3, 0, 3), 15).edits.brushwork.ease).max() > 0.005
