@@ -1,13 +1,13 @@
 """The generator, joined to the pipeline that fits its portraits."""
 
 from functools import partial, update_wrapper
-from pathlib import Path
 
 from ..avatar.document import Avatar
+from ..base.arrays import Bytes
 from ..synth import dataset
 
 
-def _avatar_of(portrait: Path) -> Avatar:
+def _avatar_of(portrait: Bytes) -> Avatar:
     from ..pipeline import make_avatar  # a set without portraits needs no networks
 
     return make_avatar(portrait, texture_size=1024)

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,15 +16,17 @@ from ..base.arrays import Bools, Bytes, Floats, smoothstep
 from ..base.errors import ManikinError, NobodyFoundError, UnreadableFileError
 from ..base.progress import Progress, Report
 from ..body.model import BUILD, load_body
-from ..formats.photo import photos_in
+from ..formats.photo import photos_in, read_photo
 from ..formats.versions import PORTRAIT_CACHE
 from ..outfit.texels import BODY_SCALE
+from ..render.sampling import shrink
 from .assets import is_portrait
 from .canvas import TEXTURE_SIZE, Canvas, places
 from .record import is_current, load_arrays, save_arrays
 
-MakeAvatar = Callable[[Path], Avatar]  # the pipeline, which lies above the generator
+MakeAvatar = Callable[[Bytes], Avatar]  # the pipeline, which lies above the generator
 _LEAST_SEEN = 0.3  # of the cheeks
+_LONGEST_SIDE = 1200  # pixels kept of a portrait
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +72,7 @@ def fit_portraits(assets: Path, kept_in: Path, make_avatar: MakeAvatar, report: 
         report(Progress("Fitting heads to the portraits", done / len(photos)))
         try:
             if not is_current(path := _cached(photo, kept_in), PORTRAIT_CACHE):
-                portrait = Portrait.of(make_avatar(photo))
+                portrait = _fitted(read_photo(photo), make_avatar)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 save_arrays(path, vars(portrait), PORTRAIT_CACHE)
             fitted += 1
@@ -82,6 +85,16 @@ def fit_portraits(assets: Path, kept_in: Path, make_avatar: MakeAvatar, report: 
 def fitted_portraits(assets: Path, kept_in: Path) -> dict[Path, Portrait]:
     paths = {photo: _cached(photo, kept_in) for photo in _photos(assets)}
     return {photo: Portrait(**load_arrays(p, kind=PORTRAIT_CACHE)) for photo, p in paths.items() if p.exists()}
+
+
+def _fitted(photo: Bytes, make_avatar: MakeAvatar) -> Portrait:
+    """With a margin first, since the body's fit can fail on a head that fills its picture."""
+    size = np.array(photo.shape[1::-1])
+    photo = shrink(photo, np.ceil(size * min(_LONGEST_SIDE / size.max(), 1)).astype(int))
+    margin = len(photo) // 2
+    with suppress(NobodyFoundError):
+        return Portrait.of(make_avatar(np.pad(photo, ((margin // 2, margin), (margin, margin), (0, 0)), "edge")))
+    return Portrait.of(make_avatar(photo))
 
 
 def _photos(assets: Path) -> list[Path]:
