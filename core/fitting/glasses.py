@@ -26,6 +26,7 @@ _SHAPES = [
 _LOWERED, _ASIDE = np.arange(-0.4, 1.7, 0.125), np.arange(-4, 5, 2)  # centimetres; and cells that the fit may be off
 _BEFORE_EYES = np.hypot((abs(_X) - 0.032) / 1.3, _Y - EYE_LEVEL + 0.004) < 0.011
 _CHEEKS = (abs(abs(_X) - 0.035) < 0.018) & (_Y < EYE_LEVEL - 0.032)
+_TOP = 0.7, 2.3  # centimetres above the eyes
 _BRIDGE = slice(26, 44), slice(65, 72)
 _LEAST_LABELLED = 0.0006  # square metres
 # As logs: how much darker than the cheeks a tinted lens is; and than their surroundings, a rim and the whole frame.
@@ -47,15 +48,16 @@ def fit_glasses(view: HeadView) -> Part | None:
         if cheek - lens > _TINT:
             near = cv2.dilate(labelled.view(np.uint8), np.ones((15, 15), np.uint8)) > 0
             dark = cv2.blur((labelled | (near & skin & (grey < (lens + cheek) / 2))).astype(np.float32), (5, 5))
-            cut = _best((_along(dark, 0.92) - _along(dark, 1.3)).mean(axis=(-1, -2)))[0] if ahead > 0.5 else {}
+            cut = _best((_along(dark, 0.92) - _along(dark, 1.3)).mean(axis=(-1, -2))) if ahead > 0.5 else {}
             return Part.usual("glasses", **({"lens_width": 5.6, "lens_height": 4.5} | cut), tinted=1, rim=0.45)
     if ahead < 0.6:
         return Part.usual("glasses") if found else None
     lines = cv2.morphologyEx(cv2.GaussianBlur(grey, (0, 0), 0.7), cv2.MORPH_BLACKHAT, np.ones((7, 7), np.uint8))
     lines = np.minimum(lines, 0.5) * (labels != Garment.HAIR)
-    # Only the lower half counts, where no brow can pass for a rim, and its faintest stretch decides.
-    lower = np.sort(_along(lines + np.float32(0.04) * labelled, 1)[..., 13:], axis=-1)
-    cut, rim = _best(lower[..., 1:5].mean(axis=-1).prod(axis=-1) ** 0.5)
+    # The faintest stretch of the lower half counts most, since no brow can pass for a rim there.
+    rings = _along(lines + np.float32(0.04) * labelled, 1)
+    faintest = np.sort(rings[..., 13:], axis=-1)[..., 1:5].mean(axis=-1).prod(axis=-1) ** 0.5
+    cut, rim = _best((faintest + 0.02) * rings.mean(axis=(-1, -2)) ** 2), float(faintest.max())
     if not found and (rim < _LEAST_RIM or rim * lines[_BRIDGE].min(axis=1).max() < _LEAST_FRAME**2):
         return None
     return Part.usual(
@@ -86,6 +88,9 @@ def _rim_cells(scale: float) -> Ints:
     return (rows * _X.shape[1] + columns).astype(np.int32)
 
 
-def _best(worth: Floats) -> tuple[dict[str, float], float]:
+def _best(worth: Floats) -> dict[str, float]:
+    """Of the frames whose upper rim passes between the eye and the brow."""
+    tops = np.array([shape["lens_height"] for shape in _SHAPES])[:, None] / 2 - _LOWERED
+    worth = np.where(((tops > _TOP[0]) & (tops < _TOP[1]))[..., None], worth, -np.inf)
     shape, lowered, _ = np.unravel_index(worth.argmax(), worth.shape)
-    return _SHAPES[shape] | {"lowered": round(float(_LOWERED[lowered]), 1)}, float(worth.max())
+    return _SHAPES[shape] | {"lowered": round(float(_LOWERED[lowered]), 1)}

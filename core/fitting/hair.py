@@ -20,7 +20,8 @@ from .head_view import GRAZING, PIXEL, HeadView
 from .outline import spread
 
 _ARCS, _TWINS = ARCS.repeat(COLUMNS), np.add.outer(np.arange(len(ARCS)) * COLUMNS, TWIN).ravel()  # over the shell
-_SHAVED = 0.35  # the share of the hair that is labelled as skin, from which it is stubble
+_SHAVED = 0.35, 0.65  # the share of hair labelled as skin from which it is stubble; and under a quiff
+_GRAINY = 0.52  # the coherence under which flat hair is stubble
 _BUN_WIDTH, _LEAST_BUN = 15, 0.027  # a bump on the outline: at most this many 5 degree steps wide, and metres high
 _RELIEF = -0.06, 0.05  # metres
 _MOST_RIM = 220  # vertices
@@ -48,12 +49,14 @@ def fit_hair(views: Sequence[HeadView], hat: Part | None) -> Part:
     full = (metres / np.maximum(fullness(flat, inside)[rim], 0.6))[on_head]
     volume = 100 * float(np.average(full, weights=arcs[on_head].clip(max=0.1)))
     at_sides = 100 * float(np.median(metres[beside])) if (beside := on_head & (arcs > 0.07)).any() else 0
-    curl = _curl(_coherence(views[0]), long, 1 if hat else at_sides) * (not bun)
+    coherence, quiff = _coherence(views[0]), metres[arcs < 0.04].max(initial=0) > 0.022
+    cropped = scalp_shows > _SHAVED[int(quiff)] or (volume < _LEAST_LOOSE and coherence < _GRAINY)
+    curl = _curl(coherence, long, 1 if hat else at_sides) * (not bun)
     if hat:  # what little shows says nothing of the rest
         volume = min(max(volume, _LEAST_LOOSE), 3 if long else 1.2)
     elif hair.cut["hairline"] < 4 or long or bun:  # not cropped, even if the skull alone fills the outline
         volume = max(volume, _LEAST_LOOSE)
-    elif scalp_shows > _SHAVED and metres[arcs < 0.04].max(initial=0) < 0.022:
+    elif cropped:
         volume, curl = 0, 2.6
     elif curl < 2:  # combed flat
         volume = max(volume, STUBBLE + 0.1)

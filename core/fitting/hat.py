@@ -19,6 +19,7 @@ _FACES = (_CORNERS // 16 * 16 + (_CORNERS + np.array([0, 0, 1, 0, 1, 1])) % 16 +
 _STARTS = {"plain": {"peak": 0.0}, "peak": {"droop": 1.5}, "brim": {"peak": 0.0, "brim": 6.0}}
 _STEPS = {"band": 1.5, "nape": 2.0, "crown": 2.0, "droop": 1.5, "brim": 2.0}  # centimetres, at first
 _SAME_COLOUR = 42, 22  # levels of 255 from the hat's colour, between which hair is taken for hat
+_CLEAR_OF_EYES = 1.2  # centimetres of band
 _DARK = 70  # levels of 255
 _SHADED = 0.0, 0.55  # as a log
 _RELIEF = -0.006, 0.05  # metres
@@ -70,6 +71,7 @@ def fit_hat(view: HeadView) -> Part:
     favour = {"plain": 0, "peak": float(np.interp(shade, _SHADED, (-0.06, 0.12))), "brim": -0.08}
     name = max(found, key=lambda name: found[name][0] + favour[name] * abs(found[name][0]))
     cut = {key: round(value, 1) for key, value in improved(*found[name], 0.5)[1].items()}
+    cut["band"] = max(cut["band"], _CLEAR_OF_EYES)
     return Part("hat", cut, _relief(view, cut))
 
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..avatar.figure import Figure
+from ..avatar.landmarks import Landmarks
 from ..avatar.observation import Observation
 from ..avatar.surface import surface_of
 from ..base.arrays import Bools, Bytes, Floats, unit
@@ -20,6 +21,7 @@ from ..render.sampling import sample
 
 PIXEL = 0.003  # metres
 UNKNOWN = len(Garment)  # the label beyond the photo, and behind an arm or a thing
+_ON_A_HEAD = np.isin(range(UNKNOWN + 1), (Garment.SKIN, Garment.HAIR, Garment.HAT, Garment.GLASSES))
 _SIDE = 288  # pixels
 _MARCH = np.arange(-0.024, 0.17, PIXEL, dtype=np.float32)  # metres outwards from a rim
 _LATEST_START = 0.018  # metres beyond a rim, by which what covers it must have begun
@@ -51,8 +53,21 @@ class HeadView:
         labels = Crop(dense.crop.to_tokens(crop.corner) * GARMENT_CELLS, crop.token * cells, (1, 1)).cut_labels(
             labels, _SIDE
         )
+        if face := self.observation.keypoints.close_ups.get("face"):
+            finer = self._labels_of(face)
+            taken = _ON_A_HEAD[labels] & _ON_A_HEAD[finer] & (labels < Garment.HAT)
+            labels[taken] = finer[taken]
         labels[~crop.on_photo(self.observation.photo, _SIDE)] = UNKNOWN
         return np.pad(labels[1:-1, 1:-1], 1, constant_values=UNKNOWN)
+
+    def _labels_of(self, face: Landmarks) -> Bytes:
+        """The close-up's, which has a finer hairline and thinner rims. Near its own edge it is unsure."""
+        size = len(face.labels)
+        corners = self._crop.to_photo(np.array([(0.5, 0.5), (1.5, 0.5), (0.5, 1.5)]) / _SIDE)
+        first, right, below = face.close_up.to_shares(corners) * size - 0.5
+        sure = np.pad(face.labels[size // 8 : -(size // 8), size // 8 : -(size // 8)], size // 8)
+        matrix, flags = np.column_stack([right - first, below - first, first]), cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(sure, matrix, (_SIDE, _SIDE), flags=flags)
 
     @cached_property
     def depth(self) -> Floats:

@@ -72,7 +72,7 @@ def _is_the_hats(part: Part, colour: Floats, sights: Sequence[Sight]) -> bool:
     hats = [each for each in sights[0].figure.parts if each.name == "hat"]
     if part.name != "hair" or part.cut["back"] > 24 or not hats:
         return False
-    return bool(abs(colour - _colour_of(Garment.HAT, sights)).mean() < 0.6 * _STRAY[1] and colour.max() > 70)
+    return bool(abs(colour - _colour_of(Garment.HAT, sights)).mean() < _STRAY[1] and colour.max() > 70)
 
 
 def _median(colours: Floats | Bytes) -> Floats:
