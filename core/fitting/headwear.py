@@ -3,16 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ..avatar.figure import Figure
 from ..avatar.observation import Observation
 from ..body.anatomy import Garment
+from ..outfit.head.grid import ARCS, COLUMNS
 from ..outfit.parts import ON_HEAD
+from ..outfit.patterns import load_pattern
+from ..render.sampling import sample
 from .glasses import fit_glasses
 from .hair import fit_hair
 from .hat import fit_hat, wears_hat
 from .head_view import UNKNOWN, HeadView
 
 _LEAST_HAIR = 0.06  # of the pixels round the skull that show the person
+_STUBBLE = 0.6  # of the face's brightness, under which a scalp is not bare
 _MOST_OTHERS = 6  # views
 _ENOUGH_PIXELS = 400  # with fewer the head is hidden, and is not guessed to be bald
 
@@ -25,6 +31,15 @@ def fit_headwear(figure: Figure, observation: Observation, others: Sequence[tupl
     shown = ((labels > 0) & (labels < UNKNOWN)).sum()
     hat = fit_hat(view) if wears_hat(view) else None
     hairy = hat or shown < _ENOUGH_PIXELS or (labels == Garment.HAIR).sum() > _LEAST_HAIR * shown
-    found = (fit_hair([view, *more], hat) if hairy else None, hat, fit_glasses(view))
+    found = (fit_hair([view, *more], hat) if hairy or _dark_scalp(view) else None, hat, fit_glasses(view))
     clothes = tuple(part for part in figure.parts if part.name not in ON_HEAD)
     return replace(figure, parts=clothes + tuple(part for part in found if part))
+
+
+def _dark_scalp(view: HeadView) -> bool:
+    """Stubble may be labelled as skin throughout. A bare crown catches the light, and is no darker than the face."""
+    pattern, crown = load_pattern("hair"), slice(COLUMNS * int(np.searchsorted(ARCS, 0.075)))
+    vertices, outward = (each[crown] for each in view.posed(pattern, pattern.points))
+    pixels = view.camera.project(vertices[view.facing(vertices, outward) > 0.25])[:, :2]
+    face = view.colour_of(view.around & (view.labels == Garment.SKIN))
+    return len(pixels) > 10 and bool(np.median(sample(view.picture, pixels).mean(axis=1)) < _STUBBLE * face.mean())
