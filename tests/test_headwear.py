@@ -115,7 +115,8 @@ def test_a_style_keeps_the_colour_and_covers_the_skull(avatar, style):
     assert colour_of(changed, "hair") == pytest.approx((180, 120, 60), abs=8)
     surface = core.surface_of(changed.figure, "rest")
     skull = surface.vertices[np.flatnonzero(load_body().mean_vertices[:, 1] > 1.62)]
-    assert (owners(surface, Orbit.framing(skull, 1, 180, 30).camera((90, 90)))[20:60, 25:65] == "hair").all()
+    shown = owners(surface, Orbit.framing(skull, 1, 180, 30).camera((90, 90)))[:60]
+    assert (shown == "hair").sum() > 1500 and not (shown[:50] == "body").any()
 
 
 def test_the_styles_are_combed_in_different_ways_and_an_unknown_one_is_refused(avatar):

@@ -118,7 +118,7 @@ def _bun(view: HeadView, rim: Floats, metres: Floats, on_head: Bools) -> tuple[d
     ):
         return {}, metres
     # Its middle is 0.55 of its radius off the hair, and it is 0.85 as tall as it is wide.
-    size = 200 * (float(bump.max()) + 0.105 - float(places[knot] @ towards)) / 1.4
+    size = 200 * (float(bump.max() + 0.5 * smooth[peak]) + 0.105 - float(places[knot] @ towards)) / 1.4
     without = np.minimum(metres, np.interp(angles, turns, smooth, period=2 * np.pi) + 0.003)
     return {"bun": max(size, 7), "knot": 100 * float(knots[knot])}, np.where(on_head, without, metres)
 

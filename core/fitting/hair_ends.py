@@ -112,7 +112,7 @@ def _more_like_hair(view: HeadView, pixels: Floats) -> Floats:
     """From -1 for the face's colour to 1 for the hair's."""
     skin, hair = (view.colour_of(view.around & (view.labels == each)) for each in (Garment.SKIN, Garment.HAIR))
     along = (sample(view.picture, pixels) - skin) @ (hair - skin) / max(float((hair - skin) @ (hair - skin)), 900)
-    return 2 * smoothstep(0.25, 0.7, along) - 1
+    return 2 * smoothstep(0.1, 0.5, along) - 1
 
 
 @compiled

@@ -40,6 +40,8 @@ def _dark_scalp(view: HeadView) -> bool:
     """Stubble may be labelled as skin throughout. A bare crown catches the light, and is no darker than the face."""
     pattern, crown = load_pattern("hair"), slice(COLUMNS * int(np.searchsorted(ARCS, 0.075)))
     vertices, outward = (each[crown] for each in view.posed(pattern, pattern.points))
-    pixels = view.camera.project(vertices[view.facing(vertices, outward) > 0.25])[:, :2]
+    pixels = view.camera.project(vertices[view.facing(vertices, outward) > 0.15])[:, :2]
     face = view.colour_of(view.around & (view.labels == Garment.SKIN))
-    return len(pixels) > 10 and bool(np.median(sample(view.picture, pixels).mean(axis=1)) < _STUBBLE * face.mean())
+    return len(pixels) > 10 and bool(
+        np.quantile(sample(view.picture, pixels).mean(axis=1), 0.25) < _STUBBLE * face.mean()
+    )

@@ -123,7 +123,8 @@ def hair_points(cut: Cut, inside: Floats, relief: Floats) -> Floats:
     shell = pattern.points[SHELL] + outward * height[:, None]
     # Full hair is round: below the ears it stands off downwards too.
     shell[:, 1] -= (height - 0.015).clip(0) * 0.55 * smoothstep(0.14, 0.25, arcs) * (1 - 0.5 * hanging)
-    back = (each.reshape(*GRID, 3)[:, COLUMNS // 2] for each in (shell, pattern.points[SHELL], outward))
+    pulled = shell - outward * (0.004 + 0.006 * cut["volume"])  # a knot sinks into full hair
+    back = (each.reshape(*GRID, 3)[:, COLUMNS // 2] for each in (pulled, pattern.points[SHELL], outward))
     tied = tied_points(cut, *back)
     return np.vstack([shell, tied + pattern.outward[SHELL.stop :] * relief[SHELL.stop :, None]])
 
