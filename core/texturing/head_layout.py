@@ -109,6 +109,7 @@ class Zones:
     lips: Floats
     inner_lips: Floats  # beside the teeth
     mouth: Floats  # the lips, and a little round them and their corners
+    creases: Floats  # that a smile makes, from the nose to the chin
     rim: Floats  # the sides of the head
     beard: Floats
     ears: Floats
@@ -143,6 +144,9 @@ def zones() -> Zones:
         * (side < 0.027)
         * smoothstep(0.0055, 0.004, abs(y + 0.001 - landmarks.height_of(landmarks.LIP_LINE, side))),
         "mouth": front * smoothstep(1.3, 0.95, np.hypot(side / 0.029, (y - 1.526) / 0.0105)),
+        "creases": front
+        * smoothstep(1.2, 0.85, np.hypot(side / 0.047, (y - 1.528) / 0.03))
+        * smoothstep(1.549, 1.544, y - 30 * (side - 0.016).clip(min=0) ** 2),
         "rim": smoothstep(0.125, 0.11, z),
         "beard": smoothstep(1.555, 1.545, y - 4 * side**2) * smoothstep(0.075, 0.095, z) * smoothstep(1.465, 1.48, y),
         "ears": ears,

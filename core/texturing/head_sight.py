@@ -9,7 +9,7 @@ from ..avatar.observation import Observation
 from ..base.arrays import Bytes, Floats, smoothstep, unit
 from ..body import skeleton
 from ..body.anatomy import Garment
-from ..body.head import load_head
+from ..body.head import expression_of, load_head
 from ..body.landmarks import BETWEEN_LIPS
 from ..body.model import load_body
 from ..render.crop import GARMENT_CELLS, Crop
@@ -39,6 +39,7 @@ class HeadSight:
     facing: Floats
     pixels_per_metre: float
     lips_apart: float  # metres
+    smile: float
     shade: Floats  # (3,) the log of the light and exposure that were taken out of the body's picture there
 
 
@@ -78,11 +79,12 @@ def look_at_head(sight: Sight, size: int, worn: set[str]) -> HeadSight:
         adjusted = sample(sight.picture, observation.dense_pose.crop.to_tokens(shown) * (EDGE_CELLS * sight.zoom))
         shade = np.median(np.log((sample(observation.photo, shown) + 4.0) / (adjusted + 4.0)), axis=0)
     apart = float(np.linalg.norm(np.subtract(*vertices[load_head().landmarks[BETWEEN_LIPS]])))
+    smile = float(sight.figure.expression @ expression_of({"mouthSmile": 0.5}))
     bearded = zone.beard * smoothstep(0.003, 0.007, inside) * (sight.figure.shape[body.modifier("masculinity")] > 0.5)
     from_outline = sample(cv2.distanceTransform((front < 2 * distance).view(np.uint8), cv2.DIST_L2, 3), pixels)
     at_outline = smoothstep(*_AT_OUTLINE, from_outline * (_SIDE / _CELLS))
     doubt = np.maximum(doubt * (1 - np.maximum(zone.features, bearded)), at_outline)
-    return HeadSight(colours, trust * coarse.share, doubt, facing, scale, apart, shade)
+    return HeadSight(colours, trust * coarse.share, doubt, facing, scale, apart, smile, shade)
 
 
 def _chances(observation: Observation, frame: Crop) -> dict[Garment, Floats]:

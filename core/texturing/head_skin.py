@@ -29,6 +29,8 @@ _SMOOTHNESS, _FADING = 0.5, 0.12  # of the broad colour, against a knot that is 
 # The shares taken out of one side's light over the other's, of the jaw's shadow, and of the light on the face's sides.
 _EVENED, _NECK_EVENED, _RIM_EVENED = 0.6, 0.5, 0.8
 _PARTED = (0.005, 0.008)  # metres between the lips
+_BROAD_SMILE, _CREASES_FADED = (0.15, 0.45), 0.75  # weights of mouthSmile; the share of its creases that is taken out
+_PALEST_LIPS = 0.12  # the log of their green over the baked lips'; paler ones are teeth
 _BRIGHTEST = 245  # a level, with _BLACK
 _MOST_SHADE = 0.5  # as a log
 
@@ -58,10 +60,14 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> Hea
         redness = logs[..., 0] - logs[..., 1]
         lips &= redness >= np.quantile(redness[lips], 0.35)  # the rest may be teeth
         own = np.median((logs - shade - fill)[lips], axis=0) - baked
+        own -= max(own[1] - _PALEST_LIPS, 0) * np.array([0.5, 1, 1])
         fill += cv2.GaussianBlur(zones().lips, (0, 0), 0.8)[..., None] * own.astype(np.float32)
         # Lips that are stretched in a laugh would close to a smear, so they are drawn in their own colour.
-        parted = float(smoothstep(*_PARTED, min(each.lips_apart for each in seen if (each.trust * lips).any())))
+        apart, smile = min((each.lips_apart, each.smile) for each in seen if (each.trust * lips).any())
+        laugh = float(smoothstep(*_BROAD_SMILE, smile))
+        parted = float(smoothstep(*_PARTED, apart * (1 + laugh)))
         trust = trust * (1 - _teeth(logs, lips)) * (1 - parted * zones().mouth)
+        trust = trust * (1 - _CREASES_FADED * laugh * parted * zones().creases)
     base = cv2.multiply(detail, cv2.resize(np.exp(fill) - _BLACK, shape), scale=1 / 128, dtype=cv2.CV_8U)
     trust = less_far_cheek(trust, facing)
     for layer, share in ((mirrored(colours), mirrored(trust) * (1 - zones().neck)), (colours, trust)):
