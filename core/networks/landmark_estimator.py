@@ -23,7 +23,7 @@ from .weights import for_inference, weights_file
 _LEAST_SCALE = {"face": 70, "hand": 300}
 # Metres: the median error that the network must expect, and how far it may stray from the keypoints. A neighbour's
 # face or hand may fill the close-up.
-_MOST_ERROR = {"face": 0.008, "hand": 0.008}
+_MOST_ERROR = {"face": 0.008, "hand": 0.012}
 _MOST_APART = 0.06
 _FACING_AWAY = -0.35  # the cosine between the face's front and the camera
 _BARE_HAND = 0.002  # square metres of it that must show
