@@ -19,7 +19,7 @@ from .landmarks import bounded_step, landmark_rows, turning
 _STEPS = 8
 _TRUST = (1.0, 1.0)
 _ARM_TURNS = np.repeat((0.05, 0.07, 0.5), 3)  # radians from the body's fit
-_FOREARM_ROLL = 0.5  # the share of the wrist's roll that the forearm takes
+_FOREARM_ROLL = {"lowerarm01": 0.35, "lowerarm02": 0.4}  # the shares of the wrist's roll that they take
 _SIZE = 0.08  # the share by which the hand in the photo may be larger or smaller than the figure's
 _LARGEST_MISS = 0.012  # metres, on average, between a hand and the landmarks that it can be said to fit
 
@@ -80,10 +80,12 @@ def _fitted(figure: Figure, camera: Camera, found: Landmarks, side: str) -> tupl
 
 def _roll_shared(pose: Floats, joints: Floats, side: str) -> Floats:
     """A wrist does not roll, and would be wrung thin: the forearm does. The hand stays as it is."""
-    forearm, wrist = (load_body().bone(f"{name}.{side}") for name in ("lowerarm02", "wrist"))
-    along = joints[wrist] - joints[forearm]
-    roll = skeleton.matrices(_FOREARM_ROLL * along * (pose[wrist] @ along) / (along @ along))
-    pose = pose.copy()
-    pose[forearm] = skeleton.rotation_vectors(skeleton.matrices(pose[forearm]) @ roll)
-    pose[wrist] = skeleton.rotation_vectors(roll.T @ skeleton.matrices(pose[wrist]))
+    wrist, pose = load_body().bone(f"wrist.{side}"), pose.copy()
+    whole = pose[wrist].copy()
+    for name, share in _FOREARM_ROLL.items():
+        bone = load_body().bone(f"{name}.{side}")
+        along = joints[wrist] - joints[bone]
+        roll = skeleton.matrices(share * along * (whole @ along) / (along @ along))
+        pose[bone] = skeleton.rotation_vectors(skeleton.matrices(pose[bone]) @ roll)
+        pose[wrist] = skeleton.rotation_vectors(roll.T @ skeleton.matrices(pose[wrist]))
     return pose
