@@ -22,16 +22,16 @@ _MARCH = np.arange(-0.06, 0.2, _STEP)  # outwards from the body's own outline
 _RUN = 5  # steps within an edge that must be of the slice's own limb, and beyond it of nothing
 _ACROSS = 0.6  # the least sine between a slice's axis and the line of sight
 _HIDDEN = 7  # beside the limbs' numbers
-_SKIN_GAP = 0.0  # metres by which the mask is wider than bare skin
 _EDGE_ERROR, _ERROR_OF_EASE, _TOUCHING_ERROR = 0.008, 0.5, 0.02  # metres, a share of the ease, and metres
 _HIDING_ERROR = 0.05  # metres; an arm that touches the trunk may also hide some of it
 _OUTLIER = 2.0  # deviations
 _LEAST_OUTER = 0.003  # metres of ease in a jacket
+_OPEN_ERROR = 0.015  # metres; a coat may hang far from the body, though never inside it
 _SKIRT_LEVEL = 0.8  # metres up the mean body, below which a skirt or a coat says only that the legs are within it
-_DOUBT, _UNEVENNESS, _EVEN_OVER = 1.0, 0.3, 0.12  # of log ease: times the network's spread; within a zone; metres
+_DOUBT, _UNEVENNESS, _EVEN_OVER = 0.7, 0.3, 0.12  # of log ease: times the network's spread; within a zone; metres
 _MODES = 10
 # The ease at the outline, in units of the network's: by height up the trunk, where cloth spans the waist, and on limbs.
-_OVER_TRUNK, _OVER_LIMBS = ((0.87, 1.05, 1.17, 1.28), (0.95, 1.6, 1.6, 1.15)), 1.2
+_OVER_TRUNK, _OVER_LIMBS = ((0.87, 1.05, 1.17, 1.28), (0.7, 1.4, 1.4, 1.1)), 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,14 +132,15 @@ class EasePrior:
         """The metres (n,) by which the dressed body is outside the outline, their weights, and their derivatives."""
         modes, clothed = self.modes[rim.section], rim.label != Garment.SKIN
         ease = np.exp((self.mean[rim.section] + modes @ looseness).clip(max=-1.5)) * clothed
-        least = _SKIN_GAP + _LEAST_OUTER * (rim.label == Garment.OUTER)
+        outer = rim.label == Garment.OUTER
         hanging = np.isin(rim.label, (Garment.SKIRT, Garment.OUTER)) & (sections().level[rim.section] < _SKIRT_LEVEL)
         hanging &= sections().limb[rim.section] <= 3
         ease *= ~hanging * np.where(rim.touching, 0.6, 1)
-        errors = least + ease - rim.gap
+        errors = _LEAST_OUTER * outer + ease - rim.gap
         spread = (
             _EDGE_ERROR + _ERROR_OF_EASE * ease + rim.touching * np.where(errors > 0, _HIDING_ERROR, _TOUCHING_ERROR)
         )
+        spread += _OPEN_ERROR * (outer & (errors < 0))
         weights = 1 / np.hypot(spread, errors / _OUTLIER) * ~(hanging & (errors < 0))
         return errors, weights, ease[:, None] * modes
 

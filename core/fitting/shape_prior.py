@@ -15,7 +15,6 @@ from ..body.model import BUILD, load_body
 from .articulation import LinearBody
 
 _BMI, _THINNEST, _WEAKEST, _LEAST_ROOM = (16.0, 60.0), 14.5, -0.3, 0.2
-_DOUBT = 1.3  # the network's spread is from generated people; on real ones it errs by this much more
 _BUILD_SPREAD = {"masculinity": 0.08, "age": 0.05}
 _MODIFIER_SPREAD = {"length": 0.25, "size": 0.3, "face": 0.3, "shoulder": 0.25, "belly": 0.1, "buttocks": 0.15}
 _ENDS = {
@@ -43,7 +42,7 @@ class ShapePrior:
     @classmethod
     def of(cls, found: Sequence[Keypoints], known: Known) -> "ShapePrior":
         body, traits = load_body(), pooled_traits(found)
-        (log_bulk, bulk_spread), (brawn, brawn_spread) = traits[[BULK, BRAWN]] * (1, _DOUBT)
+        (log_bulk, bulk_spread), (brawn, brawn_spread) = traits[[BULK, BRAWN]]
         shape, brawn = body.average_shape, max(brawn, 0)
         shape[:2] = np.mean([each.build[:2] for each in found], axis=0)
         height = known.height / 100 if known.height else physique.usual_height(shape[0])

@@ -8,11 +8,17 @@ from torch import Tensor, nn
 from ..avatar.traits import UNKNOWN_TRAITS
 from ..body.anatomy import KEYPOINTS
 from ..body.model import BUILD
-from .backbone import Block
-from .encoder import Encoder
+from .backbone import FEATURES, Block
+from .encoder import FEATURE_LIMIT, Encoder
 from .layers import cell_centres, sinusoids
 
-_WIDTH, _POOLS = 192, 6
+_WIDTH = 192
+# Lines between keypoints, and the tokens that a pool reaches from them: head, trunk, thighs, shins and arms.
+_PLACES = (
+    *((((0, 29), (3, 4)), 0.8), (((5, 11), (6, 12), (5, 12), (6, 11)), 1.0), (((11, 13), (12, 14), (11, 12)), 1.0)),
+    *((((13, 15), (14, 16)), 0.8), (((5, 7), (6, 8), (7, 9), (8, 10)), 0.7)),
+)
+_PROBE_SCALE = 0.02  # so that the probe learns at the other layers' rate
 # The two keypoints that say most about each of POSED_BONES, then about the direction of gravity.
 BONE_KEYPOINTS = torch.tensor(
     [
@@ -37,25 +43,31 @@ class KeypointOutput(NamedTuple):
 
 
 class TraitHead(nn.Module):
-    """Pools the picture's tokens, and reads the traits from those and the lifted pose. Untrained, it knows nothing."""
+    """A linear probe on the backbone's features, pooled round places on the body. Untrained, it knows nothing."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.attention = nn.Linear(_WIDTH, _POOLS)
-        self.values = nn.Linear(_WIDTH, _POOLS * 32)
-        self.hidden = nn.Linear(_POOLS * 32 + _WIDTH, 128)
-        self.head = nn.Linear(128, UNKNOWN_TRAITS.size)
+        self.head = nn.Linear(len(_PLACES) * FEATURES, len(UNKNOWN_TRAITS))
+        self.narrowing = nn.Parameter(torch.zeros(len(UNKNOWN_TRAITS)))  # the logarithm of the spread that is left
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
         self.register_load_state_dict_pre_hook(_untrained_if_absent)  # type: ignore[no-untyped-call]
 
-    def forward(self, tokens: Tensor, pose: Tensor) -> Tensor:
-        values = nn.functional.gelu(self.values(tokens)).unflatten(2, (_POOLS, -1))
-        pooled = (self.attention(tokens).softmax(dim=1)[..., None] * values).sum(dim=1).flatten(1)
-        hidden = nn.functional.gelu(self.hidden(torch.cat([pooled, pose], dim=1)))
-        shift, narrowing = self.head(hidden).float().chunk(2, dim=1)
+    def forward(self, features: Tensor, points: Tensor) -> Tensor:
+        shift = self.head(pooled_features(features, points)).float()
         mean, spread = shift.new_tensor(UNKNOWN_TRAITS.T)
-        return torch.stack([mean + spread * shift, spread * narrowing.exp()], dim=-1)
+        return torch.stack([mean + spread * shift, (spread * self.narrowing.exp()).expand_as(shift)], dim=-1)
+
+
+def pooled_features(features: Tensor, points: Tensor) -> Tensor:
+    """(batch, places * FEATURES), for keypoints (batch, K, 2) in tokens."""
+    centres, pools = cell_centres(features.shape[1:3], points).flatten(0, 1), []
+    for lines, reach in _PLACES:
+        first, second = points[:, torch.tensor(lines)].unbind(2)
+        along = torch.cat([first.lerp(second, share) for share in (0.2, 0.5, 0.8)], dim=1)
+        pools.append((-torch.cdist(along, centres[None]).amin(dim=1).square() / (2 * reach**2)).softmax(dim=1))
+    tokens = features.flatten(1, 2).clamp(-FEATURE_LIMIT, FEATURE_LIMIT)
+    return _PROBE_SCALE * (torch.stack(pools, dim=1).to(tokens.dtype) @ tokens).flatten(1)
 
 
 def _untrained_if_absent(head: nn.Module, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
@@ -98,5 +110,5 @@ class KeypointNetwork(nn.Module):
         in_frame, depth = self.keypoint_head(joints).float().unbind(-1)
         axes = torch.einsum("bjw,jwa->bja", bones, self.axes_head).float().unflatten(2, (3, 3)) / 3
         build = self.build_head(bones[:, [0, 3, 5]].mean(dim=1)).float().sigmoid()
-        traits = self.traits(tokens, lifted.mean(dim=1))
+        traits = self.traits(features, points)
         return KeypointOutput(heat, votes, points, sharpness, 2 * in_frame, depth / 5, axes, build, traits)

@@ -54,6 +54,11 @@ def cached_features(entries: list[Entry], rng: np.random.Generator) -> Arrays:
     return {"features": features, "feature_shift": shift, "feature_scale": scale}
 
 
+def plain_features(entry: Entry) -> Tensor:
+    """One picture's, from the cache."""
+    return torch.from_numpy(np.load(cache_path(entry, _SUFFIX))) * _STEP
+
+
 def restyled(batch: Batch) -> Tensor:
     """The features of a batch that holds `cached_features`, as a network takes them."""
     precision = fast_precision(batch["features"].device)
