@@ -28,6 +28,7 @@ _EASE_PRIOR = 10  # how many points of an outline it takes to move an ease half 
 _HEIGHT, _SLOPE, _CURVATURE = 60.0, 0.6, 2e-4
 _NORMALS = 1.5  # likewise, of the slope that a view which faces it sees
 _NO_SWING, _SWING_REACH = 0.006, (0.04, 0.08)  # metres: of a gap that is only noise; along the grain, and across it
+_HEM = 0.02  # metres from an edge, within which an outline tells of its length and not of relief
 _STEEPEST = 0.7
 _CLOTH, _SHOES, _SKIN = (-0.02, 0.07), (-0.012, 0.02), (-0.015, 0.02)  # metres: under the body, and of relief
 
@@ -96,7 +97,9 @@ def _wanted(name: str, gaps: Evidence) -> _Wanted:
     for view, found in gaps:
         layer, source = (each[found.vertices] for each in view.sources)
         leverage = (view.outward[found.vertices] * found.directions).sum(axis=1)
-        own = (layer == list(view.layers).index(name)) & (leverage > 0.5)  # a hem's own edge says nothing of relief
+        own = (layer == list(view.layers).index(name)) & (leverage > 0.5)
+        for part in (each for each in view.figure.parts if each.name == name):
+            own[own] = part.inside()[source[own]] > _HEM
         columns.append([each[own] for each in (source, leverage, found.metres, found.weights)])
     return _Wanted(*map(np.concatenate, zip(*columns, strict=True)))
 

@@ -22,11 +22,12 @@ from .stereo import Overlap
 _OWN = 3 + 3 * len(anatomy.POSED_BONES)  # unknowns of a view: its position, the root's turn, and each other bone's
 _EDGE_ERROR = 0.024  # metres; wide, because neighbouring points of an outline err together
 _FLOW_ERROR = 0.02  # likewise, of detail that two views show
-_ANCHOR_ERROR, _DEPTH_ERROR = 1.0, 0.25  # times a keypoint's own error; metres
+_DEPTH_ERROR = 0.25  # metres, of a keypoint as the body's fit left it
 _PLACED = 12  # the weight of a keypoint that the user placed, against one that the network did
 _TURN_ERROR = 0.25  # radians, of each bone as the body's fit left it
 _STILLEST = 0.01  # radians by which a bone that is held still may yet move
 _FIRST_DOUBT = 0.1  # of the differences between the views' first poses, the share that is taken for real movement
+_SWINGING = 0.85  # of its weight, that the outline of a skirt loses
 _REWEIGHTINGS = 3
 
 
@@ -77,7 +78,7 @@ class Registration:
         used = np.flatnonzero(body.keypoint_weights.any(axis=0))
         shares, rays = body.keypoint_weights[:, used] @ view.shares(used), view.rays(points)
         right = unit(np.cross(rays, view.camera.rotation[1]))
-        metres = _ANCHOR_ERROR * found.error * view.camera.project(points)[:, 2] / view.observation.camera.focal
+        metres = found.error * view.camera.project(points)[:, 2] / view.observation.camera.focal
         sure = np.where(found.corrected, _PLACED, np.maximum(found.confidence, 0.1)) / metres
         missed, rows = self._anchors[number] - points, []
         for directions, weights in ((right, sure), (np.cross(right, rays), sure), (rays, 0 * sure + 1 / _DEPTH_ERROR)):
@@ -104,8 +105,9 @@ def _edge_rows(view: Drawn, gaps: Gaps, tolerance: float) -> Floats:
     """Cloth that hangs round both legs swings, and says little of them."""
     layer, source = (each[gaps.vertices] for each in view.sources)
     weights = gaps.weights / (1 + (gaps.metres / tolerance) ** 2)
-    for number, part in enumerate(view.figure.parts, 1):
-        weights[layer == number] *= 1 - 0.85 * part.pattern.hanging[source[layer == number]]
+    for part in view.figure.parts:
+        own = layer == list(view.layers).index(part.name)
+        weights[own] *= 1 - _SWINGING * part.pattern.hanging[source[own]]
     slopes = view.slopes(gaps.points, view.shares(gaps.vertices), gaps.directions)
     return np.column_stack([slopes, gaps.metres]) * (np.sqrt(weights) / _EDGE_ERROR)[:, None]
 

@@ -10,7 +10,7 @@ from ..base.arrays import Bytes, Floats, smoothstep
 from ..body.anatomy import IS_ARM, Garment
 from ..outfit.layers import depth_under
 from ..outfit.panels import COARSE, Panel, panels_of
-from ..outfit.parts import LABELS, ON_HEAD, Part
+from ..outfit.parts import CROTCH, LABELS, ON_HEAD, Part
 from ..outfit.seams import seams
 from ..outfit.texels import Atlas
 from ..outfit.wrinkles import FINE, fold_normals, wrinkles
@@ -100,6 +100,12 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
         foreign = ((on_arm != (reach > 0)) & (abs(reach) > 0.1)) | (label == Garment.HAIR)
         # Nor is the next layer, where the fit has put an edge a little to one side.
         foreign |= np.isin(label, over) | (np.isin(label, beside) & (inside < _EDGE_ERROR))
+        if part.name == "skirt" and Garment.SKIN in beside:  # or each view leaves a line of skin at its own hem
+            foreign |= (
+                (cv2.dilate((~own).view(np.uint8), np.ones((5, 1), np.uint8)) > 0)
+                & (inside < _EDGE_ERROR)
+                & (panel.points[..., 1] < CROTCH)
+            )
         agrees = sample(shown_here, pixels, cv2.INTER_NEAREST) * ~foreign * sight.unhidden(pixels, depth)
         agrees = cv2.erode((agrees * sight.clear(pixels, depth)).astype(np.float32), np.ones((1, 3), np.uint8))
         trust = agrees * smoothstep(0.1, 0.42, facing) * sample(sight.matte, pixels)[..., 0]
