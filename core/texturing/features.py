@@ -18,7 +18,7 @@ from .maps import Maps
 from .visibility import Sight
 
 _BROWN = np.array([62, 42, 30], np.float32)  # for eyes that no photo shows
-_IN_THE_MOUTH = 0.5  # the power of that which teeth take, since the lips will shade them again
+_IN_THE_MOUTH = 0.3  # the power of that which teeth take, since the lips will shade them again
 _IRIS_GAIN = 1.7  # makes the drawn iris as bright as its colour, where that is sampled
 _IRIS = 0.0058  # metres of radius
 _CLEAR_IRIS = 1.0, 3.5  # pixels of radius, between which the photo comes to tell its colour
