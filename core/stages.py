@@ -188,7 +188,8 @@ class Stages:
         with self._stage("detail", found=Sketch.of(figures[0], observations[0].camera, observations[0])):
             maps = add_detail(inferred.colours, inferred.materials, views, texture_size)
             doubts = diagnose(figures[0], observations)
-        figure, observations = at_known_height(figures[0], observations, known)
+        # Each view lays the head on its photo with a neck of its own length. The avatar has the front view's.
+        figure, observations = at_known_height(replace(figures[0], placing=views[0][0].placing), observations, known)
         return Estimate(
             figure,
             maps.texture,

@@ -60,14 +60,15 @@ def test_more_sides_bring_the_surface_nearer(avatar, front_only, joint):
     assert centimetres_from(joint, truth) < 0.95 * centimetres_from(front_only, truth)
 
 
-def test_a_darker_photo_leaves_no_step(avatar, joint):
+def test_a_darker_photo_leaves_no_step(networks, front_only, sides, joint):
     def back_over_front(made):
         back, front = (core.render_avatar(made, view, "rest", 200) for view in ("back", "front"))
         return np.divide(
             *(np.median(each[115:170][each[115:170, :, 3] == 255, :3].sum(axis=1)) for each in (back, front))
         )
 
-    assert back_over_front(joint) == pytest.approx(back_over_front(avatar), abs=0.1)
+    even = core.add_photos(front_only, sides[1:], networks=networks)
+    assert back_over_front(joint) == pytest.approx(back_over_front(even), abs=0.08)
 
 
 def test_the_main_photo_gives_only_the_pose(networks, joint):
