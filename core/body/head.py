@@ -44,8 +44,8 @@ class HeadSpace:
 @cache
 def load_head() -> HeadSpace:
     with np.load(resources.HEAD) as stored:
-        steps = stored["steps"] * stored["units"]
-        return HeadSpace(stored["points"], *np.split(steps, [IDENTITY_COMPONENTS]), stored["landmarks"])
+        identity, sliders = np.split(stored["steps"] * stored["units"], [IDENTITY_COMPONENTS])
+        return HeadSpace(stored["points"], identity, sliders, stored["landmarks"])
 
 
 def placing_steps() -> Floats:

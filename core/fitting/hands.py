@@ -26,7 +26,7 @@ _LARGEST_MISS = 0.012  # metres, on average, between a hand and the landmarks th
 
 def fit_hands(figure: Figure, camera: Camera, keypoints: Keypoints) -> tuple[Figure, set[str]]:
     """Also the sides, L and R, whose hands were fitted. An arm stays where the user put it."""
-    sides = set()
+    sides: set[str] = set()
     for side, word in (("L", "left"), ("R", "right")):
         held = [KEYPOINTS.index(f"{word}_{name}") for name in ("elbow", "wrist", "index_knuckle", "little_knuckle")]
         if (found := keypoints.close_ups.get(f"{word}_hand")) and not keypoints.corrected[held].any():

@@ -33,11 +33,15 @@ _EXPRESSIONS: list[tuple[float, float, dict[str, float]]] = [
     (0.9, 1.3, {"mouthSmile": 1, "cheekSquint": 0.35, "eyeSquint": 0.3}),
     (0.25, 1, {"jawOpen": 1}),
     (0.15, 1, {"eyeBlink": 1}),
-    *((0.4, 1.2, {name: 1}) for name in ("mouthUpperUp", "mouthLowerDown")),
-    *((0.12, 1, {name: 1}) for name in ("eyeWide", "eyeSquint", "browDown", "browInnerUp", "browOuterUp")),
-    *((0.08, 1, {name: 1}) for name in ("mouthFunnel", "mouthPucker", "mouthStretch", "mouthFrown", "mouthPress")),
-    *((0.06, 1, {name + side: 1}) for name in ("mouthSmile", "eyeBlink", "mouth", "jaw") for side in ("Left", "Right")),
-    *((0.2, 1, {name: 1}) for name in ("eyeLookUp", "eyeLookDown")),
+    *((0.4, 1.2, {name: 1.0}) for name in ("mouthUpperUp", "mouthLowerDown")),
+    *((0.12, 1.0, {name: 1.0}) for name in ("eyeWide", "eyeSquint", "browDown", "browInnerUp", "browOuterUp")),
+    *((0.08, 1.0, {name: 1.0}) for name in ("mouthFunnel", "mouthPucker", "mouthStretch", "mouthFrown", "mouthPress")),
+    *(
+        (0.06, 1.0, {name + side: 1.0})
+        for name in ("mouthSmile", "eyeBlink", "mouth", "jaw")
+        for side in ("Left", "Right")
+    ),
+    *((0.2, 1.0, {name: 1.0}) for name in ("eyeLookUp", "eyeLookDown")),
     (0.3, 1, {"eyeLookOutLeft": 1, "eyeLookInRight": 1}),
     (0.3, 1, {"eyeLookInLeft": 1, "eyeLookOutRight": 1}),
 ]

@@ -78,8 +78,8 @@ def _on_face(keypoints: Keypoints, scale: float) -> CloseUp | None:
 def _on_hand(keypoints: Keypoints, own: list[int], dense: DensePose, scale: float, mirrored: bool) -> CloseUp | None:
     wrist, knuckles = keypoints.points[own[0]], keypoints.points[own[1:]].mean(axis=0)
     bare = np.argwhere(np.isin(dense.part, anatomy.HANDS) & (dense.visible_material == Material.SKIN))[:, ::-1]
-    bare = dense.crop.to_photo((bare + 0.5) / LABEL_CELLS)
-    near = (np.linalg.norm(bare - knuckles, axis=1) < FRAMINGS["hand"].metres / 2 * scale).sum()
+    pixels = dense.crop.to_photo((bare + 0.5) / LABEL_CELLS)
+    near = (np.linalg.norm(pixels - knuckles, axis=1) < FRAMINGS["hand"].metres / 2 * scale).sum()
     if keypoints.in_frame[own].min() < 0.5 or near * (dense.crop.token / LABEL_CELLS / scale) ** 2 < _BARE_HAND:
         return None
     forearm: Floats = unit(wrist - keypoints.points[own[0] - 2])  # steadies a hand that points at the camera

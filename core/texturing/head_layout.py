@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from ..base.arrays import Floats, Ints, farthest_points, smoothstep
+from ..base.arrays import Array, Floats, Ints, farthest_points, smoothstep
 from ..body import landmarks
 from ..body.mesh import weight_matrix
 from ..body.model import EYE_VERTICES, load_body
@@ -35,11 +35,11 @@ class HeadLayout:
         """Width and height."""
         return self.face.shape[1], self.face.shape[0]
 
-    def cut(self, texture: Floats) -> Floats:
+    def cut(self, texture: Array) -> Array:
         head, neck = (texture[window] for window in self._windows)
         return np.vstack([head, np.hstack([neck, neck[:, -1:].repeat(head.shape[1] - neck.shape[1], axis=1)])])
 
-    def lay(self, sheet: Floats, texture: Floats) -> None:
+    def lay(self, sheet: Array, texture: Array) -> None:
         """In place, over what is head and neck."""
         rows = len(texture[self._windows[0]])
         for window, own, share in zip(

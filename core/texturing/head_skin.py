@@ -13,7 +13,7 @@ import numpy as np
 
 from manikin import resources
 
-from ..base.arrays import Bytes, Floats, smoothstep
+from ..base.arrays import Bools, Bytes, Floats, smoothstep
 from ..body.model import load_body
 from ..formats.photo import read_photo
 from .head_layout import COARSE, head_layout, knots, zones
@@ -114,8 +114,8 @@ def _broad_colour(difference: Floats, weights: Floats) -> Floats:
     """At the knots (N, 3), the log of the colour over the skin's usual one, to which it fades where nothing is seen."""
     owner, count = knots().of_texel.ravel(), len(knots().points)
     totals = np.column_stack([np.bincount(owner, (weights * each).ravel(), count) for each in cv2.split(difference)])
-    seen, area = np.bincount(owner, weights.ravel(), count), np.bincount(owner, zones().plain.ravel(), count) + 5
-    seen, totals = seen / area, totals / area[:, None]
+    area = np.bincount(owner, zones().plain.ravel(), count) + 5
+    seen, totals = np.bincount(owner, weights.ravel(), count) / area, totals / area[:, None]
     # A side that is not seen is like the other.
     seen, totals = (each + 0.05 * np.roll(each, count // 2, axis=0) for each in (seen, totals))
     normal = np.diag(4 * seen + _FADING) + _SMOOTHNESS * knots().laplacian
@@ -132,7 +132,7 @@ def _light(broad: Floats, bearded: bool) -> Floats:
     return np.maximum(_EVENED, shared) * lopsided + shared * (broad - lopsided)
 
 
-def _teeth(logs: Floats, lips: Floats) -> Floats:
+def _teeth(logs: Floats, lips: Bools) -> Floats:
     """On the lips, what is both lighter and less red than they are."""
     red, green, _ = cv2.split(logs - np.median(logs[lips], axis=0))
     return (

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from ...base.arrays import Bools, Bytes, Floats, smoothstep
+from ...base.arrays import Array, Bools, Bytes, Floats, smoothstep
 from ...body import landmarks
 from ...body.anatomy import Material
 from ...body.model import load_body
@@ -37,7 +37,7 @@ def _with_material(assets: Assets, number: int) -> Bytes:
 class Complexion:
     """The colours (N, 3) and materials (N,) of the pixels that show `points` (N, 3)."""
 
-    def __init__(self, rng: Rng, points: Floats, colours: Floats) -> None:
+    def __init__(self, rng: Rng, points: Floats, colours: Array) -> None:
         self._rng, self.points, self.colours = rng, points, colours.astype(np.float32)
         self.materials = np.full(len(points), Material.SKIN, np.uint8)
         self._x, self._y, self._z = np.ascontiguousarray(points.T)
@@ -103,7 +103,8 @@ class Complexion:
         top = np.interp(side, (0, 0.015, 0.03, 0.05, 0.07), (1.545, 1.546, 1.54, rng.uniform(1.525, 1.555), 1.585))
         amount = smoothstep(0.004, -0.006, y - top + 0.002 * self._grain) * smoothstep(1.46, 1.485, y)
         amount *= smoothstep(0.06, 0.075, self._z) * (1 - self._on_lips())
-        amount *= rng.pick((1, 1, 1, smoothstep(0.036, 0.028, side), smoothstep(0.034, 0.028, side) * (y > 1.526)))
+        full, goatee = np.ones_like(side), smoothstep(0.036, 0.028, side)
+        amount *= rng.pick((full, full, full, goatee, smoothstep(0.034, 0.028, side) * (y > 1.526)))
         self._tint(amount * rng.uniform(0.15, 1) * (1 + 0.2 * self._grain), hair * rng.uniform(0.6, 1))
 
     def scalp(self, hair: Floats) -> None:

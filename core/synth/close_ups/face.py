@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from ...base.arrays import Floats, to_bytes
+from ...base.arrays import Bools, Bytes, Floats, to_bytes
 from ...body import landmarks
 from ...body.head import ARKIT_EXPRESSIONS, IDENTITY_COMPONENTS, expression_of, expression_steps, load_head
 from ...body.model import EYE_VERTICES, load_body
@@ -154,14 +154,14 @@ def _draw_headwear(
     return sheets, worn
 
 
-def _dyed(garment: Wearable, colour: Floats) -> Floats:
+def _dyed(garment: Wearable, colour: Floats) -> Bytes:
     mean = sum(cv2.mean(garment.texture, garment.texture[..., 3])[:3]) + 30
     mix = np.zeros((4, 5))
     mix[:3, :3], mix[:3, 4], mix[3, 3] = 255 * colour[:, None] / mean, 255 * colour * 30 / mean, 1
     return cv2.transform(garment.texture, mix)
 
 
-def _following(shaped: Floats, chosen: Floats) -> Floats:
+def _following(shaped: Floats, chosen: Bools) -> Floats:
     """The affine map (4, 3) that best takes these vertices of the mean body to their shaped places."""
     mean = load_body().mean_vertices[chosen][::8]
     return np.linalg.lstsq(np.column_stack([mean, np.ones(len(mean))]), shaped[chosen][::8])[0]

@@ -83,7 +83,7 @@ def _paint(rng: Rng, assets: Assets, stage: Stage, gains: Floats, cuff: float) -
     corners = load_body().mean_vertices[arm.vertices[arm.faces]]
     points = interpolate(stage.raster.face[shown], stage.raster.barycentric[shown], corners)
     surface, height = stage.surface[shown], _above_wrist(points)
-    surface[:, :3] = to_bytes(surface[:, :3] * (gains / 255).astype(np.float32))
+    surface[:, :3] = to_bytes(np.multiply(surface[:, :3], gains / 255, dtype=np.float32))
     watch = rng.happens(0.25) & (abs(height - rng.uniform(0.01, 0.04)) < rng.uniform(0.003, 0.015))
     worn = (height > cuff) | watch
     surface[worn, :3], surface[worn, 3] = Fabric(rng, assets, 2).at(points[worn]), Material.TOP
