@@ -54,12 +54,12 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> Hea
     shade = knots().spread(light).clip(-_MOST_SHADE, _MOST_SHADE) + exposure.astype(np.float32)
     colours = cv2.multiply(colours, cv2.resize(np.exp(-shade), shape), dtype=cv2.CV_8U)
 
-    fill = knots().spread(broad - light + skin - exposure)
+    fill = knots().spread(broad + skin)
     if (lips := trust * zones().lips > 0.8).sum() > _ENOUGH:
         baked = np.log(_detail(COARSE)[lips].mean(axis=0) / 128)
         redness = logs[..., 0] - logs[..., 1]
         lips &= redness >= np.quantile(redness[lips], 0.35)  # the rest may be teeth
-        own = np.median((logs - shade - fill)[lips], axis=0) - baked
+        own = np.median((logs - fill)[lips], axis=0) - baked
         own -= max(own[1] - _PALEST_LIPS, 0) * np.array([0.5, 1, 1])
         fill += cv2.GaussianBlur(zones().lips, (0, 0), 0.8)[..., None] * own.astype(np.float32)
         # Lips that are stretched in a laugh would close to a smear, so they are drawn in their own colour.
@@ -68,7 +68,9 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> Hea
         parted = float(smoothstep(*_PARTED, apart * (1 + laugh)))
         trust = trust * (1 - _teeth(logs, lips)) * (1 - parted * zones().mouth)
         trust = trust * (1 - _CREASES_FADED * laugh * parted * zones().creases)
-    base = cv2.multiply(detail, cv2.resize(np.exp(fill) - _BLACK, shape), scale=1 / 128, dtype=cv2.CV_8U)
+    base = cv2.multiply(
+        detail, cv2.resize((np.exp(fill) - _BLACK) * np.exp(-shade), shape), scale=1 / 128, dtype=cv2.CV_8U
+    )
     trust = less_far_cheek(trust, facing)
     for layer, share in ((mirrored(colours), mirrored(trust) * (1 - zones().neck)), (colours, trust)):
         share = cv2.resize(_feathered(share), shape)
@@ -115,11 +117,11 @@ def _broad_colour(difference: Floats, weights: Floats) -> Floats:
     owner, count = knots().of_texel.ravel(), len(knots().points)
     totals = np.column_stack([np.bincount(owner, (weights * each).ravel(), count) for each in cv2.split(difference)])
     area = np.bincount(owner, zones().plain.ravel(), count) + 5
-    seen, totals = np.bincount(owner, weights.ravel(), count) / area, totals / area[:, None]
+    shares = np.bincount(owner, weights.ravel(), count) / area, totals / area[:, None]
     # A side that is not seen is like the other.
-    seen, totals = (each + 0.05 * np.roll(each, count // 2, axis=0) for each in (seen, totals))
+    seen, pulls = (each + 0.05 * np.roll(each, count // 2, axis=0) for each in shares)
     normal = np.diag(4 * seen + _FADING) + _SMOOTHNESS * knots().laplacian
-    return np.linalg.solve(normal, 4 * totals)
+    return np.linalg.solve(normal, 4 * pulls)
 
 
 def _light(broad: Floats, bearded: bool) -> Floats:
