@@ -83,7 +83,7 @@ class Video:
             stream.cctx.thread_type = "AUTO"
             count = 0
             for stored in container.decode(stream):
-                time = count / self.frame_rate if stored.pts is None else stored.time
+                time = count / self.frame_rate if stored.time is None else stored.time
                 if not count:
                     start, (size, display) = time, _layout(stream, stored)
                 self._check_length(time - start)
@@ -98,7 +98,7 @@ class Video:
             time, last = (container.start_time or 0) / av.time_base + seconds, None
             container.seek(round(time * av.time_base))
             for last in container.decode(stream):
-                if last.pts is None or last.time >= time:
+                if last.time is None or last.time >= time:
                     break
             return (Frame(0, seconds, *_layout(stream, last), last) if last else next(self.frames())).pixels()
 
