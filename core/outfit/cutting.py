@@ -35,8 +35,7 @@ class Cloth:
 def cut_out(pattern: Pattern, inside: Floats, hidden: Bools, bevel: Floats | float = _BEVEL) -> Cloth:
     """What has `inside` (N,) above 0, less the faces whose corners are all `hidden` (N,)."""
     inside = np.where(abs(inside) < _CLEAR_OF_EDGE, np.copysign(_CLEAR_OF_EDGE, inside), inside)
-    count, shown = (_corners_of(pattern.faces, each) for each in (inside > 0, ~hidden))
-    shown = shown > 0
+    count, shown = _corners_of(pattern.faces, inside > 0), _corners_of(pattern.faces, ~hidden) > 0
     whole, crossed = np.flatnonzero(shown & (count == 3)), np.flatnonzero(shown & (count % 3 > 0))
     # Each crossed triangle is turned so that its first corner is the one alone on its side.
     tip = count[crossed] == 1

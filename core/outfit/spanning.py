@@ -25,7 +25,7 @@ def span(name: str, points: Floats) -> Floats:
     """Metres along Z that carry a pattern's `points` (N, 3), in front and behind, across the body's hollows."""
     pattern, steps = load_pattern(name), np.zeros(len(points), np.float32)
     y = pattern.points[:, 1]
-    places = pattern.points[:, :2] / _CELL + np.float32((_CELLS[1] / 2, 0))
+    places = pattern.points[:, :2] / _CELL + np.array((_CELLS[1] / 2, 0), np.float32)
     where = smoothstep(0.55, 0.7, y) * smoothstep(1.02, 0.94, y) if name == "trousers" else smoothstep(1.44, 1.36, y)
     where = where * smoothstep(0, -0.05, pattern.reach) * (1 - pattern.hanging)
     fall = (_TAPER * _CELL * np.arange(_CELLS[0], dtype=np.float32))[:, None]
