@@ -37,7 +37,7 @@ class Ends(NamedTuple):
 class _Ballot(NamedTuple):
     """Maps of (places, columns)."""
 
-    votes: Floats  # from -1 to 1
+    votes: Floats  # above 0 for hair
     shown: Floats  # from 0 to 1
     facing: Floats
     label: Ints
@@ -97,6 +97,9 @@ def _ballot(view: HeadView, free: Bools) -> _Ballot:
     shown *= ~((label > Garment.HAIR) & (facing < 0.15) & (FROM_FRONT > 87))
     shown *= ~((label == Garment.NONE) & (_ARCS < _ROOTS)) * (label != UNKNOWN) * (label != Garment.HAT)
     shown *= (facing > -0.25) | (_ARCS > _ROOTS)
+    # Hair below the chin has come round the face, and must not draw a column down over an eye to reach it.
+    shown *= (FROM_FRONT > 42) | (_ARCS < 0.23) | (votes < 0)
+    votes[(FROM_FRONT < 52) & (votes < 0) & (_ARCS > _ROOTS)] *= 2
     return _Ballot(votes, shown, facing, label)
 
 
