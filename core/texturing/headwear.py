@@ -154,9 +154,13 @@ def _thinning(hair: Part, panel: Panel, colours: Floats, skin: Floats) -> Floats
 
 
 def _lenses(part: Part, seen: _Seen) -> Floats:
-    """Sunglasses keep their tint, without what they happen to mirror."""
+    """Sunglasses keep the photo's pixels, but for those far from their tint: skin beside them, or a glare."""
     shown = seen.coarse[seen.trust > 0.3]
-    return np.quantile(shown, 0.35, axis=0) if part.cut["tinted"] and len(shown) > _ENOUGH else np.array(LENS_COLOUR)
+    if not part.cut["tinted"] or len(shown) < _ENOUGH:
+        return np.array(LENS_COLOUR)
+    tint, trust = np.quantile(shown, 0.35, axis=0), cv2.resize(seen.trust, seen.colours.shape[1::-1])
+    step = seen.colours - tint
+    return tint + step * (trust * smoothstep(*_STRAY, abs(step).mean(axis=2)))[..., None]
 
 
 def _frame_colour(seen: _Seen, fallback: Floats) -> Floats:
