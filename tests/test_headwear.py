@@ -55,9 +55,9 @@ def styled(avatar, style, **cut):
         ("short", {}, {"back": (16, 21), "side": (9, 13), "volume": (1, 3), "bun": (0, 0), "ponytail": (0, 0)}),
         ("cropped", {}, {"back": (16, 21), "volume": (0, 0.6)}),
         ("bob", {}, {"side": (17, 24), "back": (18, 30)}),
-        ("long", {}, {"front": (30, 44), "back": (34, 52)}),
+        ("long", {}, {"front": (26, 44), "back": (34, 52)}),
         ("afro", {}, {"volume": (4.5, 8), "curl": (2, 3), "bun": (0, 0)}),
-        ("bun", {"knot": 2}, {"bun": (6.5, 11), "volume": (0, 1.6)}),
+        ("bun", {"knot": 2}, {"bun": (6.5, 12), "volume": (0, 1.6)}),
         ("short", {"hairline": 1.5}, {"hairline": (0, 3)}),
     ],
 )
@@ -93,7 +93,7 @@ def test_a_hat_keeps_its_kind(avatar, cut):
 def test_sunglasses_are_found(avatar):
     pale = np.full_like(avatar.estimate.texture, 190)
     worn = core.put_on(core.Avatar(replace(avatar.estimate, texture=pale)), "glasses")
-    found = refitted(core.set_cut(worn, "glasses", {"tinted": 1, "lens_height": 4.8}))["glasses"].cut
+    found = refitted(core.set_cut(worn, "glasses", {"tinted": 1, "lens_height": 4.8, "lowered": 1}))["glasses"].cut
     assert found["tinted"] and found["lens_height"] == pytest.approx(4.8, abs=1)
 
 

@@ -99,7 +99,7 @@ def _ballot(view: HeadView, free: Bools) -> _Ballot:
     shown *= (facing > -0.25) | (_ARCS > _ROOTS)
     # Hair below the chin has come round the face, and must not draw a column down over an eye to reach it.
     shown *= (FROM_FRONT > 42) | (_ARCS < 0.23) | (votes < 0)
-    votes[(FROM_FRONT < 52) & (votes < 0) & (_ARCS > _ROOTS)] *= 2
+    votes[(FROM_FRONT < 42) & (votes < 0) & (_ARCS > _ROOTS)] *= 2
     return _Ballot(votes, shown, facing, label)
 
 
