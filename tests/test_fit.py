@@ -7,8 +7,10 @@ import pytest
 
 from manikin import core
 from manikin.core.body import anatomy, skeleton
+from manikin.core.body.anatomy import FACE_KEYPOINTS, KEYPOINTS
 from manikin.core.body.model import load_body
 from manikin.core.fitting.arms import fit_arms
+from manikin.core.fitting.lens import pixels_per_metre
 from manikin.core.pictures.drawing import draw
 from manikin.core.render.orbit import Orbit
 from manikin.core.render.raster import Raster
@@ -47,3 +49,12 @@ def test_a_standing_persons_hands_stay_in_view(avatar, networks):
     made = core.make_avatar(np.where(drawn[..., 3:] > 0, drawn[..., :3], np.uint8([170, 185, 200])), networks=networks)
     truth = camera.project(surface.joints[load_body().bone("finger3-1.L")])[:2]
     assert np.linalg.norm(knuckles(made.figure, made.observations[0].camera) - truth) < 15
+
+
+def test_one_stray_keypoint_does_not_decide_a_portraits_scale(avatar):
+    found = avatar.observations[0].keypoints
+    confidence, points = np.isin(range(len(found.points)), FACE_KEYPOINTS).astype(float), found.points.copy()
+    face = pixels_per_metre(replace(found, confidence=confidence))
+    knuckle = KEYPOINTS.index("right_index_knuckle")
+    confidence[knuckle], points[knuckle] = 0.5, points[KEYPOINTS.index("chin")]
+    assert pixels_per_metre(replace(found, confidence=confidence, points=points)) == pytest.approx(face, rel=0.02)

@@ -115,7 +115,9 @@ class _View:
         return system
 
     def move(self, update: Floats) -> None:
-        self._placement = self._placement + update[:_PLACEMENT].clip(-_LARGEST_MOVE, _LARGEST_MOVE)
+        self._placement = LensPrior.not_too_near(
+            self._placement + update[:_PLACEMENT].clip(-_LARGEST_MOVE, _LARGEST_MOVE)
+        )
         self.rotations = skeleton.matrices(update[_PLACEMENT:].reshape(-1, 3)) @ self.rotations
 
     def _correspondence_rows(self, change: Floats, tolerance: float) -> Floats:

@@ -76,7 +76,8 @@ def _gaps(figure: Figure, surface: Surface, patterns: dict[str, Draped], observa
 
 def _eased(part: Part, gaps: Gaps) -> Part:
     """The ease that brings the rim nearest to the outline. Cloth that is held out or blown counts for little."""
-    if not (amounts := ease_of(part.name)):
+    # Shoulders alone, as in a portrait, do not tell how loose it is.
+    if not (amounts := ease_of(part.name)) or not (part.pattern.points[gaps.rim, 1] < anatomy.ARMPIT).any():
         return part
     basis = np.column_stack([amount[gaps.rim] for amount in amounts.values()])
     change: Floats = np.zeros(len(amounts))

@@ -45,6 +45,7 @@ _FRONT, _FRONT_ODDS = 0.09, 4  # metres from the middle, within which a vertex i
 _SOFTNESS = 0.006  # metres to each side of an edge, within which a vote counts less
 _PRIOR = 0.001  # the share of all votes that it takes to move a parameter by its likely error
 _UNPREDICTED = 0.25  # the likely error of a parameter's usual value, as a share of its range
+_VAGUE = 0.7  # of that error
 _HIGH_COLLAR = {"top": 2.0, "outer": 0.6}  # centimetres
 _LAPEL = 6.5  # centimetres, of a collared front that opens
 _OVERLAP = 7.0  # centimetres by which one garment goes on under the next
@@ -80,6 +81,7 @@ def fit_cuts(views: Sequence[tuple[Figure, Observation]]) -> tuple[Part, ...]:
     parts = {part.name: _best_cut(part, votes[part.name], expected.get(part.name, {})) for part in tried}
     if not with_legs:  # they are not guessed to be bare
         parts["trousers"] = Part.usual("trousers", waist=parts["trousers"].cut["waist"])
+        parts |= {"shoes": Part.usual("shoes")} if "shoes" in parts else {}
     return layered(_collared(part, expected.get(part.name, {})) for part in _overlapping(parts, votes))
 
 
@@ -169,7 +171,10 @@ def _best_cut(part: Part, votes: _Votes, expected: Mapping[str, Prediction]) -> 
     priors = {
         name: Prediction(each.usual, (each.most - each.least) * _UNPREDICTED) for name, each in kind.parameters.items()
     }
-    priors |= expected
+    # A vague prediction is a mean of long and short, which nobody wears.
+    priors |= {
+        name: each for name, each in expected.items() if name in priors and each.error < _VAGUE * priors[name].error
+    }
 
     def cost(name: str, values: Floats) -> Floats:
         return _PRIOR * abs(values - priors[name].value) / priors[name].error

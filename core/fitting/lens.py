@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
 
 from ..avatar.observation import Detection, Keypoints
 from ..avatar.traits import DISTANCE
-from ..base.arrays import Floats, unit
+from ..base.arrays import Floats, smoothstep, unit
 from ..body import skeleton
 from ..body.model import load_body
 from ..body.physique import height_of
@@ -17,6 +18,7 @@ _STATED_SPREAD = 0.03  # the same for the focal length that the file states
 _BELIEVED = 3.0  # deviations of the network's distance; a lens beyond them is of the photo before it was cropped
 _DOUBT = 1.2  # the network's spread is from generated pictures
 _DISTANCES = (1.0, 12.0)  # metres
+_ASTRAY = 0.6, 0.3  # metres from where the first pose has it, between which a keypoint comes to count
 _FIRMNESS = 3.0  # errors of the correspondences look like perspective, so the prior counts this much more
 
 
@@ -50,6 +52,11 @@ class LensPrior:
         start = np.array([*(root_pixel - middle) * (1, -1) / scale, np.log(distance), np.log(distance * scale)])
         return cls(turn, centre, size, start, np.array([log_distance, np.log(focal)]), spreads / _FIRMNESS)
 
+    @staticmethod
+    def not_too_near(placement: Floats) -> Floats:
+        """At the same scale. A tight portrait would otherwise draw the camera up to the nose."""
+        return placement + np.array([0, 0, 1, 1]) * max(np.log(_DISTANCES[0]) - placement[2], 0)
+
     def camera(self, placement: Floats) -> Camera:
         """For points in the turned camera's axes, relative to the root's joint."""
         root = np.array([*placement[:2], -np.exp(placement[2])])
@@ -80,9 +87,19 @@ def _first_placement(keypoints: Keypoints, rotations: Floats) -> tuple[float, Fl
     posed = body.keypoint_weights @ skeleton.skin(body.mean_vertices, body.skin_bones, body.skin_weights, transforms)
     weights = keypoints.confidence**2 + 1e-6
     model, found = (posed - joints[0])[:, :2] * (1, -1), keypoints.points
+    weights = weights * _agreeing(model, found, weights)
     centres = [np.average(points, 0, weights) for points in (model, found)]
     sizes = [
         np.sqrt(weights @ ((points - c) ** 2).sum(axis=1)) for points, c in zip((model, found), centres, strict=True)
     ]
     scale = max(float(sizes[1] / sizes[0]), 1.0)
     return scale, centres[1] - scale * centres[0]
+
+
+def _agreeing(model: Floats, found: Floats, weights: Floats) -> Floats:
+    """From 0 to 1 for each keypoint. In a portrait, one hand that is guessed to hang would decide the scale."""
+    lengths, pairs = pdist(model), squareform(np.outer(weights, weights), checks=False)
+    scale = np.quantile(pdist(found) / (lengths + 1e-6), 0.5, weights=pairs * lengths**0.5, method="inverted_cdf")
+    shifts = found / max(scale, 1) - model
+    usual = np.quantile(shifts, 0.5, axis=0, weights=weights, method="inverted_cdf")
+    return smoothstep(*_ASTRAY, np.linalg.norm(shifts - usual, axis=1)) + 1e-6
