@@ -26,7 +26,9 @@ _EDGE_ERROR, _ERROR_OF_EASE, _TOUCHING_ERROR = 0.008, 0.5, 0.02  # metres, a sha
 _HIDING_ERROR = 0.05  # metres; an arm that touches the trunk may also hide some of it
 _OUTLIER = 2.0  # deviations
 _LEAST_OUTER = 0.003  # metres of ease in a jacket
-_OPEN_ERROR = 0.015  # metres; a coat may hang far from the body, though never inside it
+_OPEN_ERROR = 0.03  # metres; a coat may hang far from the body, though never inside it
+_UNDER_ARM = 0.6  # of the ease, where an arm presses the cloth
+_SPANNING, _IN_PROFILE = 0.005, 0.25  # metres, and a share of the ease: cloth stands further off in front and behind
 _SKIRT_LEVEL = 0.8  # metres up the mean body, below which a skirt or a coat says only that the legs are within it
 _DOUBT, _UNEVENNESS, _EVEN_OVER = 0.7, 0.3, 0.12  # of log ease: times the network's spread; within a zone; metres
 _MODES = 10
@@ -135,8 +137,9 @@ class EasePrior:
         outer = rim.label == Garment.OUTER
         hanging = np.isin(rim.label, (Garment.SKIRT, Garment.OUTER)) & (sections().level[rim.section] < _SKIRT_LEVEL)
         hanging &= sections().limb[rim.section] <= 3
-        ease *= ~hanging * np.where(rim.touching, 0.6, 1)
-        errors = _LEAST_OUTER * outer + ease - rim.gap
+        fore_or_aft = (rim.mix @ load_body().outward[:, 2]) ** 2 * (sections().limb[rim.section] == 1) * clothed
+        ease *= ~hanging * np.where(rim.touching, _UNDER_ARM, 1) * (1 + _IN_PROFILE * fore_or_aft)
+        errors = _LEAST_OUTER * outer + _SPANNING * fore_or_aft + ease - rim.gap
         spread = (
             _EDGE_ERROR + _ERROR_OF_EASE * ease + rim.touching * np.where(errors > 0, _HIDING_ERROR, _TOUCHING_ERROR)
         )
