@@ -84,7 +84,7 @@ def test_hair_over_one_ear_leaves_the_other_bare(avatar):
     assert ends[ears & left].min() > 0.21 and ends[ears & ~left].max() < 0.185
 
 
-@pytest.mark.parametrize("cut", [{"brim": 8}, {"peak": 7, "band": 1, "droop": 2}, {"band": 5, "nape": 14}])
+@pytest.mark.parametrize("cut", [{"brim": 8}, {"peak": 7, "band": 0.5, "droop": 2.5}, {"band": 5, "nape": 14}])
 def test_a_hat_keeps_its_kind(avatar, cut):
     found = refitted(core.set_cut(core.put_on(avatar, "hat"), "hat", {"peak": 0} | cut))["hat"].cut
     assert [found["brim"], found["peak"]] == pytest.approx([cut.get("brim", 0), cut.get("peak", 0)], abs=2)
