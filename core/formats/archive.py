@@ -10,6 +10,8 @@ import numpy as np
 from ..base.arrays import Array, Bytes, Floats
 from .photo import decode
 
+_LARGEST = 1e6  # far beyond any real value, and far from overflowing
+
 
 def numbers(values: Any, *shape: int) -> Floats:
     return np.asarray_chkfinite(values, float).reshape(shape)
@@ -23,7 +25,10 @@ def array(archive: zipfile.ZipFile, name: str, shape: tuple[int, ...]) -> Array:
     if claimed != shape or kind not in (np.uint8, np.float32, np.float64) or math.prod(shape) > len(member.getbuffer()):
         raise ValueError(f"{name} has the wrong size")
     member.seek(0)
-    return np.asarray_chkfinite(np.load(member, allow_pickle=False))
+    values = np.load(member, allow_pickle=False)
+    if not (abs(values) < _LARGEST).all():
+        raise ValueError(f"{name} has impossible values")
+    return values
 
 
 def picture(archive: zipfile.ZipFile, name: str, channels: int) -> Bytes:
