@@ -11,7 +11,7 @@ from manikin.core.body import skeleton
 from manikin.core.body.measurements import SLIDERS, measures
 from manikin.core.body.model import load_body
 from manikin.core.outfit import skirt
-from manikin.core.outfit.texels import Atlas, full_layout
+from manikin.core.outfit.texels import Atlas, face_owners, full_layout
 from manikin.core.render.raster import Raster
 from manikin.core.synth.poses import draw_pose
 from manikin.core.synth.rng import Rng
@@ -55,7 +55,9 @@ def test_uv_islands_do_not_overlap(atlas):
     uv = full_layout(atlas) + 1.37e-4  # or the edges of a regular grid run through texels' centres, and count twice
     first, last = Raster.of_layout(uv, 512).face, Raster.of_layout(uv[::-1], 512).face
     assert uv.min() >= 0 and uv.max() <= 1
-    assert ((first != len(uv) - 1 - last) & (first >= 0)).mean() < 0.001
+    # Lashes, and the teeth of the two jaws, share their texels.
+    shared = face_owners(atlas)[first] == (*atlas.value, "features").index("features")
+    assert ((first != len(uv) - 1 - last) & (first >= 0) & ~shared).mean() < 0.001
 
 
 @given(st.integers(0, 10**6))

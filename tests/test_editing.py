@@ -49,7 +49,7 @@ def borrow(avatar, part):
 def take_off(avatar, part):
     with suppress(core.ManikinError):
         return core.take_off(avatar, part)
-    return avatar.edited()
+    return avatar
 
 
 def change_kind(avatar):
@@ -87,7 +87,7 @@ def looks(avatar):
 def test_any_edits_undo_and_redo_exactly_and_survive_saving(avatar, tmp_path_factory, edits):
     history, seen = core.History(avatar), [looks(avatar)]
     for change in edits:
-        history = history.then(change(history.present))
+        history = history.then(change(history.present).edited())  # a stroke that changes nothing adds no step
         seen.append(looks(history.present))
     path = tmp_path_factory.getbasetemp() / "edited.manikin"
     core.save_project(history.present, path)
@@ -100,6 +100,14 @@ def test_any_edits_undo_and_redo_exactly_and_survive_saving(avatar, tmp_path_fac
     for expected in seen[1:]:
         history = history.redo()
         assert looks(history.present) == expected
+
+
+@pytest.mark.parametrize("end", ["least", "most"])
+def test_every_slider_at_its_end_survives_saving(avatar, tmp_path, end):
+    for name in core.sliders(avatar):
+        avatar = core.set_sliders(avatar, {name: getattr(core.sliders(avatar)[name], end)})
+    core.save_project(avatar, tmp_path / "a.manikin")
+    assert core.sliders(core.load_project(tmp_path / "a.manikin")) == core.sliders(avatar)
 
 
 def test_a_clip_and_a_sculpt_survive_saving(avatar, walk, tmp_path):

@@ -13,6 +13,7 @@ from ..body.clip import OPTIONAL_ARRAYS, Clip
 from ..body.head import FACE_AMOUNTS, FACE_SLIDERS
 from ..body.measurements import SLIDERS
 from ..body.model import load_body
+from ..body.physique import BULK_LIMITS
 from ..body.presets import PRESETS
 from ..outfit.patterns import PART_NAMES, load_pattern
 from ..outfit.skirt import LEVELS, SEGMENTS
@@ -59,7 +60,7 @@ def read_edits(archive: zipfile.ZipFile, description: dict[str, Any]) -> Edits:
     )
     light = description["even_light"] if "cuts" in description else description["even_light"] or None  # version 2
     edits = Edits(
-        shape={name: _within(value, 0, 1) for name, value in description["shape"].items()},
+        shape={name: _within(value, *BULK_LIMITS.get(name, (0, 1))) for name, value in description["shape"].items()},
         amounts=np.array([_within(description["amounts"][name], -0.9, 0.9) for name in SLIDERS]),
         scale=_within(description["scale"], 0.1, 10),
         sculpts=tuple(sculpts),
