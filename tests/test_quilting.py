@@ -43,3 +43,15 @@ def test_a_print_larger_than_any_patch_goes_round_whole():
     strip = weave([swatch], np.zeros(3), guess, 1)[False][panel.first_row :][: len(colours), :45]
     errors = [abs(strip - colours[:, left : left + 45].astype(int)).mean() for left in range(flat.shape[1] - 44)]
     assert min(errors) < 3
+
+
+def test_buttons_stay_off_a_patterned_back():
+    panel = panels_of("skirt")[0]
+    flat = np.zeros(panel.texels.face.shape, np.float32)
+    colours = np.random.default_rng(0).integers(150, 230, (*flat.shape, 3), np.uint8)
+    for row in range(5, len(flat), 16):
+        for column in range(5, flat.shape[1], 30):
+            colours[row : row + 3, column : column + 3] = 0
+    swatch = Swatch(panel, colours, flat + 1, flat == 0, flat, flat)
+    guess = np.zeros((*Part.usual("skirt").pattern.faces.shape, 4), np.float32)
+    assert weave([swatch], np.zeros(3), guess, 1)[False].mean(axis=2).min() > 130

@@ -141,7 +141,9 @@ def _worn(views: Sequence[DensePose]) -> list[str]:
     worn["skirt"] &= not worn["trousers"] or chances.get("skirt", 1) > 0.5
     bare_chest = share(_G.SKIN, np.isin(part, anatomy.TORSO), 0) > 0.6
     worn["top"] |= worn["outer"] or not bare_chest
-    worn["trousers"] |= not (worn["skirt"] and _shows_legs(views[0]))
+    # Of tights under a long skirt little shows, but more than of skin.
+    on_legs = np.isin(part, anatomy.LEGS) & np.isin(labels, (_G.SKIN, _G.TROUSERS))
+    worn["trousers"] |= share(_G.TROUSERS, on_legs, 0) > 0.6 or not (worn["skirt"] and _shows_legs(views[0]))
     worn["shoes"] = share(_G.SKIN, np.isin(part, anatomy.FEET), 0) < 0.8
     return [name for name in worn if worn[name]]
 

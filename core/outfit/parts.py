@@ -83,6 +83,7 @@ def upper_edges(points: Floats, reach: Floats, cut: Cut) -> dict[str, Floats]:
     x, y, z = abs(points[:, 0]), points[:, 1], points[:, 2]
     hem = np.where(reach > 0, 1, y - SHOULDERS + cut["length"] / 100 + _HEM_DROP * smoothstep(0.1, -0.1, z))
     up_neck = (points - _NECK_BASE) @ _NECK_AXIS - np.maximum(x - 0.075, 0)
+    up_neck = up_neck + 0.003 * np.maximum(cut["neck_width"], 0) * smoothstep(0.02, 0.07, x)
     if "aside" in cut:
         x = abs(points[:, 0] - cut["aside"] / 100 * smoothstep(1.5, 1.15, y))
     depth = cut["neckline"] / 100
@@ -142,7 +143,7 @@ def _trouser_ease(pattern: Pattern) -> dict[str, Floats]:
 def _skirt_ease(pattern: Pattern) -> dict[str, Floats]:
     y, around = pattern.points[:, 1], 0.4 + 0.6 * _around(pattern)
     return {
-        "ease": _around(pattern) * (0.6 + 0.4 * smoothstep(1.1, HIPS, y)),
+        "ease": _around(pattern) * (0.35 + 0.65 * smoothstep(1.12, CROTCH - 0.05, y)),
         "flare": around * np.maximum(WAIST - y, 0) / 0.5,
     }
 

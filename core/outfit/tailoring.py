@@ -18,6 +18,7 @@ _TAUT = 0.6  # the taper of cloth that clings
 _FLUTES = ((7, 0.5, 1.3), (11, 0.7, 4.1), (15, 0.45, 0.4))  # round a skirt: how many, how deep, and their phase
 _FLUTE_DEPTH = 0.005, 0.14  # metres in straight cloth, and more for each metre of flare
 _TAKEN_IN = 0.2  # of a negative ease, that acts in front and behind
+_UNDER_THE_ARM = 0.18  # metres from the armhole, over which the trunk's cloth comes to hang free
 _LEG_ROOM = 0.017  # metres more inside hanging cloth, since the fit may thicken bare legs and nothing tucks them in
 
 
@@ -54,6 +55,7 @@ def _hung(name: str, shape: bytes) -> tuple[Floats, Floats, Floats]:
     (centres, rays), taut = sections.rays(*place), sections.radii(*place, _TAUT)
     out = taut - np.einsum("ni,ni->n", pattern.points + pattern.binding @ steps - centres, rays)
     slack = sections.radii(*place, KINDS[name].taper, rounded=True) - taut
+    slack *= np.where(pattern.reach < 0, smoothstep(0, -_UNDER_THE_ARM, pattern.reach), 1)
     if "waist" in KINDS[name].parameters:  # a waistband holds it in
         slack *= smoothstep(WAIST, HIPS, pattern.points[:, 1])
     slack, rays, to_taut = (

@@ -22,6 +22,7 @@ _PLAIN = 7.5  # the contrast of plain cloth
 _PATTERNED = 1.32  # how much more contrast a pattern has in large patches than in small
 _BOLD = (14, 32)  # the contrasts between which broad detail is a print, and not folds
 _TRIED = 2.5  # the cost, over the least, of the dearest patch that is tried
+_ODD, _RARE = 3.6, 0.08  # deviations from the fabric's colour; the share of it beyond which they are its pattern
 _MISMATCH = 4.0  # the cost of an overlap that has nothing in common
 
 
@@ -77,6 +78,7 @@ class Sources:
 
         clean = beside([swatch.clean.view(np.uint8) for swatch in shown])
         coarse = beside([swatch.coarse for swatch in shown])
+        clean = _without_oddities(coarse, clean)
         if not (options := [found for side in _PATCHES if (found := _patches(coarse, clean, side))]):
             return None
         # Large patches keep a pattern whole. In plain cloth, small ones fit between the buttons and the seams.
@@ -132,6 +134,17 @@ class Sources:
             detail -= np.median(detail[::3, ::3], axis=(0, 1))
             most = min(most, 2.5 * float(np.median(abs(detail[::3, ::3]))) + 1)
         return cv2.addWeighted(detail, 0.75 + 0.25 * bold, broad, -0.55 * (1 - bold), 0).clip(-most, most)
+
+
+def _without_oddities(picture: Floats, clean: Bytes) -> Bytes:
+    """Less the spots of a colour that the fabric does not have, such as buttons and straps."""
+    colours = cv2.blur(picture, (3, 3))[clean > 0]
+    offsets = colours - np.median(colours[::7], axis=0)
+    usual = offsets[::7][np.argsort(np.square(offsets[::7]).sum(axis=1))[: len(offsets) * 9 // 70 + 1]]
+    whitened = offsets @ np.linalg.cholesky(np.linalg.inv(usual.T @ usual / len(usual) + 9 * np.eye(3)))
+    odd = np.zeros_like(clean)
+    odd[clean > 0] = np.square(whitened).sum(axis=1) > _ODD**2
+    return clean & ~cv2.dilate(odd, np.ones((3, 3), np.uint8)) if odd.sum() < _RARE * len(colours) else clean
 
 
 def _patches(picture: Floats, clean: Bytes, side: int) -> tuple[int, Ints, Floats, Floats] | None:
