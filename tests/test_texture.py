@@ -100,9 +100,9 @@ def test_the_two_sides_of_a_seam_have_one_colour(sized, size, name):
     first[vertex] = np.arange(len(vertex))
     across = np.linalg.norm(places - places[first[vertex]], axis=1) > 0.01
     if name == "body":  # the sockets' linings have many seams to a texel, behind the eyeballs
-        across &= (
-            np.linalg.norm(abs(load_body().mean_vertices[vertex]) - load_body().mean_joint("eye.L"), axis=1) > 0.03
-        )
+        across &= vertex < load_body().vertex_count  # and eyes, teeth and tongue have panels of their own
+        points = abs(load_body().mean_vertices.take(vertex, axis=0, mode="clip"))
+        across &= np.linalg.norm(points - load_body().mean_joint("eye.L"), axis=1) > 0.03
     steps = abs(colours - colours[first[vertex]])[across].max(axis=1)
     assert texture.shape == (size, size, 3) and steps.mean() < 2 and np.quantile(steps, 0.99) < 16 + 8192 / size
 
