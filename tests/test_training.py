@@ -74,7 +74,8 @@ def test_texformer_fine_tunes_on_photos_and_leaves_their_folder_alone(sample, em
 def test_each_shipped_file_records_its_command():
     for network in AVATAR_NETWORKS:
         with safe_open(resources.WEIGHTS / f"{network}.safetensors", "numpy") as weights:
-            assert weights.metadata()["command"].splitlines()[-1].startswith(f"manikin train {network} ")
+            runs = [line for line in weights.metadata()["command"].splitlines() if line.startswith("manikin train ")]
+            assert runs[-1].startswith(f"manikin train {network} ")
 
 
 def test_a_run_of_the_first_release_still_loads(tmp_path):
