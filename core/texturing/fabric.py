@@ -21,6 +21,7 @@ _LARGE_PRINT = 19.0  # levels by which the colour of a hand's breadth of cloth u
 _PRINT_WIDTH = 0.17  # metres; a stripe is wider
 _BAND = (0.3, 0.55)  # of the darker colour; a row that differs from the fabric by less is in another light
 _TEXFORMER_BLUR = 4  # coarse texels; its own are about three of these
+_HUE = 0.4
 _MIXTURE = 32.0  # levels from the fabric's colour, beyond which Texformer's is a mean of two colours
 
 
@@ -97,7 +98,9 @@ def _main_colour(swatches: Sequence[Swatch], fallback: Floats) -> Floats:
 
 
 def _differs(first: Floats, second: Floats) -> Floats:
-    return smoothstep(*_BAND, (abs(first - second) / (np.minimum(first, second) + 45)).mean(axis=-1, keepdims=True))
+    """Light changes all three channels alike, so a change of hue counts for more."""
+    change = (first - second) / (np.minimum(first, second) + 45)
+    return smoothstep(*_BAND, (abs(change).mean(axis=-1) + _HUE * np.ptp(change, axis=-1))[..., None])
 
 
 def _with_bands(swatches: Sequence[Swatch], colour: Floats) -> Floats:

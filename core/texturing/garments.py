@@ -28,6 +28,7 @@ from .visibility import Sight
 _ENOUGH = 30  # coarse texels or pixels from which to tell a colour
 _FOLDS_REPLACED = 0.75  # of the plausible ones, where the photo shows its own
 _EDGE_ERROR = 0.05  # metres
+_TEXFORMER_EDGE = 0.085  # metres within an edge, up to which Texformer mixes in what lies beyond it
 _UNSEEN = {"trousers": (52, 57, 70), "shoes": (30, 30, 32)}  # where the photo stops short of them
 
 
@@ -46,7 +47,7 @@ def texture_part(part: Part, sights: Sequence[Sight], inferred: Floats, maps: Ma
     else:
         worn = sights[0].figure.parts
         over = tuple(each for each in worn[worn.index(part) + 1 :] if each.name not in ON_HEAD)
-        outermost = np.minimum(part.inside(), -depth_under(part.name, over)) > _EDGE_ERROR
+        outermost = np.minimum(part.inside(), -depth_under(part.name, over)) > _TEXFORMER_EDGE
         corners = np.column_stack([guess, outermost]).astype(np.float32)[part.pattern.faces]
         unseen = partial(lay_fabric, weave(swatches, colour, corners, size // COARSE))
     for number, swatch in enumerate(swatches):
