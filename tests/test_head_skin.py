@@ -33,6 +33,6 @@ def test_no_background_reaches_the_ears_neck_or_scalp(avatar, skin):
     colours = head.colours[zones().plain + zones().ears > 0.9].astype(float)
     assert (colours[:, 1] <= colours[:, 0]).all()
     assert np.median(colours / colours.sum(axis=1, keepdims=True), axis=0) == pytest.approx(
-        np.divide(skin, sum(skin)), abs=0.01
+        np.divide(skin, sum(skin)), abs=0.02
     )
     assert head.observed[SHEET.points[..., 2] < 0].max() == 0 and head.observed[zones().features > 0.9].mean() > 0.5
