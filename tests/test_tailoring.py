@@ -28,7 +28,7 @@ def coat_from_behind(seed):
     fitted = {tube: tube.fitted(vertices) for tube in (tubes.trunk(), *tubes.sleeves(), *tubes.legs())}
     fitted[tubes.trunk()], slack = tubes.slack(fitted[tubes.trunk()])
     tailor, fabric = Tailor(rng, Assets(), slack), Fabric(rng, Assets())
-    panels = tailor.trousers(fabric, 1, 0.06, 0.01) + tailor.top(fabric, 0.9, False, False, True)
+    panels = tailor.trousers(fabric, 1, 0.06, 0.01, np.full(3, 0.5)) + tailor.top(fabric, 0.9, False, False, True)
     outfit = Outfit.layered(panels + tailor.outer(fabric, 0.5, 1.0), fitted, 0.5)
     transforms = bone_transforms(joints, preset_pose("walking"))
     posed = skin(vertices, body.skin_bones, body.skin_weights, transforms)

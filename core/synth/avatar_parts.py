@@ -62,7 +62,7 @@ class PartOutfit:
     def labels(self) -> list[tuple[Ints, Floats]]:
         labels = []
         for name, faces in self._faces.items():
-            part, uv = _vertex_labels(name)
+            part, uv = vertex_labels(name, anatomy.TORSO + anatomy.ARMS + anatomy.LEGS)
             start = self._starts[name]
             nearest = self._assembly.cloths[name].ends[self._assembly.faces[faces, 0] - start, 0]
             labels.append((part[nearest], uv[nearest]))
@@ -128,8 +128,6 @@ def _nearest_vertices(name: str) -> Ints:
 
 
 @cache
-def _vertex_labels(name: str) -> tuple[Ints, Floats]:
+def vertex_labels(name: str, among: tuple[int, ...]) -> tuple[Ints, Floats]:
     """As for faces that have shrunk to the pattern's vertices."""
-    return label_by_nearest(
-        load_pattern(name).points[:, None].repeat(3, axis=1), anatomy.TORSO + anatomy.ARMS + anatomy.LEGS
-    )
+    return label_by_nearest(load_pattern(name).points[:, None].repeat(3, axis=1), among)

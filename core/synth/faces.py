@@ -99,5 +99,17 @@ def paint_hair(rng: Rng, canvas: Canvas, hair: Floats, long: bool, volume: float
     strands = np.interp(around + 0.6 * at.y[chosen], np.linspace(-3, 5, 160), rng.normal(1, 0.2, 160))
     thickness = volume * (smoothstep(0.15, 0.08, at.z) * (1 + 1.2 * long * at.head * smoothstep(1.66, 1.52, at.y)))
     canvas.paint(covered, hair * strands[:, None], Material.HAIR, thickness * np.where(at.head, 1, 0.5))
-    if rng.happens(0.08):  # a cap or a woolly hat
-        canvas.paint(at.head & (at.y > 1.605 + 0.22 * at.z), cloth_colour(rng), Extra.HAT, volume + 0.012)
+
+
+def paint_hat(rng: Rng, canvas: Canvas, volume: float) -> None:
+    """A woolly one, over hair that stands off by `volume` metres."""
+    at = places()
+    canvas.paint(at.head & (at.y > 1.605 + 0.22 * at.z), cloth_colour(rng), Extra.HAT, volume + 0.012)
+
+
+def paint_tattoos(rng: Rng, canvas: Canvas) -> None:
+    at = places()
+    lines = np.sin(at.points @ rng.normal(0, 110, 3) + 3 * np.sin(at.points @ rng.normal(0, 90, 3)))
+    patches = np.sin(at.points @ rng.normal(0, 9, 3) + rng.uniform(0, 6)) > rng.uniform(-0.6, 0.6)
+    inked = patches & (at.arms | at.torso | at.legs & rng.happens(0.3))
+    canvas.tint(inked * smoothstep(0, 0.7, lines) * rng.uniform(0.4, 0.8), rng.uniform(0.08, 0.25, 3))

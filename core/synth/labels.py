@@ -30,7 +30,13 @@ def record_of(scene: Scene, plan: Plan, person: Person, identity: str, quality: 
     part, chart_uv = person.face_labels()
     keypoints = camera.project(subject.keypoints)
     lens = np.array([[camera.focal, 0, -camera.centre[0]], [0, -camera.focal, -camera.centre[1]], [0, 0, -1]])
-    about = {"person": identity, "wide": plan.wide, "groups": _groups(plan, person, scene), "others": _others(owner)}
+    about: dict[str, Any] = {
+        "person": identity,
+        "wide": plan.wide,
+        "groups": _groups(plan, person, scene),
+        "others": _others(owner),
+    }
+    about["head_parts"] = {part.name: part.cut for part in person.head_parts.parts} if person.head_parts else {}
     annotation = _annotation(scene, visible, keypoints)
     return Record(
         jpeg=as_bytes(encode_jpeg(scene.picture, quality)),

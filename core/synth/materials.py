@@ -16,6 +16,7 @@ class Extra(IntEnum):
     GLASSES = OUTER + 3
     COVERING = OUTER + 4  # a glove or a mask, which follows the skin and is no garment to fit
     SOCK = OUTER + 5
+    STRAP = OUTER + 6  # of a bag, which lies on the clothes and is no part of the person
 
 
 _LABELS = {

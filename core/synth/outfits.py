@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..base.arrays import Bools, smoothstep
+from ..base.arrays import Bools, Floats, smoothstep
 from ..body.anatomy import Material
 from .assets import Assets
 from .canvas import Canvas, places
@@ -19,25 +19,31 @@ def paint_underlayer(canvas: Canvas, fabric: Fabric, lower: Material) -> None:
     canvas.paint((at.torso | at.legs) & (at.y > 0.76) & (at.y < 0.95), fabric, lower)
 
 
-def paint_shoes(rng: Rng, assets: Assets, canvas: Canvas) -> float:
-    """The height that they reach."""
+def paint_shoes(rng: Rng, assets: Assets, canvas: Canvas, feminine: bool) -> tuple[float, Floats]:
+    """The height that they reach, and their colour."""
     at = places()
     if rng.happens(0.15):
         canvas.paint((at.feet | at.legs) & (at.y < rng.uniform(0.1, 0.25)), cloth_colour(rng), Extra.SOCK)
-    top = rng.weighted({0.045: 2, 0.085: 5, 0.16: 2, rng.uniform(0.25, 0.66): 2})
-    where = (at.feet | at.legs) & (at.y < top)
-    if top < 0.1 and rng.happens(0.25):  # sandals
-        where &= (at.y < 0.018) | (np.sin((at.y + at.z) * rng.uniform(80, 200)) > 0)
-    canvas.paint(where, Fabric(rng, assets, 3, dark=rng.happens(0.3)), Material.SHOE, 0.006 + 0.006 * (top > 0.1))
+    top = rng.weighted({0.045: 2 + 3 * feminine, 0.085: 5, 0.16: 2, rng.uniform(0.2, 0.66): 2 + feminine})
+    where, fabric = (at.feet | at.legs) & (at.y < top), Fabric(rng, assets, 3, dark=rng.happens(0.3))
+    if top < 0.1 and rng.happens(0.15 + 0.25 * feminine):  # sandals
+        where &= (at.y < 0.018) | (np.sin((at.y + at.z) * rng.uniform(80, 200)) > rng.uniform(-0.3, 0.6))
+    elif top < 0.05:  # court shoes, which leave the instep bare
+        where = at.feet & ((at.z > rng.uniform(0.11, 0.16)) | (at.y < 0.03 + 0.04 * smoothstep(0.06, -0.03, at.z)))
+    colour = fabric.sheet.mean(axis=(0, 1)) / 255
+    if beige := top < 0.1 and feminine and rng.happens(0.2):
+        colour = rng.uniform(0.55, 0.95) * np.array([1, rng.uniform(0.7, 0.85), rng.uniform(0.5, 0.7)])
+    canvas.paint(where, colour if beige else fabric, Material.SHOE, 0.006 + 0.006 * (top > 0.1))
     if rng.happens(0.5):
         canvas.paint(at.feet & (at.y < rng.uniform(0.01, 0.03)), np.full(3, rng.pick((0.08, 0.9))))
-    return top
+    return top, colour
 
 
-def paint_tights(rng: Rng, assets: Assets, canvas: Canvas) -> None:
+def paint_tights(rng: Rng, assets: Assets, canvas: Canvas, skin: Floats) -> None:
     at = places()
     where = (at.legs | at.feet) & (canvas.material != Material.SHOE)
-    canvas.paint(where, Fabric(rng, assets, 6, dark=rng.happens(0.7)), Material.TROUSERS)
+    sheer = rng.uniform(0.1, 0.35) * skin + 0.03 if rng.happens(0.35) else None
+    canvas.paint(where, Fabric(rng, assets, 6, dark=rng.happens(0.7)) if sheer is None else sheer, Material.TROUSERS)
 
 
 def paint_trousers(rng: Rng, assets: Assets, canvas: Canvas) -> None:

@@ -72,7 +72,7 @@ class Piece:
             np.flatnonzero(self.tube.beneath),
             self.texture.reshape(-1, 4).take(self.tube.texel_over, axis=0),
         )
-        covered = (texels[:, 3] > 0) & (canvas.material[under] != Material.HAIR)
+        covered = (texels[:, 3] > 0) & (texels[:, 3] != Extra.STRAP) & (canvas.material[under] != Material.HAIR)
         if self.tube is tubes.trunk():
             covered &= places().y[under] > lowest
         canvas.colour[under[covered]], canvas.material[under[covered]] = texels[covered, :3], texels[covered, 3]

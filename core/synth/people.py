@@ -16,13 +16,14 @@ from ..body.model import BUILD, load_body
 from ..body.skeleton import bone_transforms, posed_joints, skin, strongest_bones
 from ..outfit import skirt
 from ..outfit.texels import mean_maps, texels
-from . import faces, outfits
+from . import faces, outfits, props
 from .assets import Assets
 from .avatar_parts import PartOutfit
 from .canvas import TEXTURE_SIZE, Canvas, places
 from .cloth import drape
 from .fabrics import Fabric, cloth_colour, unlike_skin
 from .garments import Wearable
+from .headwear import HeadParts
 from .materials import Extra
 from .panels import Outfit
 from .rng import Rng
@@ -53,6 +54,8 @@ class Person:
     hem: float  # of the skirt or of a garment like one; 0 if there is none
     worn: list[Worn]
     head: Floats | None = None  # a portrait's; see `HeadSpace`
+    head_parts: HeadParts | None = None
+    heels: props.Heels | None = None
 
     @property
     def waist(self) -> float:
@@ -76,13 +79,17 @@ class Person:
                 cloth = drape(plain, self.outer, outer, joints, transforms[0, :, :3], wind)
                 vertices += garment.hangs @ (cloth - skinned)
             meshes.append(Mesh(vertices, garment.faces, garment.uv, worn.texture))
-        return meshes, bare, body.keypoint_weights @ bare
+        keypoints = body.keypoint_weights @ bare
+        meshes += self.head_parts.meshes(self.shape, self.bare, bare, transforms) if self.head_parts else []
+        return meshes + (self.heels.meshes(keypoints) if self.heels else []), bare, keypoints
 
     def face_labels(self) -> tuple[Ints, Floats]:
         """The part (F,) and U, V (F, 3, 2) of the body under each face of `posed`'s meshes."""
         labels = [(load_charts().part, load_charts().uv)]
         labels += self.outfit.labels() if self.outfit else []
         labels += [(worn.garment.part, worn.garment.chart_uv) for worn in self.worn]
+        for each in (self.head_parts, self.heels):
+            labels += each.labels() if each else []
         return np.concatenate([part for part, _ in labels]), np.concatenate([uv for _, uv in labels])
 
 
@@ -122,15 +129,22 @@ def draw_person(rng: Rng, assets: Assets, sporting: bool = False, home: bool = F
     if sporting:
         garments = [garment for garment in garments if garment.kind == "shoes"]
     kinds = {garment.kind for garment in garments}
+    on_head = [] if sporting else _choose_head_parts(rng, kinds, feminine)
+    kinds |= set(on_head)
 
     colour = portrait.skin_colour if portrait else None
     tone = rng.random() ** 1.15 if colour is None else faces.darkness_of(colour)
     canvas, hair = Canvas(faces.bare_skin(rng, assets, tone, colour)), faces.hair_colour(rng)
-    faces.paint_face(rng, canvas, hair, shape[0], sunglasses=not portrait)
+    faces.paint_face(rng, canvas, hair, shape[0], sunglasses=not portrait and "glasses" not in kinds)
+    if rng.happens(0.12):
+        faces.paint_tattoos(rng, canvas)
     if portrait:
         portrait.paint(canvas)
     shod = "shoes" in kinds or rng.happens(0.94)
-    boots = outfits.paint_shoes(rng, assets, canvas) if shod and "shoes" not in kinds else 0.0
+    boots, heels = 0.0, None
+    if shod and "shoes" not in kinds:
+        boots, leather = outfits.paint_shoes(rng, assets, canvas, feminine)
+        heels = props.Heels.drawn(rng, leather) if feminine and not (sporting or home) and rng.happens(0.55) else None
     outfits.paint_underlayer(
         canvas, Fabric(rng, assets, 9), Material.SKIRT if any(g.hem for g in garments) else Material.TROUSERS
     )
@@ -153,6 +167,8 @@ def draw_person(rng: Rng, assets: Assets, sporting: bool = False, home: bool = F
     if "hair" in kinds or feminine or long or rng.happens(0.88):
         volume = rng.log_uniform(0.004 + 0.008 * long, 0.028) * ("hair" not in kinds)
         faces.paint_hair(rng, canvas, hair, long and not isinstance(outfit, Outfit), volume)
+        if not (on_head or "hats" in kinds) and rng.happens(0.08):
+            faces.paint_hat(rng, canvas, volume)
     if sporting:
         outfits.paint_sports_gear(rng, assets, canvas)
     elif rng.happens(0.04):
@@ -172,7 +188,17 @@ def draw_person(rng: Rng, assets: Assets, sporting: bool = False, home: bool = F
         for each in (texture, undermost) if garment.kind != "glasses" else ():
             _print_on_body(each, garment, dyed)
     hems = [outfit.hem if outfit else 0.0, *(garment.hem for garment in garments)]
-    return Person(shape, tone, bare, outer, joints, texture, undermost, outfit, max(hems), worn, head)
+    head_parts = HeadParts.drawn(rng, assets, on_head, feminine, hair) if on_head else None
+    return Person(
+        shape, tone, bare, outer, joints, texture, undermost, outfit, max(hems), worn, head, head_parts, heels
+    )
+
+
+def _choose_head_parts(rng: Rng, kinds: set[str], feminine: bool) -> list[str]:
+    """Of an avatar's, beside these kinds of MakeHuman's garments."""
+    hair = not kinds & {"hair", "hats"} and rng.happens(0.8 if feminine else 0.65)
+    odds = {"hair": hair, "hat": 0.33 * hair, "glasses": 0.2 * ("glasses" not in kinds)}
+    return [name for name, probability in odds.items() if rng.happens(probability)]
 
 
 def _textures(canvas: Canvas, outfit: Outfit | PartOutfit | None, skin_colour: Floats) -> tuple[Bytes, Bytes]:
@@ -188,7 +214,7 @@ def _textures(canvas: Canvas, outfit: Outfit | PartOutfit | None, skin_colour: F
 
 def _choose_garments(rng: Rng, assets: Assets, feminine: bool) -> list[Wearable]:
     kinds = list(rng.weighted({(): 81, ("suit",): 12, ("bottom", "top"): 3, ("bottom",): 5}))
-    odds = {"shoes": 0.4, "hair": 0.6 if feminine else 0.5, "hats": 0.12, "glasses": 0.08}
+    odds = {"shoes": 0.3 if feminine else 0.45, "hair": 0.35, "hats": 0.1, "glasses": 0.06}
     kinds += [kind for kind, probability in odds.items() if rng.happens(probability)]
     chosen = []
     for kind in kinds:

@@ -29,8 +29,10 @@ _MIRROR = np.diag([-1.0, 1, 1])
 _OTHER_SIDE = [PLACE[name.translate(str.maketrans("LR", "RL"))] for name in POSED_BONES]
 
 
-def draw_pose(rng: Rng, clips: list[Floats], sporting: bool = False, fashion: bool = False) -> tuple[Floats, str]:
-    """World rotations (posed bones, 3, 3) of someone facing +Z, and the kind of pose."""
+def draw_pose(
+    rng: Rng, clips: list[Floats], sporting: bool = False, fashion: bool = False, heel: float = 0
+) -> tuple[Floats, str]:
+    """World rotations (posed bones, 3, 3) of someone facing +Z, and the kind of pose. `heel` tips the feet."""
     kind = rng.weighted(
         {
             "stand": 31 + 150 * fashion,
@@ -48,7 +50,7 @@ def draw_pose(rng: Rng, clips: list[Floats], sporting: bool = False, fashion: bo
     else:
         leans = {"sit": rng.normal(6, 16), "crouch": rng.uniform(10, 70), "sport": rng.normal(14, 16)}
         world = _trunk(rng, leans.get(kind, 0))
-        _legs(rng, world, kind)
+        _legs(rng, world, kind, heel)
     if kind != "captured" or rng.happens(0.25):
         weights = {name: row[3] for name, row in _ARMS.items()}
         if kind in ("sit", "crouch", "sport"):
@@ -90,7 +92,7 @@ def _trunk(rng: Rng, lean: float) -> Floats:
     return world
 
 
-def _legs(rng: Rng, world: Floats, kind: str) -> None:
+def _legs(rng: Rng, world: Floats, kind: str, heel: float = 0) -> None:
     """Angles are hip flexion, abduction, turn-out and knee flexion, in degrees, against the vertical."""
     if kind == "stand":
         apart = rng.pick((-2.5, -1.5, 0, 2, 6))
@@ -121,7 +123,7 @@ def _legs(rng: Rng, world: Floats, kind: str) -> None:
             angles = rng.normal(((108, -16, 22, 80), (85, -5, 0, 90)), 6)
         elif kind == "sit" and rng.happens(0.1):  # on the floor, cross-legged
             angles = rng.normal((95, 42, 78, 130), 7, (2, 4))
-    heel = rng.pick((0, 0, rng.uniform(5, 35))) * (kind != "still")
+    heel = heel or rng.pick((0, 0, 0, 0, rng.uniform(5, 25))) * (kind != "still")
     for (side, sign), (flexion, abduction, out, knee) in zip(SIDES, angles, strict=True):
         thigh = turn(x=-flexion) @ turn(z=sign * abduction) @ turn(y=sign * out)
         aim(world, LEG, side, thigh @ _DOWN, thigh @ turn(x=np.clip(knee, 2, 150)) @ _DOWN, thigh @ _LEFT)

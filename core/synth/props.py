@@ -1,12 +1,13 @@
-"""Things that are not people: bags, held objects, seats, tables and clutter."""
+"""Things that are not people: heels, bags, held objects, seats, tables and clutter."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import cv2
 import numpy as np
 
-from ..base.arrays import Floats, Ints
-from ..body.anatomy import KEYPOINTS
+from ..base.arrays import Bytes, Floats, Ints, to_bytes
+from ..body.anatomy import FEET, KEYPOINTS, Material
 from ..body.skeleton import matrices, turn
 from .assets import Assets
 from .fabrics import fabric_tile
@@ -14,6 +15,34 @@ from .rng import Rng
 from .stage import Mesh
 
 _RINGS, _SEGMENTS = 11, 17
+
+
+@dataclass(frozen=True, eq=False)
+class Heels:
+    """Of high shoes."""
+
+    pitch: float  # degrees by which they tip the foot
+    radius: float  # metres
+    texture: Bytes
+
+    @classmethod
+    def drawn(cls, rng: Rng, colour: Floats) -> "Heels":
+        texture = np.tile(np.append(to_bytes(colour), np.uint8(Material.SHOE)), (2, 2, 1))
+        return cls(rng.uniform(15, 42), rng.pick((0.007, 0.007, 0.024)), texture)
+
+    def meshes(self, keypoints: Floats) -> list[Mesh]:
+        (sphere, faces, uv), meshes = _sphere(), []
+        block = sphere / np.linalg.norm(sphere, 8, axis=1, keepdims=True)
+        for side in ("left", "right"):
+            heel, toe = (keypoints[KEYPOINTS.index(f"{side}_{name}")] for name in ("heel", "big_toe"))
+            half = float(np.clip(heel[1] - toe[1], 0.02, 0.12)) / 2
+            vertices = block * (self.radius, half, self.radius) + heel + 0.1 * (toe - heel) - (0, half - 0.01, 0)
+            meshes.append(Mesh(vertices.astype(np.float32), faces, uv, self.texture))
+        return meshes
+
+    def labels(self) -> list[tuple[Ints, Floats]]:
+        uv = _sphere()[2]
+        return [(np.full(len(uv), foot), np.full_like(uv, 0.5)) for foot in FEET]
 
 
 def lump(rng: Rng, assets: Assets, centre: Floats, half_size: Floats, rotation: Floats) -> Mesh:

@@ -136,7 +136,8 @@ def _place(
     fashion: bool = False,
     home: bool = False,
 ) -> Placed:
-    rotations, posture = (still_pose(rng), "stand") if home else draw_pose(rng, assets.clips, sporting, fashion)
+    heel = person.heels.pitch if person.heels else 0
+    rotations, posture = (still_pose(rng), "stand") if home else draw_pose(rng, assets.clips, sporting, fashion, heel)
     rotations = turn(y=facing) @ clear_of_flesh(rotations, person.shape)
     pose = pose_from_world(rotations, (rng.uniform(0, 0.9), rng.uniform(0, 0.9)))
     meshes, bare, keypoints = person.posed(pose, wind=rng.normal(0, 0.12, 3) * (1, 0, 1))

@@ -10,6 +10,7 @@ from ..body.mesh import vertex_normals
 from ..render.camera import Camera
 from ..render.raster import Raster
 from .lighting import Light
+from .materials import Extra
 
 _SHADOW_SIZE = 448
 # Metres from a pixel at which others may keep the sky from it: twelve places, which differ over each 3 by 3 pixels.
@@ -18,6 +19,7 @@ _AROUND = (
     .view(float)
     .reshape(9, 12, 2)
 )
+_STRAP = int(Extra.STRAP)
 _INSIDE = -0.2  # a surface whose normal points this far from the camera is the inside of a garment
 
 
@@ -114,7 +116,7 @@ def _surface(
                     a * normals[faces[f, 0], k] + b * normals[faces[f, 1], k] + c * normals[faces[f, 2], k]
                 )
             surface[y, x, 3] = max(texture[int(v) % rows, int(u) % columns, 3], 1)
-            owners[y, x] = owner
+            owners[y, x] = owner * (surface[y, x, 3] != _STRAP)
 
 
 @compiled

@@ -24,11 +24,12 @@ class Tailor:
     assets: Assets
     slack: Floats  # the metres by which cloth that hangs from the chest stands off this person's trunk
 
-    def trousers(self, fabric: Fabric, waist: float, end: float, ease: float) -> list[Panel]:
+    def trousers(self, fabric: Fabric, waist: float, end: float, ease: float, skin: Floats) -> list[Panel]:
         rng, panels = self.rng, []
         flare = rng.weighted({0.0: 3, ease * rng.uniform(0.5, 1.5): 5, rng.uniform(0.02, 0.07): 1.2})
         cuffed, pressed, cargo, belted = (rng.happens(odds) for odds in (0.25, 0.25, 0.1, 0.4))
         depth, seam, belt = self._fold_depth(ease + 0.008), rng.uniform(0, 0.35), cloth_colour(rng) * 0.6
+        torn, turn_up = rng.happens(0.06), rng.happens(0.12) * rng.uniform(0.03, 0.07)
         for tube in tubes.legs():
             at, level = tube.texels, tube.level
             profile = 0.005 + ease * smoothstep(1.0, 0.65, level) + flare * smoothstep(0.7, 0.1, level)
@@ -52,6 +53,11 @@ class Tailor:
                 panel.sew_on((abs(at.level - 0.66) < 0.08) & (abs(at.angle - 1.2 * outwards) < 0.6), 0.012, seam)
             if belted:
                 panel.paint(at.level > waist - 0.035, belt)
+            if torn:
+                slits = rng.noise((9, 90), at.x.shape[::-1]) > 0.4
+                panel.paint(slits & (abs(at.angle) < 0.7) & (abs(at.level - rng.uniform(0.5, 0.65)) < 0.06), skin)
+            if turn_up:
+                panel.paint(at.level < end + turn_up, 0.3 + fabric.sheet[0, 0] / 400)
             panels.append(panel)
         return panels
 
@@ -82,14 +88,14 @@ class Tailor:
         rng, tube = self.rng, tubes.trunk()
         at, ease, seam = (
             tube.texels,
-            rng.log_uniform(0.002, 0.007) if covered else rng.log_uniform(0.004, 0.035),
+            rng.log_uniform(0.002, 0.007) if covered else rng.log_uniform(0.004, 0.05),
             rng.uniform(0.05, 0.35),
         )
         style = rng.weighted({"crew": 4, "shirt": 3, "scoop": 1 + 2 * feminine, "vee": 1.5, "roll": 1})
         sleeve = rng.weighted(
             {0.0: 0.7 + 2 * feminine, rng.uniform(0.15, 0.45): 3, rng.uniform(0.5, 0.85): 1.7, 1.0: 5.5}
         )
-        dip = {"scoop": rng.uniform(0.04, 0.12), "vee": rng.uniform(0.06, 0.15), "shirt": rng.uniform(0, 0.12)}
+        dip = {"scoop": rng.uniform(0.04, 0.15), "vee": rng.uniform(0.06, 0.2), "shirt": rng.uniform(0, 0.12)}
         width = {"scoop": rng.uniform(0.08, 0.13), "vee": 0.075, "shirt": 0.04}.get(style, 0.1)
         opening = np.maximum(1 - (at.side / width) ** (2 if style == "scoop" else 1), 0) * dip.get(style, 0.015)
         neckline = _neckline({"shirt": 0.025, "roll": 0.05}.get(style, 0)) - opening * at.front
@@ -97,8 +103,8 @@ class Tailor:
         cut = (at.y < neckline) & (at.level > edge)
         if not sleeve:
             cut &= _armholes(rng.uniform(0.1, 0.17))
-            if feminine and rng.happens(0.25):  # straps, or none
-                cut &= (at.y < 1.33) | (abs(at.side - 0.095) < rng.pick((0, 0.008)))
+            if rng.happens(0.3 if feminine else 0.1):  # straps, or none
+                cut &= (at.y < 1.33) | (abs(at.side - 0.095) < rng.pick((0.012 * (not feminine), 0.012)))
         panel = self._bodice(cut, fabric, Material.TOP, ease, hem, tucked, rng.uniform(0.7, 1.3))
         if style == "shirt":
             collar = at.y > _neckline(-0.012) - at.front * 0.05 * np.maximum(1 - abs(at.side - 0.045) / 0.035, 0)
@@ -132,21 +138,21 @@ class Tailor:
         rng, tube = self.rng, tubes.trunk()
         at, seam = tube.texels, rng.uniform(0.1, 0.5)
         style = rng.weighted({"lapels": 5 * bool(sleeve) + 1, "cardigan": 2.5, "collar": 3, "padded": 0.9})
-        ease = rng.uniform(0.008, 0.016) + bool(sleeve) * (rng.exponential(0.006) + 0.012 * (style == "padded"))
+        ease = rng.uniform(0.008, 0.016) + bool(sleeve) * (rng.exponential(0.009) + 0.012 * (style == "padded"))
         closed = rng.happens(0.36 if sleeve else 0.6)
         vee = rng.uniform(1.05, 1.3) if style in ("lapels", "cardigan") else rng.uniform(1.28, 1.44)
         gap = np.minimum((at.level - vee) * rng.uniform(0.06, 0.085) / (1.45 - vee), 0.075)
         if closed:
             gap = np.maximum(gap, (rng.uniform(min(hem - 0.1, 1.0), 1.0) - at.level) * rng.uniform(0.05, 0.3))
         else:
-            apart = rng.uniform(0.02, 0.125) + (1.3 - at.level) * rng.uniform(-0.02, 0.13)
+            apart = rng.uniform(0.02, rng.pick((0.11, 0.11, 0.16))) + (1.3 - at.level) * rng.uniform(-0.02, 0.13)
             gap = np.maximum(gap, apart + 0.008 * rng.noise((1, 9), (1, len(at.level))))
         from_edge = np.where(at.front, abs(at.x - rng.normal(0, 0.03) * np.maximum(1.35 - at.level, 0)) - gap, 1)
         collar = 0 if style == "cardigan" else rng.uniform(0.015, 0.055)
         cut = (at.y < _neckline(collar)) & (at.level > hem + rng.pick((0, 0.06)) * np.exp(-30 * abs(from_edge)))
         cut &= (from_edge > 0) & (_armholes(rng.uniform(0.13, 0.18)) | bool(sleeve))
         material = np.where((at.level < 1.0) & (hem < CROTCH), Extra.TAILS, Extra.OUTER)
-        belted = closed and hem < 0.85 and rng.happens(0.35)
+        belted = closed and hem < 0.85 and rng.happens(0.5)
         panel = self._bodice(cut, fabric, material, ease, hem, False, rng.uniform(1.1, 1.9), belted)
         panel.ease += 0.008 * smoothstep(1.4, 1.46, tube.level) * bool(collar)
 
@@ -170,14 +176,31 @@ class Tailor:
                 panel, rng.uniform(0.007, 0.013), rng.uniform(0.08, 0.13), np.maximum(gap + 0.02, rng.pick((0, 0.06)))
             )
         if belted:
-            panel.sew_on(abs(at.level - 1.05) < 0.022, 0.006, seam)
+            belt = abs(at.level - 1.05) < rng.uniform(0.012, 0.03)
+            panel.sew_on(belt, 0.006, seam)
+            panel.paint(belt & rng.happens(0.5), cloth_colour(rng) * 0.5)
+        if rng.happens(0.06):  # two cloths
+            panel.paint(at.level < rng.uniform(0.8, 1.3), Fabric(rng, self.assets, 3))
         contrast = Fabric(rng, self.assets, 3) if rng.happens(0.08) else fabric
         arms = self._sleeves(contrast, Extra.OUTER, sleeve, ease * rng.uniform(0.6, 1), 1.25) if sleeve else []
         if style == "padded":
             spacing = rng.uniform(0.05, 0.12)
             for each in (panel, *arms):
                 each.folds += 0.16 * spacing * abs(np.sin(np.pi * each.tube.down / spacing))[:, None]
+        elif rng.happens(0.07):  # fur
+            for each in (panel, *arms):
+                each.folds += 0.015 + 0.004 * rng.noise((70, 40), each.folds.shape[::-1])
+                tufts = 1 + 0.16 * rng.noise((130, 50), each.colour.shape[1::-1])[..., None]
+                each.colour = (each.colour * tufts).clip(0, 255).astype(np.uint8)
         return [panel, *arms]
+
+    def strap(self, fabric: Fabric) -> list[Panel]:
+        """A bag's, from one shoulder: straight down, or across the chest and the back."""
+        rng, tube = self.rng, tubes.trunk()
+        at, slope = tube.texels, rng.pick((rng.uniform(-0.2, 0), rng.uniform(0.45, 0.65)))
+        line = rng.sign() * at.x - 0.11 + slope * (1.45 - at.level)
+        cut = (abs(line) < rng.log_uniform(0.006, 0.025)) & (at.level > 0.92) & (at.y < _neckline(0))
+        return [Panel(tube, cut, fabric, Extra.STRAP, self.slack + 0.008)]
 
     def scarf(self, fabric: Fabric, material: int) -> list[Panel]:
         rng, tube = self.rng, tubes.trunk()
@@ -265,7 +288,8 @@ class Tailor:
     def _flare(self, panel: Panel, folds: Folds, waist: float, flare: float, pleated: bool) -> None:
         """Widen by `flare` metres for each metre below the waist. The spare cloth falls in folds."""
         rng, tube = self.rng, panel.tube
-        fall = np.maximum(waist - tube.level, 0) ** rng.uniform(0.85, 1.15)
+        gathered = flare < 0.25 and rng.happens(0.25)  # it stands out at once, far wider than the hips
+        fall = np.maximum(waist - tube.level, 0) ** (rng.uniform(0.4, 0.7) if gathered else rng.uniform(0.85, 1.15))
         swing = 1 + rng.uniform(0, 0.7) * np.cos(tube.angle - rng.uniform(0, 7))
         panel.ease += flare * fall * swing * (0.7 + 0.3 * np.sin(tube.angle) ** 2)
         depth = np.minimum((0.4 * flare + 0.03) * rng.uniform(0.5, 1.3) * fall, 0.014 if pleated else 0.05)

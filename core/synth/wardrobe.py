@@ -50,11 +50,11 @@ def tailor_outfit(
         end = rng.weighted({0.06: 5, rng.uniform(0.1, 0.22): 3, rng.uniform(0.25, 0.6): 1, rng.uniform(0.6, 0.77): 1.7})
         in_boots = boots > 0.2 and rng.happens(0.8)
         ease = 0.001 if in_boots and end < boots else rng.weighted({0.002: 1, rng.uniform(0.006, 0.028): 3})
-        panels += tailor.trousers(lower, waist, max(end, boots - 0.01) if in_boots else end, ease)
+        panels += tailor.trousers(lower, waist, max(end, boots - 0.01) if in_boots else end, ease, skin)
     elif style != "given":
         outfits.paint_underlayer(canvas, lower, Material.SKIRT)
         if rng.happens(0.3):
-            outfits.paint_tights(rng, assets, canvas)
+            outfits.paint_tights(rng, assets, canvas, skin)
         waist += 0.03 * (style == "dress")
         hem = rng.weighted({rng.uniform(0.58, 0.74): 4, rng.uniform(0.35, 0.58): 4, rng.uniform(0.06, 0.35): 3.5})
         panels += tailor.skirt(lower, waist, hem)
@@ -77,6 +77,8 @@ def tailor_outfit(
         panels += tailor.outer(lower if suited else fabric(2), hem, sleeve)
     if rng.happens(0.04 if layer == "none" else 0.14):
         panels += tailor.scarf(fabric(0.7), Material.TOP if layer == "none" else Extra.OUTER)
+    if rng.happens(0.14):
+        panels += tailor.strap(fabric(8))
     if hair is not None:
         panels += tailor.loose_hair(hair)
     return Outfit.layered(panels, fitted, rng.pick((0.0, rng.random(), 1.0, 1.0)))
