@@ -219,6 +219,7 @@ def bake(path):
     scans = settled(carried(np.concatenate([scale * identity, 0.5 * (placed - warped)[None]]), warped))
     fine = [amount * target(names)[: len(KEPT_VERTICES)] for names, amount in FINE_TARGETS.items()]
     steps = with_eyes(with_closed_lips(np.concatenate([scans, fine]), warped[marks]))
+    to_their_mean = 2 * steps[len(identity)]
     # The mesh is densest at the features, so plain PCA over its vertices keeps those best.
     _, spreads, directions = np.linalg.svd(steps.reshape(len(steps), -1), full_matrices=False)
     components = (spreads[:, None] * directions)[:IDENTITY_COMPONENTS].reshape(IDENTITY_COMPONENTS, -1, 3)
@@ -226,7 +227,15 @@ def bake(path):
     moved = np.flatnonzero(abs(np.concatenate([components, sliders])).max(axis=(0, 2)) > 2e-5)
     steps, units = packed(np.concatenate([components, sliders])[:, moved])
     chosen = landmarks(warped[marks], KDTree(neutral[marks]).query(neutral[marks] * MIRROR)[1])
-    np.savez_compressed(resources.HEAD, points=moved.astype(np.int32), steps=steps, units=units, landmarks=chosen)
+    usual = np.linalg.lstsq(components.reshape(IDENTITY_COMPONENTS, -1).T, to_their_mean.ravel())[0]
+    np.savez_compressed(
+        resources.HEAD,
+        points=moved.astype(np.int32),
+        steps=steps,
+        units=units,
+        landmarks=chosen,
+        usual=usual.astype("f4"),
+    )
     kept = (spreads[:IDENTITY_COMPONENTS] ** 2).sum() / (spreads**2).sum()
     print(f"{len(moved)} points, {len(chosen)} landmarks, {kept:.1%} of the variance")
 

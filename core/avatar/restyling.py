@@ -43,7 +43,8 @@ def recut(parts: tuple[Part, ...], cuts: Cuts, borrowed: Collection[str]) -> tup
     for name, cut in cuts.items():
         if cut and name in worn:
             old = worn[name]
-            lengths = old.lengths and kept_lengths(old.cut, {**old.cut, **cut}, old.lengths)
+            restyled = name == "hair" and old.lengths
+            lengths = kept_lengths(old.cut, {**old.cut, **cut}, old.lengths) if restyled else old.lengths
             worn[name] = replace(old, cut={**old.cut, **cut}, lengths=lengths)
     for name, cut in cuts.items():
         if cut is None and is_removable(name, worn):

@@ -31,6 +31,7 @@ class HeadSpace:
     identity: Floats  # (IDENTITY_COMPONENTS, n, 3) symmetric, each one standard deviation
     sliders: Floats  # (FACE_SLIDERS, n, 3)
     landmarks: Ints  # vertices: Multi-PIE's 68, the left iris and the right, then ears and others in pairs
+    usual: Floats  # (IDENTITY_COMPONENTS,) the scans' mean head; the body's own has a flatter face than people do
 
     def steps(self, identity: Floats, sliders: Floats | None = None) -> Floats:
         """(V + B, 3) to add to the body at rest."""
@@ -45,7 +46,7 @@ class HeadSpace:
 def load_head() -> HeadSpace:
     with np.load(resources.HEAD) as stored:
         identity, sliders = np.split(stored["steps"] * stored["units"], [IDENTITY_COMPONENTS])
-        return HeadSpace(stored["points"], identity, sliders, stored["landmarks"])
+        return HeadSpace(stored["points"], identity, sliders, stored["landmarks"], stored["usual"].astype(float))
 
 
 def placing_steps() -> Floats:

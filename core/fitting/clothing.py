@@ -8,13 +8,14 @@ import numpy as np
 from ..avatar.figure import Figure
 from ..avatar.observation import Observation
 from ..avatar.surface import Surface, surface_and_patterns
-from ..base.arrays import Bools, Bytes, Floats, smoothstep
+from ..base.arrays import Bools, Bytes, Floats, Ints, smoothstep
 from ..body import anatomy, skeleton
 from ..body.model import load_body
 from ..outfit.dressing import Draped
 from ..outfit.last import to_last
 from ..outfit.layers import BODY, depth_under
 from ..outfit.parts import ON_HEAD, Part
+from ..outfit.patterns import Pattern
 from ..outfit.tailoring import ease_of
 from .arms import fit_arms
 from .folds import with_folds
@@ -27,6 +28,7 @@ _RELIEF = -0.018, 0.022  # metres that a part may keep in every pose
 _SWING = -0.03, 0.3  # and that it may have in the photo's
 _BROAD, _NARROW = (0.04, 0.08), (0.018, 0.04)  # the reach of the first correction, and of the second
 _EVENING = 12  # passes over the relief, since a local bulge is a hand or a bag, and not the garment's
+_BULGE = 0.08, 0.3  # metres further down, between which cloth must stand out too
 _SKIN = -0.012, 0.01
 
 
@@ -102,7 +104,7 @@ def _corrected(part: Part, gaps: Gaps, refit_ease: bool) -> Part:
         metres = metres - sum(
             (part.cut[n] - before[n]) / 100 * each[gaps.rim] for n, each in ease_of(part.name).items()
         )
-    metres = np.where(gaps.at_least, np.maximum(metres, 0), metres)
+    metres = _hanging(pattern, gaps.rim, np.where(gaps.at_least, np.maximum(metres, 0), metres))
     whole = spread(
         pattern.points,
         pattern.outward,
@@ -119,6 +121,15 @@ def _corrected(part: Part, gaps: Gaps, refit_ease: bool) -> Part:
         relief = pattern.mean_of_neighbours @ relief
     most = snug * (2 * _RELIEF[1] + pattern.hanging * _SWING[1])
     return replace(part, relief=relief, swing=whole.clip(snug * _SWING[0], most) - relief)
+
+
+def _hanging(pattern: Pattern, rim: Ints, metres: Floats) -> Floats:
+    """Loose cloth falls from its widest place, so a bulge with none below it is a bag, or what lies behind."""
+    y, outward = pattern.points[rim, 1], pattern.outward[rim]
+    fall = np.subtract.outer(y, y)
+    below = (fall > _BULGE[0]) & (fall < _BULGE[1]) & (outward @ outward.T > 0.7) & (pattern.hanging[rim] > 0.5)
+    widest = np.where(below, metres, -np.inf).max(axis=1, initial=-np.inf)
+    return np.where(below.any(axis=1), np.minimum(metres, np.maximum(widest, 0) + _RELIEF[1]), metres)
 
 
 def _bare_skin(gaps: Gaps) -> Floats:

@@ -1,10 +1,12 @@
 """Glasses as a photo shows them: sunglasses by their label, and clear ones by the lines of their rims."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import product
 
 import cv2
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from ..avatar.observation import Observation
 from ..base.arrays import Bytes, Floats, Ints, unit
@@ -28,6 +30,8 @@ _BEFORE_EYES = np.hypot((abs(_X) - 0.032) / 1.3, _Y - EYE_LEVEL + 0.004) < 0.011
 _CHEEKS = (abs(abs(_X) - 0.035) < 0.018) & (_Y < EYE_LEVEL - 0.032)
 _TOP = 0.7, 2.3  # centimetres above the eyes
 _BRIDGE = slice(26, 44), slice(65, 72)
+_GROWTHS, _HALF_GAP = np.linspace(-0.25, 0.45, 29), 0.005  # shares of a radius; the metres that a lens leaves the nose
+_DARK_RIM = 0.5  # centimetres
 _LEAST_LABELLED = 0.0006  # square metres
 # As logs: how much darker than the cheeks a tinted lens is; and than their surroundings, a rim and the whole frame.
 _TINT, _LEAST_RIM, _LEAST_FRAME = 0.3, 0.045, 0.075
@@ -48,8 +52,11 @@ def fit_glasses(view: HeadView) -> Part | None:
         if cheek - lens > _TINT:
             near = cv2.dilate(labelled.view(np.uint8), np.ones((15, 15), np.uint8)) > 0
             dark = cv2.blur((labelled | (near & skin & (grey < (lens + cheek) / 2))).astype(np.float32), (5, 5))
-            cut = _best((_along(dark, 0.92) - _along(dark, 1.3)).mean(axis=(-1, -2))) if ahead > 0.5 else {}
-            return Part.usual("glasses", **({"lens_width": 5.6, "lens_height": 4.5} | cut), tinted=1, rim=0.45)
+            if ahead < 0.5:
+                return Part.usual("glasses", lens_width=5.6, lens_height=4.5, tinted=1, rim=_DARK_RIM)
+            cut = _best((_along(dark, 0.92) - _along(dark, 1.3)).mean(axis=(-1, -2)))
+            glasses = Part.usual("glasses", **cut, tinted=1, rim=_DARK_RIM)
+            return replace(glasses, lengths=_own_outline(glasses, dark))
     if ahead < 0.6:
         return Part.usual("glasses") if found else None
     lines = cv2.morphologyEx(cv2.GaussianBlur(grey, (0, 0), 0.7), cv2.MORPH_BLACKHAT, np.ones((7, 7), np.uint8))
@@ -63,6 +70,17 @@ def fit_glasses(view: HeadView) -> Part | None:
     return Part.usual(
         "glasses", **(cut if rim > _LEAST_RIM else {}), rim=round(float(np.clip(1.5 * rim, 0.15, 0.45)), 2)
     )
+
+
+def _own_outline(glasses: Part, dark: Floats) -> tuple[float, ...]:
+    """The share by which each radius of a lens must grow, for the frame to end where both dark patches do."""
+    outline = lens_outline(glasses.cut)
+    radii = outline - outline.mean(axis=0)
+    x, y = (outline + _GROWTHS[:, None, None] * radii).transpose(2, 0, 1)
+    sides = [sample(dark, np.dstack([68.5 + sign * x / _CELL, 0.5 + (_Y[0, 0] - y) / _CELL])) for sign in (1, -1)]
+    votes = np.where(x > _HALF_GAP, np.mean(sides, axis=0) - 0.5, -1) - 0.1 * np.sign(_GROWTHS)[:, None]
+    growth = _GROWTHS[votes.cumsum(axis=0).argmax(axis=0)] - _DARK_RIM / 200 / np.linalg.norm(radii, axis=1)
+    return tuple(gaussian_filter1d(growth, 0.8, mode="wrap").round(3).tolist())
 
 
 def _rectified(observation: Observation, points: Floats) -> Bytes:

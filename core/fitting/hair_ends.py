@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, median_filter
 
 from ..base.arrays import Bools, Floats, Ints, compiled, smoothstep
 from ..body.anatomy import Garment
@@ -23,6 +23,7 @@ _VOTES = np.full(UNKNOWN + 1, -1, np.float32)
 _VOTES[[Garment.NONE, Garment.HAIR, Garment.HAT, Garment.GLASSES, UNKNOWN]] = -0.8, 1, 0, -0.3, 0
 _PRIOR = 0.12  # of a vote, for the usual roots
 _UNEVEN, _MOST_UNEVEN = 0.3, 0.035  # the cost of each metre between neighbouring ends, and the metres that count
+_NARROWEST = 5  # columns
 _HIDDEN = 0.05  # metres by which hair goes on behind the shoulders
 _HALVES = slice(COLUMNS // 2), slice(COLUMNS // 2, None)
 _GATHERED = 0.45  # the share of either side of the back, under which long hair, with both ears free, is a ponytail
@@ -73,7 +74,8 @@ def fit_ends(views: Sequence[HeadView], free: Bools) -> Ends:
     usual = ends_of(cut)
     missed = np.where(known, ends - usual, np.where(known[TWIN], ends[TWIN] - usual, 0))
     missed[FROM_FRONT > 110] = missed[FROM_FRONT > 110].clip(-0.04, 0.04)  # a hem is fairly even
-    missed = gaussian_filter1d(missed + usual, 0.7, mode="wrap") - usual
+    even = median_filter(missed + usual, _NARROWEST, mode="wrap")  # a wisp or a highlight must not notch the edge
+    missed = gaussian_filter1d(even, 0.7, mode="wrap") - usual
     scalp = label[(shown > 0) & (facing > 0.2) & (np.minimum(ends, _ROOTS) - 0.012 > _ARCS)] == Garment.SKIN
     return Ends(Part("hair", cut, lengths=tuple(missed.round(4).tolist())), scalp.sum() / max(len(scalp), 50))
 

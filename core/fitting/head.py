@@ -24,7 +24,8 @@ from ..render.camera import Camera
 from .landmarks import bounded_step, landmark_rows, turning
 
 _STEPS = 5
-_TRUST = (1.0, 0.7)  # in the landmarks' places and depths, against the priors
+_TRUST = (1.0, 0.15)  # in the landmarks' places and depths, against the priors
+_FIRMNESS = 1.5  # of the identity prior, since neighbouring landmarks err together
 _NECK_TURN, _HEAD_TURN = 0.1, 0.3  # radians from the body's fit
 _PLACING = (0.4, 0.35)  # the spreads of PLACING
 _MOST_PLACING = 1.5
@@ -59,14 +60,17 @@ def fit_heads(views: Sequence[tuple[Figure, Camera, Keypoints]]) -> list[Figure]
         for number, (figure, camera, keypoints) in enumerate(views)
         if (found := _face_in(keypoints))
     }
-    identity = np.zeros(IDENTITY_COMPONENTS)
+    identity = usual_identity = load_head().usual
     for step in range(_STEPS if heads else 0):
         systems = [head.equations(identity, robust=step > 1) for head in heads.values()]
-        shared = np.eye(len(identity)) + sum(each[_OWN:-1, _OWN:-1] for each in systems)
+        shared = _FIRMNESS * np.eye(len(identity)) + sum(each[_OWN:-1, _OWN:-1] for each in systems)
         normal = block_diag(*(each[:_OWN, :_OWN] for each in systems), shared)
         normal[: -len(identity), -len(identity) :] = np.vstack([each[:_OWN, _OWN:-1] for each in systems])
         normal[-len(identity) :, : -len(identity)] = normal[: -len(identity), -len(identity) :].T
-        gradient = [*(each[:_OWN, -1] for each in systems), identity + sum(each[_OWN:-1, -1] for each in systems)]
+        gradient = [
+            *(each[:_OWN, -1] for each in systems),
+            _FIRMNESS * (identity - usual_identity) + sum(each[_OWN:-1, -1] for each in systems),
+        ]
         bounds = np.hstack(
             [*(head.room for head in heads.values()), np.outer((-np.inf, np.inf), np.ones_like(identity))]
         )

@@ -24,7 +24,9 @@ _JOINTS = {bone: _FROM_PARENT[kind] for name, bone in PLACE.items() if (kind := 
 _WORLD_FROM_GUESS = (0.04, 0.04, 0.02)  # the camera's tilt, the person's turn from it, and its roll
 _LIMB_BONES = np.array([[PLACE[f"{bone}.{side}"] for bone in limb[:2]] for limb in (ARM, LEG) for side, _ in SIDES])
 _HINGE_PLAY, _LIMIT_PLAY = 0.05, 0.03
-_TRUNK_SWAY, _LEG_SWAY, _STANDING_SWAY = 0.06, 0.12, 0.03  # of each bone, and of both legs on average
+_TRUNK_SWAY, _LEG_SWAY, _STANDING_SWAY = 0.04, 0.08, 0.015  # of each bone, and of both legs on average
+# Radians forwards, up each of the trunk's bones and down each thigh and shin: people stand with their hips ahead.
+_USUAL_LEAN = (-0.05, -0.05, -0.025, 0, -0.07, -0.055, -0.07, -0.055)
 _TRUNK = [PLACE[name] for name in ("root", "spine04", "spine02", "spine01")]
 
 
@@ -102,7 +104,8 @@ class PosePrior:
             towards = world @ unit(np.array([0, 0, 1.0]) - self.up * self.up[2])
             bones = np.array([*_TRUNK, *_LIMB_BONES[2:].ravel()])
             along = np.vstack([rotations[_TRUNK, :, 1], *np.stack([upper[2:, :, 0], lower[2:, :, 0]], axis=1)])
-            lean, by_turn = along @ towards, np.cross(along, towards)[:, None]
+            usual = np.array(_USUAL_LEAN) * (world @ self.guess[0, :, 2] @ towards)
+            lean, by_turn = along @ towards - usual, np.cross(along, towards)[:, None]
             add(lean[:, None], np.repeat([_TRUNK_SWAY, _LEG_SWAY], 4)[:, None], (bones, by_turn), (itself, -by_turn))
             legs = range(len(_TRUNK), len(bones))
             shares = [(bones[[k]], by_turn[k] / 4) for k in legs] + [(itself, -by_turn[legs].mean(axis=0))]

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..avatar.restyling import Cuts, Fabrics
 from ..base.arrays import Array, Bytes
+from ..outfit.head.glasses import RIM_POINTS
 from ..outfit.head.grid import COLUMNS
 from ..outfit.panels import panels_of
 from ..outfit.parts import KINDS, Part, layered
@@ -15,6 +16,7 @@ from ..outfit.patterns import load_pattern
 from .archive import array, numbers, picture
 
 _FIELDS = ("relief", "swing")
+_LENGTHS = {"hair": COLUMNS, "glasses": RIM_POINTS}
 
 
 def describe_parts(parts: tuple[Part, ...]) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -31,8 +33,8 @@ def read_parts(archive: zipfile.ZipFile, description: Mapping[str, Any]) -> tupl
 
     def lengths(part: str) -> tuple[float, ...]:
         member = f"parts/{part}/lengths"
-        stored = part == "hair" and f"{member}.npy" in archive.namelist()
-        return tuple(array(archive, member, (COLUMNS,)).clip(-1, 1).tolist()) if stored else ()
+        stored = part in _LENGTHS and f"{member}.npy" in archive.namelist()
+        return tuple(array(archive, member, (_LENGTHS[part],)).clip(-1, 1).tolist()) if stored else ()
 
     cuts = {name: Part.usual(name, **_cut(name, cut)).cut for name, cut in description.items()}
     return layered(

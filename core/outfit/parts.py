@@ -30,7 +30,7 @@ class Part:
     relief: Floats | None = None  # (N,) metres outwards: what the photo shows beyond the cut, such as folds
     swing: Floats | None = field(default=None, repr=False)  # (N,) the same, in the photo's pose only
     steps: Floats | None = field(default=None, repr=False)  # (N, 3) metres at rest, by which the user dragged it
-    lengths: tuple[float, ...] = ()  # of hair: the metres that the photo adds to each column
+    lengths: tuple[float, ...] = ()  # what the photo adds to each column of hair, or to each radius of a lens
 
     @classmethod
     def usual(cls, name: str, **cut: float) -> "Part":

@@ -1,8 +1,8 @@
 """Continuing a garment's own fabric where no photo shows it.
 
 One strip of fabric is made for the trunk or legs, and one for the sleeves. It runs their whole length, so that stripes
-and hems stay at their height, and it repeats round them. Its colours are Texformer's. Its detail is quilted, so that
-a print, a pocket or a strap stays at the front.
+and hems stay at their height, and it repeats round them. Its colours are Texformer's, upsampled along the photo's
+edges. Its detail is quilted, so that a print, a pocket or a strap stays at the front.
 """
 
 from collections.abc import Sequence
@@ -18,10 +18,12 @@ from .quilting import ENOUGH_SOURCES, SAME_COLOUR, STRIP, Sources, Swatch
 
 _SHOULDER = 10  # coarse texels down a strip, from where it has the colour of the armhole
 _LARGE_PRINT = 19.0  # levels by which the colour of a hand's breadth of cloth usually departs from the garment's
-_PRINT_WIDTH = 0.17  # metres; a stripe is wider
 _BAND = (0.3, 0.55)  # of the darker colour; a row that differs from the fabric by less is in another light
 _TEXFORMER_BLUR = 4  # coarse texels; its own are about three of these
 _HUE = 0.4
+_GUIDE_WINDOW, _FAINT = 5, 5.0  # of the guided filter: coarse texels, and the levels under which an edge is noise
+_MOST = 0.68  # of a row's width; dots and prints fill less
+_CARRIED = 0.2, 0.5  # the shares of a band in Texformer's colours, between which it comes to go round
 _MIXTURE = 32.0  # levels from the fabric's colour, beyond which Texformer's is a mean of two colours
 
 
@@ -36,10 +38,11 @@ def weave(swatches: Sequence[Swatch], fallback: Floats, guess: Floats, scale: in
         own = [swatch for swatch in swatches if swatch.panel.sleeve == sleeve]
         colour = _main_colour(own, whole)
         colour = whole + _differs(colour, whole) * (colour - whole)
-        rows = _with_bands(own, _inferred_rows(own, guess, colour))
+        seen = _seen_rows(own, colour)
+        rows = colour + _upsampled(_inferred_rows(own, guess, colour), seen)
         strip = cv2.resize(rows[:, None].astype(np.float32), (scale * STRIP, scale * len(rows)))
         if sources:
-            strip += sources.quilt(rows, sleeve)
+            strip += sources.quilt(rows, colour + seen, sleeve)
         if not sleeve and _has_large_print(swatches):
             _repeat_front(max(own, key=lambda swatch: swatch.clean.sum()), strip, scale)
         strips[sleeve] = cv2.convertScaleAbs(np.maximum(strip, 0))
@@ -103,27 +106,30 @@ def _differs(first: Floats, second: Floats) -> Floats:
     return smoothstep(*_BAND, (abs(change).mean(axis=-1) + _HUE * np.ptp(change, axis=-1))[..., None])
 
 
-def _with_bands(swatches: Sequence[Swatch], colour: Floats) -> Floats:
-    """The rows' colours, with the sharp edges of a stripe, belt or hem that is alike on the left and the right."""
+def _seen_rows(swatches: Sequence[Swatch], colour: Floats) -> Floats:
+    """How far most of what the photos show of each row departs from `colour`; 0 where they show too little."""
     count = max(swatch.panel.first_row + len(swatch.clean) for swatch in swatches)
-    sums = np.zeros((2, count, 8))
+    pieces = []
     for swatch in swatches:
-        x, rows = swatch.panel.points[..., 0], slice(swatch.panel.first_row, swatch.panel.first_row + len(swatch.clean))
-        values = np.dstack([swatch.coarse, swatch.coarse**2, np.ones_like(x), abs(x) > _PRINT_WIDTH / 2])
-        for side, sign in enumerate((1, -1)):  # buttons lie in the middle, which has no say
-            sums[side, rows] += ((swatch.clean & (sign * x > 0.025))[:, None].astype(np.float32) @ values)[:, 0]
-    means = sums[..., :3] / (sums[..., 6:7] + 1e-6)
-    spread = np.sqrt(np.maximum(sums[..., 3:6] / (sums[..., 6:7] + 1e-6) - means**2, 0)).mean(axis=2).max(axis=0)
-    apart = np.min([abs(means[0] - np.roll(means[1], step, axis=0)).mean(axis=1) for step in range(-2, 3)], axis=0)
-    across = (sums[..., 6].min(axis=0) > 2) & (sums[..., 7].sum(axis=0) > 1)
-    even = smoothstep(34, 18, np.maximum(spread, apart)) * across
-    even = cv2.morphologyEx(even, cv2.MORPH_CLOSE, np.ones((7, 1))).ravel() * across
-    mean = means.mean(axis=0)
-    return colour + median_filter(even[:, None] * _differs(mean, colour), (3, 1)) * (mean - colour)
+        pieces.append(np.full((count, swatch.clean.shape[1], 3), np.inf, np.float32))
+        np.copyto(pieces[-1][swatch.panel.first_row :][: len(swatch.clean)], swatch.coarse, where=swatch.clean[..., None])
+    ordered = np.sort(np.hstack(pieces)[:, ::2], axis=1)
+    known = np.isfinite(ordered[..., 0]).sum(axis=1)
+    low, high = (ordered[np.arange(count), (share * known).astype(int)] - colour for share in (1 - _MOST, _MOST))
+    return np.where(known[:, None] > 2, np.clip(0, low, high), 0)
+
+
+def _upsampled(inferred: Floats, seen: Floats) -> Floats:
+    """Guided filtering (He et al., 2010): rows take the photo's sharp edges as far as Texformer's colours follow them."""
+    soft = gaussian_filter1d(seen, _TEXFORMER_BLUR + 1, axis=0)
+    alike, size = gaussian_filter1d([np.vecdot(soft, inferred), np.vecdot(soft, soft)], _GUIDE_WINDOW)
+    carried = smoothstep(*_CARRIED, alike / (size + 3 * _FAINT**2))[:, None]
+    own = inferred * np.exp(-(inferred**2).mean(axis=1, keepdims=True) / _MIXTURE**2)
+    return own + carried * (median_filter(seen, (3, 1)) - own)
 
 
 def _inferred_rows(swatches: Sequence[Swatch], guess: Floats, colour: Floats) -> Floats:
-    """Texformer's colour for each row's unseen side, in the exposure of the seen one; `colour` where it has none."""
+    """Texformer's colour for each row's unseen side, in the exposure of the seen one, less `colour`; 0 for none."""
     count = max(swatch.panel.first_row + len(swatch.clean) for swatch in swatches)
     sums, seen = np.zeros((count, 4)), np.full((2, 3), ENOUGH_SOURCES * 100.0)
     for swatch in swatches:
@@ -134,5 +140,4 @@ def _inferred_rows(swatches: Sequence[Swatch], guess: Floats, colour: Floats) ->
         sums[panel.first_row : panel.first_row + len(values)] += (unseen[:, None] @ values)[:, 0]
         seen += swatch.coarse[both].sum(axis=0), values[both, :3].sum(axis=0)
     sums = gaussian_filter1d(sums, _TEXFORMER_BLUR, axis=0)
-    change = (sums[:, :3] * seen[0] / seen[1] - sums[:, 3:] * colour) / (sums[:, 3:] + 2)
-    return colour + change * np.exp(-(change**2).mean(axis=1, keepdims=True) / _MIXTURE**2)
+    return (sums[:, :3] * seen[0] / seen[1] - sums[:, 3:] * colour) / (sums[:, 3:] + 2)

@@ -20,9 +20,10 @@ from .visibility import Sight
 _BROWN = np.array([62, 42, 30], np.float32)  # for eyes that no photo shows
 _IN_THE_MOUTH = 0.3  # the power of that which teeth take, since the lips will shade them again
 _IRIS_GAIN = 1.7  # makes the drawn iris as bright as its colour, where that is sampled
+_MIXED = 0.15  # the most of an iris's pixels that is the skin and the white round it
 _IRIS = 0.0058  # metres of radius
 _CLEAR_IRIS = 1.0, 3.5  # pixels of radius, between which the photo comes to tell its colour
-_DIMMEST_WHITE = 0.58  # of the level below, where lids and brows shade the photo's eyes
+_DIMMEST_WHITE = 0.7  # of the level below, where lids and brows shade the photo's eyes
 _WHITE = 1.22, 22, 105, 232  # the eye's white: times the skin's brightest channel, levels more, the least and the most
 
 
@@ -81,8 +82,7 @@ def _iris(sight: Sight, skin: Floats) -> tuple[float, Floats]:
     if not colours:
         return 0, _BROWN
     found = np.quantile(np.concatenate(colours), 0.45, axis=0)
-    # A small iris is mixed with the skin and the white round it.
-    mixed = 0.35 * (1 - clarity)
+    mixed = _MIXED * (1 - clarity)
     found = ((found - mixed * skin) / (1 - mixed)).clip(0.45 * found.min() + 8)
     trust = 0.4 + 0.6 * clarity
     return trust, (trust * found + (1 - trust) * np.minimum(_BROWN, _BROWN * found.mean() / 30)).astype(np.float32)

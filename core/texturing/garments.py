@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..base.arrays import Bytes, Floats, smoothstep
-from ..body.anatomy import IS_ARM, Garment
+from ..body.anatomy import ARMS, HANDS, IS_ARM, Garment
 from ..outfit.layers import depth_under
 from ..outfit.panels import COARSE, Panel, panels_of
 from ..outfit.parts import CROTCH, LABELS, ON_HEAD, Part
@@ -90,6 +90,7 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
     beside = [LABELS[name] for name in worn if name != part.name and part.name != "shoes"]
     beside += [Garment.SKIN] * (sight.observation.stance is not None)  # a hem moves from one photo to the next
     over = [Garment.OUTER] * ("outer" in worn and part.name != "outer")
+    by_hand = _hands_and_arms(sight)
     for panel in panels:
         x, y, depth, facing, inside, reach = cv2.split(panel.texels.spread(corners))
         pixels = cv2.merge([x, y])
@@ -99,6 +100,7 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
         own = label == LABELS[part.name]
         # A hand or a sleeve must not be printed on what it lies against.
         foreign = ((on_arm != (reach > 0)) & (abs(reach) > 0.1)) | (label == Garment.HAIR)
+        foreign |= (sample(by_hand, on_maps, cv2.INTER_NEAREST) > 0) & (reach <= 0)
         # Nor is the next layer, where the fit has put an edge a little to one side.
         foreign |= np.isin(label, over) | (np.isin(label, beside) & (inside < _EDGE_ERROR))
         if part.name == "skirt" and Garment.SKIN in beside:  # or each view leaves a line of skin at its own hem
@@ -119,6 +121,14 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
         colours = _colours(sight, pixels, trust, size // COARSE)
         swatches.append((Swatch(panel, colours, trust, clean, shade, folds), facing))
     return swatches
+
+
+def _hands_and_arms(sight: Sight) -> Bytes:
+    """Over the garment maps: their bare skin, with its blurred edge. The dense pose is too coarse for fingers."""
+    dense = sight.observation.dense_pose
+    near = cv2.dilate(np.isin(dense.part, HANDS + ARMS[4:]).view(np.uint8), np.ones((7, 7), np.uint8))
+    bare = cv2.resize(near, dense.labels.shape[::-1]) & (dense.labels == Garment.SKIN)
+    return cv2.dilate(bare, np.ones((5, 5), np.uint8))
 
 
 def _colours(sight: Sight, pixels: Floats, trust: Floats, scale: int) -> Bytes:

@@ -27,9 +27,10 @@ _BLACK = 12.0  # levels added before logs are taken, so that noise in a shadow i
 _OTHER_HUE, _DARKER, _LIGHTER = (0.1, 0.18), (-0.5, -0.85), (0.3, 0.5)
 _SMOOTHNESS, _FADING = 0.5, 0.12  # of the broad colour, against a knot that is wholly seen
 # The shares taken out of one side's light over the other's, of the jaw's shadow, and of the light on the face's sides.
-_EVENED, _NECK_EVENED, _RIM_EVENED = 0.6, 0.5, 0.8
+_EVENED, _NECK_EVENED, _RIM_EVENED = 0.5, 0.5, 0.6
+_FEATHER = 1.5, 5.0  # texels of the coarse sheet, over which the photo fades: among the features, and elsewhere
 _PARTED = (0.005, 0.008)  # metres between the lips
-_BROAD_SMILE, _CREASES_FADED = (0.15, 0.45), 0.75  # weights of mouthSmile; the share of its creases that is taken out
+_BROAD_SMILE, _CREASES_FADED = (0.15, 0.45), 0.5  # weights of mouthSmile; the share of its creases that is taken out
 _PALEST_LIPS = 0.12  # the log of their green over the baked lips'; paler ones are teeth
 _BRIGHTEST = 245  # a level, with _BLACK
 _MOST_SHADE = 0.5  # as a log
@@ -48,7 +49,8 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> Hea
     seen = [look_at_head(sight, size, worn) for sight in sights]
     colours, trust, facing, skin, exposure = _merged(seen, np.log(body_colour + _BLACK))
     logs, detail = _logs(colours), _detail(size)
-    broad = _broad_colour(logs - skin, trust * zones().plain)
+    trust = less_far_cheek(trust, facing)
+    broad = _broad_colour(logs - skin, _feathered(trust) * zones().plain)
     light = _light(broad, bearded=sights[0].figure.shape[load_body().modifier("masculinity")] > 0.5)
     exposure = exposure - min((exposure - skin).min() + np.log(_BRIGHTEST), 0)  # light skin must not clip
     shade = knots().spread(light).clip(-_MOST_SHADE, _MOST_SHADE) + exposure.astype(np.float32)
@@ -68,11 +70,11 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> Hea
         parted = float(smoothstep(*_PARTED, apart * (1 + laugh)))
         trust = trust * (1 - _teeth(logs, lips)) * (1 - parted * zones().mouth)
         trust = trust * (1 - _CREASES_FADED * laugh * parted * zones().creases)
-    base = cv2.multiply(
-        detail, cv2.resize((np.exp(fill) - _BLACK) * np.exp(-shade), shape), scale=1 / 128, dtype=cv2.CV_8U
-    )
-    trust = less_far_cheek(trust, facing)
-    for layer, share in ((mirrored(colours), mirrored(trust) * (1 - zones().neck)), (colours, trust)):
+    unlit = np.maximum(np.exp(fill) - _BLACK, 1) * np.exp(-shade)
+    base = cv2.multiply(detail, cv2.resize(unlit, shape), scale=1 / 128, dtype=cv2.CV_8U)
+    relit = cv2.resize((unlit + _BLACK) / (mirrored(unlit) + _BLACK), shape)  # the other side, in this one's light
+    borrowed = cv2.multiply(mirrored(colours), relit, dtype=cv2.CV_8U)
+    for layer, share in ((borrowed, mirrored(trust) * (1 - zones().neck)), (colours, trust)):
         share = cv2.resize(_feathered(share), shape)
         base = cv2.blendLinear(layer, base, share, 1 - share)
     return HeadSkin(base, trust, shade.mean(axis=2) * trust)
@@ -130,6 +132,7 @@ def _light(broad: Floats, bearded: bool) -> Floats:
     x, y, z = knots().points.T
     on_neck = smoothstep(1.545, 1.515, y + 0.45 * z)
     rim = smoothstep(0.135, 0.1, z) * (1 - on_neck) * (1 - 0.7 * bearded * smoothstep(1.555, 1.54, y - 3 * x**2))
+    rim *= 1 - 0.6 * smoothstep(1.6, 1.63, y)  # the hair's shade on the brow makes its edge look rooted
     shared = (_NECK_EVENED * on_neck + _RIM_EVENED * rim)[:, None]
     return np.maximum(_EVENED, shared) * lopsided + shared * (broad - lopsided)
 
@@ -144,8 +147,9 @@ def _teeth(logs: Floats, lips: Bools) -> Floats:
 
 
 def _feathered(share: Floats) -> Floats:
-    """Softer at its edges, and nowhere more than it was."""
-    return np.minimum(share, smoothstep(0.3, 0.95, cv2.GaussianBlur(share, (0, 0), 2)) + zones().features)
+    """Softer at its edges, and nowhere more than it was. Lone patches, which would be blotches, fade out."""
+    near, far = (cv2.GaussianBlur(share, (0, 0), sigma) for sigma in _FEATHER)
+    return np.minimum(share, np.maximum(smoothstep(0.5, 0.97, far), smoothstep(0.3, 0.9, near) * zones().features))
 
 
 def _logs(colours: Bytes) -> Floats:

@@ -22,8 +22,9 @@ from .maps import Maps
 from .visibility import Sight
 
 _UNSEEN = {"hair": (60, 44, 34), "hat": (62, 68, 84), "glasses": (30, 28, 28), "skin": (150, 115, 95)}
-_THINNING = 0.012, 0.4  # metres from the hairline within which skin shows through, and its share there
+_THINNING = 0.011, 0.55  # metres from the hairline within which skin shows through, and its share there
 _ENOUGH = 12  # coarse texels from which to tell a colour
+_STRAY_IN_LENS = 130, 70  # the same, lighter than its tint
 _SHARP = 500, 1100  # pixels a metre, between which a photo comes to show strands of its own
 _STRAY = 75, 40  # levels of 255 from a part's colour, between which a doubtful pixel comes to be trusted
 
@@ -160,7 +161,7 @@ def _lenses(part: Part, seen: _Seen) -> Floats:
         return np.array(LENS_COLOUR)
     tint, trust = np.quantile(shown, 0.35, axis=0), cv2.resize(seen.trust, seen.colours.shape[1::-1])
     step = seen.colours - tint
-    return tint + step * (trust * smoothstep(*_STRAY, abs(step).mean(axis=2)))[..., None]
+    return tint + step * (trust * smoothstep(*_STRAY_IN_LENS, step.mean(axis=2)))[..., None]
 
 
 def _frame_colour(seen: _Seen, fallback: Floats) -> Floats:

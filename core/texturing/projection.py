@@ -12,7 +12,7 @@ from ..body import anatomy, skeleton
 from ..body.anatomy import IS_ARM, Garment, Material
 from ..body.charts import rest_positions
 from ..body.model import load_body
-from ..outfit.parts import CROTCH, SHOULDERS
+from ..outfit.parts import LABELS, SHOULDERS
 from ..outfit.texels import all_faces, mean_maps, texels
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.sampling import sample
@@ -70,7 +70,11 @@ def project(sight: Sight, expected: Bytes, materials: Bytes, clothed: Floats) ->
     on_body = sample(sight.owners, places[..., :2], cv2.INTER_NEAREST) == 1
     margin = _BESIDE_CLOTH[label] + (on_body & (label == Garment.SKIN))
     margin[(label == Garment.HAIR) & (mean_maps(WEIGHT_SIZE)[0][..., 1] < SHOULDERS)] = -9
-    margin[(label == Garment.OUTER) & (mean_maps(WEIGHT_SIZE)[0][..., 1] < CROTCH)] = -9
+    # On a leg it would be a blotch, since a hem hangs otherwise in every other pose.
+    limbs = np.isin(texels(WEIGHT_SIZE).part, anatomy.LEGS)
+    worn = [LABELS[part.name] for part in sight.figure.parts if part.name in ("top", "outer", "skirt")]
+    cloth = cv2.dilate(np.isin(sight.observation.dense_pose.labels, worn).view(np.uint8), ONE_PIXEL)
+    margin[limbs & (sample(cloth, on_maps, cv2.INTER_NEAREST) > 0)] = -9
     if any(part.name == "hair" for part in sight.figure.parts):
         margin[label == Garment.HAIR] = -9
     return Projection(colours, trust * smoothstep(0.004, -0.004, clothed - margin), material, shade, places[..., 3])

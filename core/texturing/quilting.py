@@ -23,6 +23,7 @@ _PATTERNED = 1.32  # how much more contrast a pattern has in large patches than 
 _BOLD = (14, 32)  # the contrasts between which broad detail is a print, and not folds
 _TRIED = 2.5  # the cost, over the least, of the dearest patch that is tried
 _ODD, _RARE = 3.6, 0.08  # deviations from the fabric's colour; the share of it beyond which they are its pattern
+_OUT_OF_STEP, _FAINT = 2.5, 14.0  # the cost of stripes that miss the front's; the levels under which they are folds
 _MISMATCH = 4.0  # the cost of an overlap that has nothing in common
 
 
@@ -92,8 +93,8 @@ class Sources:
         colours = beside([swatch.colours for swatch in shown], scale)
         return cls(side, scale, coarse, colours, corners, corners[:, 0] + first_rows, sleeve > 0, means, contrast)
 
-    def quilt(self, rows: Floats, sleeve: bool) -> Floats:
-        """The detail of a strip whose rows have these colours."""
+    def quilt(self, rows: Floats, seen: Floats, sleeve: bool) -> Floats:
+        """The detail of a strip whose rows have these colours. It meets the front, whose rows are as `seen`."""
         side, scale, step = self.side, self.scale, self.side * 3 // 4
         tops = np.arange(step - side, len(rows), step)
         wanted = cv2.blur(rows[:, None], (1, side))[(tops + side // 2).clip(0, len(rows) - 1)]
@@ -103,6 +104,7 @@ class Sources:
         ordinary = self.contrast[order][(votes < _ORDINARY * votes[:, -1:]).sum(axis=1)]
         away = np.where(self.sleeve == sleeve, abs(self.rows - tops[:, None]) / _SAME_HEIGHT, 1)
         cost = unlike + 3 * abs(np.log(self.contrast / ordinary[:, None])) + 0.7 * np.minimum(away, 1.5)
+        cost += _OUT_OF_STEP * self._unmatched(seen[(tops[:, None] + np.arange(side)).clip(0, len(seen) - 1), 1])
         across, excess = STRIP // step, (cost - cost.min(axis=1, keepdims=True)).min(axis=0)
         best = excess.argsort()[: _PLAIN_SOURCES if side == _PATCHES[-1] else _PATTERN_SOURCES]
         cost = np.repeat(cost[:, best], across, axis=0)
@@ -123,6 +125,13 @@ class Sources:
             smoothstep(2, 12, cv2.blur(abs(rows - cv2.blur(rows, (1, side))), (3, side))[:, :1]), (1, len(strip))
         )
         return strip - (striped[..., None] * strip.mean(axis=1, keepdims=True)).astype(np.float32)
+
+    def _unmatched(self, wanted: Floats) -> Floats:
+        """(n, S) from -1 to 1: how far each patch's rows go against the stripes of `wanted` (n, side)."""
+        rows = cv2.blur(self.coarse[..., 1], (self.side, 1), anchor=(0, 0))
+        own = rows[self.corners[:, :1] + np.arange(self.side), self.corners[:, 1:]]
+        own, wanted = (each - each.mean(axis=1, keepdims=True) for each in (own, wanted))
+        return -2 * wanted @ own.T / np.add.outer(np.vecdot(wanted, wanted), np.vecdot(own, own) + self.side * _FAINT**2)
 
     def _detail(self, source: int) -> Floats:
         """Faint, broad detail is folds and shadows, which would repeat as blotches. A bold print is kept whole."""

@@ -33,15 +33,17 @@ from ..synth.rng import Rng
 from .datasets import Entry
 from .examples import cache_path, framing
 from .features import cached_features, restyled
+from .pose_losses import trait_losses
 from .pose_tasks import FeatureTask
 from .previews import Preview
 from .task import Arrays, Batch, stacked
+from .true_traits import true_styles, true_traits
 
 _WINDOW = (9, 7)  # tokens down and across, of each picture, that the decoder learns from
 _ROUGH_STEP = GARMENT_CELLS // 2  # pixels to a cell of the rough maps
 _FOLD_PIXELS = 3  # the distance over which changes of normal and shading are compared
 _HARDER_LIGHT = 0.9  # the most by which half of the pictures' shading is deepened, as a share of itself
-_CUT_WEIGHT = 0.2
+_CUT_WEIGHT, _STYLE_WEIGHT = 0.2, 0.4
 _SWAP_COLOURS = 0.2  # the share of pictures whose channels are shuffled
 
 
@@ -88,7 +90,12 @@ class GarmentTask(FeatureTask):
         ]
         rough = _losses(network.rough(tokens), batch["rough"], folds=False)
         fine = _losses(network.decode(torch.stack(windows), batch["pixels"]), batch["truth"], folds=True)
-        fine |= _cut_losses(network.cuts(tokens), batch["cuts"])
+        judged = network.judge(tokens)
+        fine |= _cut_losses(judged.cuts, batch["cuts"]) | trait_losses(judged.traits, batch["traits"])
+        styles = functional.binary_cross_entropy_with_logits(
+            judged.styles, batch["styles"].nan_to_num(), reduction="none"
+        )
+        fine["styles"] = _STYLE_WEIGHT * _mean_size(styles, batch["styles"].isfinite())
         return fine | {"rough": torch.stack([2 * rough["label"], rough["normal"] / 2, rough["shading"] / 2]).sum()}
 
     def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
@@ -167,6 +174,8 @@ def _sample(entry: Entry, rng: Rng) -> Arrays:
         "truth": truth[window],
         "rough": rough,
         "cuts": cuts,
+        "traits": true_traits(entry.path),
+        "styles": true_styles(entry.path),
     }
 
 

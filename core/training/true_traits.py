@@ -1,5 +1,6 @@
 """The traits of a generated picture's subject, worked out from its labels."""
 
+import json
 from functools import cache
 from pathlib import Path
 
@@ -8,14 +9,16 @@ import numpy as np
 from ..avatar.traits import BULK_HEIGHT
 from ..base.arrays import Floats, unit
 from ..body import physique, skeleton
-from ..body.anatomy import Material
+from ..body.anatomy import STYLES, Garment, Material
 from ..body.mesh import vertex_normals
 from ..body.model import load_body
 from ..body.sections import ZONES, limb_of_part, vertex_zone
+from ..outfit.head.hair import COILED
 from ..synth.record import SIZE, load_arrays
 
 _FACING = 0.35  # the least cosine between a vertex's normal and the way to the camera
 _FEWEST = 25  # clothed vertices that show a zone's ease
+_FEWEST_ON_HEAD = 60  # pixels
 _TIGHTEST = 0.003  # metres
 
 
@@ -41,3 +44,20 @@ def true_traits(labels: Path) -> Floats:
     eases = [max(np.median(each), _TIGHTEST) if len(each) >= _FEWEST else np.nan for each in zones]
     distance = stored["keypoints"][11:13, 2].mean()
     return np.array([np.log(bulk), shape[body.modifier("brawn")], np.log(distance), *np.log(eases)])
+
+
+@cache
+def true_styles(labels: Path) -> Floats:
+    """From 0 to 1 for each of STYLES; NaN where it is hidden, or is not one of the avatars' parts."""
+    stored = load_arrays(labels, "about_json", "garment", "shape")
+    styles = {"masculine": stored["shape"][load_body().modifier("masculinity")]}
+    parts = json.loads(stored["about_json"].tobytes()).get("head_parts", {})
+    hair, hat = (np.count_nonzero(stored["garment"] == each) > _FEWEST_ON_HEAD for each in (Garment.HAIR, Garment.HAT))
+    if hair or hat:
+        styles["hat"] = hat
+    if hat and (cut := parts.get("hat")):
+        styles |= {"brim": cut["brim"] > 0, "peak": cut["peak"] > 0}
+    if hair and (cut := parts.get("hair")):
+        styles |= {"tied": cut["bun"] + cut["ponytail"] > 0, "coiled": cut["curl"] >= COILED}
+        styles |= {"bun": cut["bun"] > 0} if styles["tied"] else {}
+    return np.array([styles.get(name, np.nan) for name in STYLES], np.float32)

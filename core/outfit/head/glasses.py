@@ -9,7 +9,7 @@ from ..patterns import load_pattern
 EYE_LEVEL = 1.597  # metres up the mean body
 RIM_POINTS = 24
 _HALF_BRIDGE = 0.0075  # metres
-_FRONT, _WRAP = 0.1615, 2.8  # the frame's z at the nose, and how it falls with x squared
+_FRONT, _WRAP = 0.1615, 3.3  # the frame's z at the nose, and how it falls with x squared
 _ARM = ((0.0765, 1.605, 0.11), (0.0775, 1.606, 0.062), (0.075, 1.602, 0.042), (0.07, 1.583, 0.028))
 _SECTION = np.array([(-1, 1), (-1, -1), (1, -1), (1, 1)]) / 2
 
@@ -20,13 +20,16 @@ def on_frame(x: Floats, y: Floats) -> Floats:
 
 
 def lens_outline(cut: Cut) -> Floats:
-    """x and y (RIM_POINTS, 2) round the left lens, anticlockwise from its outer end."""
+    """x and y (RIM_POINTS, 2) round the left lens, anticlockwise from its outer end.
+
+    The cut's `lengths` is the share by which the photo moves each from the middle.
+    """
     half, turn = np.array([cut["lens_width"], cut["lens_height"]]) / 200, np.arange(RIM_POINTS) * 2 * np.pi / RIM_POINTS
     roundness = min(cut["corners"] / 100 / half.min(), 1)
     ring = np.column_stack([np.cos(turn), np.sin(turn)])
     ring = np.sign(ring) * abs(ring) ** (roundness + (1 - roundness) * np.where(ring[:, 1:] < 0, 0.5, 0.2))
     ring[:, 0] += 0.16 * (1 - roundness + 0.3) * ring[:, 1].clip(max=0) * ring[:, 0].clip(max=0)  # room for the nose
-    return ring * half + (_HALF_BRIDGE + half[0], EYE_LEVEL - cut["lowered"] / 100)
+    return ring * half * (1 + np.array(cut.get("lengths") or [0]))[:, None] + (_HALF_BRIDGE + half[0], EYE_LEVEL - cut["lowered"] / 100)
 
 
 def glasses_pieces(cut: Cut) -> list[Floats]:
@@ -39,13 +42,12 @@ def glasses_pieces(cut: Cut) -> list[Floats]:
     def bar(path: Floats, first: Floats, second: Floats) -> Floats:
         return path[:, None] + _SECTION[:, :1] * first[..., None, :] + _SECTION[:, 1:] * second[..., None, :]
 
-    forwards, upwards = np.array([0, 0, depth]), np.array([0, 1.1 * rim, 0])
+    forwards, upwards = np.array([0, 0, depth]), np.array([0, 1.3 * rim, 0])
     ring = on_frame(*outline.T)[np.arange(RIM_POINTS + 1) % RIM_POINTS]
     across = unit(ring - on_frame(*middle))
-    top = middle[1] + 0.22 * cut["lens_height"] / 100
-    inner, outer = outline[RIM_POINTS // 2 - 1, 0] + 0.001, outline[:2, 0].mean()
+    (inner, top), (outer, hinged) = outline[RIM_POINTS // 2 - 2], outline[2]
     bridge = on_frame(np.linspace(0, inner, 3), top + np.array([0.0015, 0.001, -0.001]))
-    hinge = on_frame(np.array([outer - 0.001, max(outer + 0.003, 0.068)]), np.array([top, top]))
+    hinge = on_frame(np.array([outer - 0.001, max(outer + 0.003, 0.067)]), np.full(2, min(hinged, _ARM[0][1] + 0.004)))
     arm = np.vstack([hinge, hinge[1] + (0.003, 0, -0.008), _ARM])
     sideways = unit(np.cross(np.gradient(arm, axis=0), upwards)) * depth * 0.7
     return [lens, bar(ring, rim * across, -forwards), bar(bridge, upwards, forwards), bar(arm, upwards, sideways)]

@@ -13,7 +13,7 @@ from .hair import combing_of, ends_of, hanging_of, within_edge
 
 SIZE = 2048  # texels a side
 LENSES = 0  # which of the glasses' panels
-_FRAYED = 0.0045, 0.035  # metres from the edge within which strands part: at the roots, and at hanging ends
+_FRAYED = 0.0025, 0.035  # metres from the edge within which strands part: at the roots, and at hanging ends
 _CLEAR_LENS = 24  # of 255
 
 

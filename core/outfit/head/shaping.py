@@ -16,6 +16,6 @@ def shape_on_head(part: Part) -> Floats:
     if part.name == "hair":
         points = hair_points(part.whole_cut, part.inside(), relief)
     else:
-        points = hat_rows(part.cut).reshape(-1, 3) if part.name == "hat" else glasses_points(part.cut)
+        points = hat_rows(part.cut).reshape(-1, 3) if part.name == "hat" else glasses_points(part.whole_cut)
         points = points + pattern.outward * relief[:, None]
     return (points - pattern.points).astype(np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...base.arrays import Bools, Bytes, Floats, to_bytes
 from ...body import landmarks
-from ...body.head import ARKIT_EXPRESSIONS, IDENTITY_COMPONENTS, expression_of, expression_steps, load_head
+from ...body.head import ARKIT_EXPRESSIONS, expression_of, expression_steps, load_head
 from ...body.model import EYE_VERTICES, load_body
 from ...body.skeleton import bone_transforms, four_bone_skin, rest_pose, rotation_vectors, skin, turn
 from ...render.close_up import FACE_DROP, FRAMINGS
@@ -18,6 +18,7 @@ from ..assets import Assets
 from ..fabrics import Fabric, cloth_colour
 from ..faces import hair_colour
 from ..garments import Wearable
+from ..headwear import HeadParts
 from ..people import draw_shape
 from ..rng import Rng
 from ..stage import Mesh, Stage
@@ -26,6 +27,7 @@ from .complexion import Complexion, draw_skin
 from .studio import CloseUpRecord, Piece, Studio, skin_group
 
 _FRAMING_ERROR = 0.035  # of the close-up's side
+_IN_PARTS = 0.55  # the share of heads that wear the avatars' own hair, hats and glasses
 _MOUTH_ISLAND = (0.38, 0.74)  # the middle of the mouth's inside, in the texture
 
 
@@ -34,7 +36,7 @@ def draw_face(rng: Rng, assets: Assets) -> CloseUpRecord:
     shape = draw_shape(rng)
     shape[[name.startswith("expression") for name in body.shape_names]] = 0
     shape[[name.startswith("face") for name in body.shape_names]] *= 0.6
-    identity = rng.normal(0, rng.uniform(0.6, 1), IDENTITY_COMPONENTS)
+    identity = rng.normal(load_head().usual, rng.uniform(0.6, 1.05))
     neutral, joints = np.split(np.concatenate(body.rest(shape)) + load_head().steps(identity), [body.vertex_count])
     smile, expression = _draw_expression(rng)
     rest = neutral + expression_steps(expression) + _lopsided(rng)
@@ -62,10 +64,15 @@ def draw_face(rng: Rng, assets: Assets) -> CloseUpRecord:
         step = (neutral - body.mean_vertices)[lips] + 0.8 * lower * (rest - neutral)[chin]
         studio.add(trappings.teeth(rng, lower).shifted(step).moved(skull[:, :3], skull[:, 3]), bright=True)
     on_skull = _following(neutral, body.mean_vertices[:, 1] > 1.59)
-    sheets, worn = _draw_headwear(rng, assets, hair, feminine, bald)
+    if rng.happens(_IN_PARTS):
+        odds = {"hair": not bald, "hat": 0.25, "glasses": 0.33}
+        parts = HeadParts.drawn(rng, assets, [name for name in odds if rng.happens(odds[name])], feminine, hair)
+        sheets, worn = parts.meshes(shape, neutral, posed, transforms), []
+    else:
+        sheets, worn = _draw_headwear(rng, assets, hair, feminine, bald)
+        sheets = [_carried(sheet, on_skull).moved(skull[:, :3], skull[:, 3]) for sheet in sheets]
     for sheet in sheets:
-        vertices = np.column_stack([sheet.vertices, np.ones(len(sheet.vertices))]) @ on_skull
-        studio.add(replace(sheet, vertices=vertices).moved(skull[:, :3], skull[:, 3]))
+        studio.add(sheet)
     for garment, colour in worn:
         vertices = garment.vertices + garment.follows @ (neutral - body.mean_vertices)
         vertices = skin(vertices, garment.bones, garment.weights, transforms)
@@ -165,6 +172,10 @@ def _following(shaped: Floats, chosen: Bools) -> Floats:
     """The affine map (4, 3) that best takes these vertices of the mean body to their shaped places."""
     mean = load_body().mean_vertices[chosen][::8]
     return np.linalg.lstsq(np.column_stack([mean, np.ones(len(mean))]), shaped[chosen][::8])[0]
+
+
+def _carried(sheet: Mesh, affine: Floats) -> Mesh:
+    return replace(sheet, vertices=sheet.vertices @ affine[:3] + affine[3])
 
 
 def _lopsided(rng: Rng) -> Floats:
