@@ -15,7 +15,7 @@ BODY = "body"
 # Metres within a part's edge, beyond which nothing under it can be seen. Hair and hats hide nothing.
 _OVERLAP = {"top": 0.035, "outer": 0.08, "trousers": 0.04, "skirt": 0.04, "shoes": 0.015, "hair": 9, "hat": 9}
 _UP_A_SKIRT = 0.14  # the same, where it hangs clear of the legs
-_FADE, _TUCKED_IN, _GATHERED = 0.02, 0.08, 0.16  # metres beyond an edge, over which what goes under it is gathered in
+_FADE, _GATHERED = 0.02, 0.16  # metres beyond an edge, over which what goes under it is gathered in
 _ON_CLOTH = 0.012  # metres between cloth and the hair on it
 _CLEARANCE = 0.005, 0.01  # metres between layers, and more where the outer one hangs in folds
 
@@ -59,13 +59,12 @@ def cover(inner: str, part: Part) -> tuple[Cover, Bools]:
     clear = swings & (part.pattern.hanging[over] > 0.5) & (part.pattern.points[over, 1] < CROTCH - 0.03)
     overlap = np.where(clear, 9 if part.cut.get("opening") else _UP_A_SKIRT, _OVERLAP[part.name])
     gathered = inner != BODY and (part.name == "shoes" or (inner == "skirt" and part.name == "outer"))
-    fade = _GATHERED if gathered else _TUCKED_IN if inner == "top" and "waist" in part.cut else _FADE
+    fade = _GATHERED if gathered else _FADE
     near = np.flatnonzero((depth > -fade) & (depth < overlap + 2 * fade + 0.02) & ~clear)
     weights = smoothstep(-fade, 0, depth[near]).astype(np.float32)
     clearance = (part.name != "hair") * (
         _CLEARANCE[0] + _CLEARANCE[1] * part.pattern.hanging[over[near]] * (not swings)
     )
-    clearance = clearance + _CLEARANCE[1] * (fade == _TUCKED_IN) * smoothstep(0, _FADE, depth[near])
     return Cover(inner, part.name, near, over[near], weights, clearance.astype(np.float32)), depth > overlap
 
 

@@ -40,6 +40,11 @@ def tailor(part: Part, shape: Floats) -> Floats:
     return (to_taut + rays * height[:, None]).astype(np.float32)
 
 
+def taut(name: str, shape: Floats) -> Floats:
+    """As `tailor`, for cloth that is pulled tight."""
+    return _hung(name, shape.astype(float).tobytes())[0]
+
+
 @cache
 def ease_of(name: str) -> dict[str, Floats]:
     return KINDS[name].ease(load_pattern(name))

@@ -61,7 +61,7 @@ class HeadParts:
 
     def meshes(self, shape: Floats, rest: Floats, posed: Floats, transforms: Floats) -> list[Mesh]:
         headwear, draped = headwear_of(self.parts), drape(self.parts, shape, rest, posed, transforms)
-        for cover in headwear.covers:
+        for cover in (each for each in headwear.covers if each.inner in draped):
             cover.tuck(draped[cover.inner].vertices, draped[cover.outer].vertices, draped[cover.outer].outward)
         return [
             Mesh(piece.on(draped[name].vertices, draped[name].outward), piece.faces, piece.uv, self.texture)

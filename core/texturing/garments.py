@@ -90,6 +90,7 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
     beside = [LABELS[name] for name in worn if name != part.name and part.name != "shoes"]
     beside += [Garment.SKIN] * (sight.observation.stance is not None)  # a hem moves from one photo to the next
     over = [Garment.OUTER] * ("outer" in worn and part.name != "outer")
+    over += [Garment.SKIRT] * ("skirt" in worn and part.name == "trousers")
     by_hand = _hands_and_arms(sight)
     for panel in panels:
         x, y, depth, facing, inside, reach = cv2.split(panel.texels.spread(corners))

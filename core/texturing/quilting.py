@@ -79,8 +79,10 @@ class Sources:
 
         clean = beside([swatch.clean.view(np.uint8) for swatch in shown])
         coarse = beside([swatch.coarse for swatch in shown])
-        clean = _without_oddities(coarse, clean)
-        if not (options := [found for side in _PATCHES if (found := _patches(coarse, clean, side))]):
+        for usable in (_without_oddities(coarse, clean), clean):  # spots that leave no patch are the pattern
+            if options := [found for side in _PATCHES if (found := _patches(coarse, usable, side))]:
+                break
+        else:
             return None
         # Large patches keep a pattern whole. In plain cloth, small ones fit between the buttons and the seams.
         finest = np.quantile(options[-1][3], _ORDINARY)

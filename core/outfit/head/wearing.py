@@ -9,8 +9,9 @@ from scipy import sparse
 
 from ...base.arrays import Bools, Bytes, Floats, Ints, smoothstep, unit
 from ...body.mesh import weight_matrix
+from ...body.model import load_body
 from ..cutting import cut_out
-from ..layers import Cover
+from ..layers import BODY, Cover
 from ..parts import Part
 from .grid import ARCS, BUN, COLUMNS, SHELL, SKULL, TAIL
 from .hair import hair_points, hanging_of
@@ -22,6 +23,7 @@ _THICKNESS = 0.004  # metres, of a hat's brim
 _PAST_THE_SHELL = 0.012  # metres by which hanging locks reach beyond it
 _UP_A_HAT, _BELOW_A_HAT = 0.008, 0.055  # metres from the band: where hair ends, and where it is pressed in
 _UNDER_THE_BAND = 0.005  # metres
+_EARS, _EAR_FOLD = 0.072, 0.025  # metres: from the head's middle; and below a band, from where it presses them in
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,12 +63,13 @@ def _headwear(cuts: tuple[tuple[str, tuple[tuple[str, float], ...], tuple[float,
 
 
 def _pieces(parts: tuple[Part, ...]) -> tuple[dict[str, Piece], tuple[Cover, ...]]:
-    """Also what keeps the hair inside the hat."""
+    """Also what keeps the hair and the ears inside the hat."""
     worn = {part.name: part for part in parts}
     pieces = {part.name: _piece(part, part.inside()) for part in parts if part.name != "hair"}
+    covers = [_ears_under(worn["hat"])] if "hat" in worn else []
     if not (hair := worn.get("hair")):
-        return pieces, ()
-    inside, covers = hair.inside().copy(), []
+        return pieces, tuple(covers)
+    inside = hair.inside().copy()
     inside[SHELL] -= _PAST_THE_SHELL * np.outer(smoothstep(0.17, 0.22, ARCS), hanging_of(hair.whole_cut)).ravel()
     hidden, shown = np.zeros(len(inside), bool), np.ones(SHELL.stop, np.float32)
     if hat := worn.get("hat"):
@@ -98,7 +101,19 @@ def _piece(
 
 def _under_hat(hat: Part, shell: Floats, height: Floats) -> Cover:
     near = np.flatnonzero((height > -_BELOW_A_HAT) & (height < _UP_A_HAT + 0.02))
-    crown = hat_rows(hat.cut)[:CROWN_ROWS].reshape(-1, 3)
-    over = (unit(shell[near] - SKULL) @ unit(crown - SKULL).T).argmax(axis=1)
+    over = _crown_over(hat, shell[near])
     weights = smoothstep(-_BELOW_A_HAT, -0.008, height[near]).astype(np.float32)
     return Cover("hair", "hat", near, over, weights, np.full(len(near), _UNDER_THE_BAND, np.float32))
+
+
+def _ears_under(hat: Part) -> Cover:
+    points = load_body().mean_vertices
+    height = above_band(hat.cut, points) + 0.002 * max(hat.cut["droop"], 0)
+    near = np.flatnonzero((abs(points[:, 0]) > _EARS) & (points[:, 1] > 1.54) & (height > -_EAR_FOLD))
+    weights = smoothstep(-_EAR_FOLD, -0.005, height[near]).astype(np.float32)
+    return Cover(BODY, "hat", near, _crown_over(hat, points[near]), weights, np.full(len(near), 0.002, np.float32))
+
+
+def _crown_over(hat: Part, points: Floats) -> Ints:
+    crown = hat_rows(hat.cut)[:CROWN_ROWS].reshape(-1, 3)
+    return (unit(points - SKULL) @ unit(crown - SKULL).T).argmax(axis=1)
