@@ -63,7 +63,7 @@ def make_avatar(
     subject = stages.locate(photo, box, person, people)
     if sketch:
         stages.sketch(subject)
-    return Avatar(stages.build([stages.describe(subject, focal or stated_focal(photo))], texture_size, known))
+    return Avatar(stages.build_alone(subject, focal or stated_focal(photo), texture_size, known))
 
 
 @torch.inference_mode()

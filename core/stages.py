@@ -21,6 +21,7 @@ from .avatar.observation import DensePose, Detection, Keypoints, Observation
 from .avatar.trace import TextureTrace
 from .base.arrays import Bytes, Floats
 from .base.errors import NobodyFoundError
+from .base.processes import in_parallel
 from .base.progress import Progress, Report, ignore
 from .detection.following import follow
 from .detection.matching import best_match
@@ -124,7 +125,7 @@ class Stages:
 
     def sketch(self, subject: Subject) -> None:
         person = subject.person
-        found = Detection(person.photo, person.box, subject.people, person.keypoints, person.dense_pose)
+        found = Detection(person.photo, person.box, subject.alone.people, person.keypoints, person.dense_pose)
         with self._stage("sketch"):
             [(figure, camera)] = fit_bodies([found])
         self._announce("sketch", Sketch.of(figure, camera, found))
@@ -202,6 +203,12 @@ class Stages:
             maps.light,
             known,
         )
+
+    def build_alone(self, subject: Subject, focal: float | None, texture_size: int | None, known: Known) -> Estimate:
+        """From one photo. Its other people are listed meanwhile, on the core that the fit leaves idle."""
+        found = self.describe(subject.alone, focal)
+        people, estimate = in_parallel(lambda: subject.people, lambda: self.build([found], texture_size, known))
+        return replace(estimate, observations=(replace(estimate.observations[0], people=people),))
 
     def rebuild(self, avatar: Avatar, detections: Sequence[Detection], known: Known | None = None) -> Avatar:
         texture_size = len(avatar.observed) if avatar.figure.parts else None

@@ -1,7 +1,8 @@
 """Settling who the avatar is of. A photo is turned and enlarged only if the first look does not convince."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -25,8 +26,17 @@ class Subject:
     """The chosen person. Lengths are in the pixels of `person.photo`, which is upright."""
 
     person: Candidate
-    people: Floats  # (P, 4) the box of everyone found, the most prominent first
+    listed: Floats | Callable[[], Floats]  # `people`, or how to list them, which takes a close look at doubtful ones
     turns: int  # quarter turns, anticlockwise, from the photo as it was given
+
+    @cached_property
+    def people(self) -> Floats:
+        """(P, 4) the box of everyone found, the most prominent first."""
+        return self.listed() if callable(self.listed) else self.listed
+
+    @property
+    def alone(self) -> "Subject":
+        return replace(self, listed=self.person.box[None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +55,10 @@ def find_subject(estimator: PoseEstimator, photo: Bytes, people: People, number:
         view = _best(view, _other_views(estimator, photo, view))
     if not view:
         raise NobodyFoundError(_NOBODY)
-    boxes = without_false_people(estimator, view.people, view.person)
-    subject = Subject(view.person, boxes, view.turns)
+    subject = Subject(view.person, partial(without_false_people, estimator, view.people, view.person), view.turns)
     if number == 0:
         return subject
-    if not 0 < number < len(boxes):
+    if not 0 < number < len(boxes := subject.people):
         raise NobodyFoundError(f"There is no person number {number}: {len(boxes)} were found, counted from 0.")
     if other := other_subject(estimator, subject, number):
         return other
@@ -77,7 +86,7 @@ def find_subject_in_box(estimator: PoseEstimator, photo: Bytes, people: People, 
     if not view.person.has_body:
         raise NobodyFoundError(_NOBODY_IN_BOX)
     people = estimator.find_people(view.person.photo) if view.turns else people
-    return Subject(view.person, without_false_people(estimator, people, view.person), view.turns)
+    return Subject(view.person, partial(without_false_people, estimator, people, view.person), view.turns)
 
 
 def person_in_box(estimator: PoseEstimator, photo: Bytes, box: Floats) -> Candidate:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..avatar.document import Avatar
-from ..base.arrays import Bools, Bytes, Floats, unit
+from ..base.arrays import Bools, Bytes, Floats, Ints, unit
 from ..outfit.texels import Atlas, all_faces, face_owners, full_layout, mean_maps, mean_surface, texels
 from ..render.raster import Raster, interpolate
 from ..render.sampling import pad, sample
@@ -20,6 +20,7 @@ _SPAN, _PIXELS = 0.7, 640  # metres across a flat view of the surface, and its p
 _IN_FRONT = 0.06  # metres before a view's middle, beyond which the surface is left out of it
 _RUN_LENGTH, _RUN_COSINE = 0.12, 0.75  # metres and turn, within which a stroke is healed in one view
 _RING, _SEARCH = 7, 3  # pixels round a blemish by which a patch is judged, and how many of its widths away to look
+_REFINED = 8  # pixels round the place that a search at a quarter of the size finds
 _TWIN_NORMAL = 0.004  # metres that a difference of 1 between two faces' normals counts as
 
 
@@ -134,10 +135,23 @@ def _best_patch(picture: Bytes, here: Window, ring: Floats, unusable: Bools, sha
     reach = _SEARCH * min(ring.shape)
     near = tuple(slice(max(side.start - reach, 0), side.stop + reach) for side in here)
     source, target = picture[near].astype(np.float32), picture[here].astype(np.float32)
+    blocked = unusable[near].astype(np.float32)
+    coarse = (cv2.pyrDown(cv2.pyrDown(each)) for each in (source, target, ring, blocked, shape.astype(np.float32)))
+    row, column = np.maximum(4 * _best_place(*coarse)[0] - _REFINED, 0)
+    window = np.s_[row : row + len(ring) + 2 * _REFINED, column : column + ring.shape[1] + 2 * _REFINED]
+    (row, column), found = _best_place(source[window], target, ring, blocked[window], shape.astype(np.float32))
+    if found:
+        source = source[window]
+    else:  # the room is narrow
+        (row, column), found = _best_place(source, target, ring, blocked, shape.astype(np.float32))
+    return source[row : row + len(ring), column : column + ring.shape[1]] * found
+
+
+def _best_place(source: Floats, target: Floats, ring: Floats, blocked: Floats, shape: Floats) -> tuple[Ints, bool]:
+    """A row and a column, and whether `shape` is clear there of all that is `blocked`."""
     errors = cv2.matchTemplate(source, target, cv2.TM_SQDIFF, mask=ring)
-    errors[cv2.matchTemplate(unusable[near].astype(np.float32), shape.astype(np.float32), cv2.TM_CCORR) > 0.5] = np.inf
-    row, column = np.unravel_index(errors.argmin(), errors.shape)
-    return source[row : row + len(ring), column : column + ring.shape[1]] * np.isfinite(errors.min())
+    errors[cv2.matchTemplate(blocked, shape, cv2.TM_CCORR) > 0.5] = np.inf
+    return np.array(np.unravel_index(errors.argmin(), errors.shape)), bool(np.isfinite(errors.min()))
 
 
 def _membrane(values: Floats, known: Floats) -> Floats:
