@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.linalg import cho_factor, cho_solve
 
 from manikin.core.avatar.traits import UNKNOWN_TRAITS
 from manikin.core.base.progress import ignore
@@ -19,50 +20,42 @@ from manikin.core.training.examples import framing
 from manikin.core.training.features import FeatureCache, plain_features
 from manikin.core.training.true_traits import true_traits
 
-PENALTY = 0.15
-FOLDS = 5
+PENALTY = 0.2
 
 
-def samples(folder):
-    """For each picture that shows its person's hips: the pooled features, the true traits, and who it is."""
+def samples(folder, split):
+    """For each picture that shows its person's hips: the pooled features and the true traits."""
     cache = FeatureCache(None, torch.device("cpu"), ignore)
-    for entry in entries(folder, "train"):
+    for entry in entries(folder, split):
         crop = framing(entry)[0]
         points = crop.to_tokens(load_arrays(entry.path, "keypoints")["keypoints"][:, :2])
         if not entry.wide and (points[11:13, 1] < crop.grid[0]).all():
             cache.compute_missing([entry])
             pooled = pooled_features(plain_features(entry)[None], torch.from_numpy(points).float()[None])
-            yield pooled[0].numpy(), true_traits(entry.path), entry.person
+            yield pooled[0].numpy(), true_traits(entry.path)
 
 
-def ridge(inputs, truth, people):
-    """The weights, the bias, and the spread of the errors on people who were left out."""
-    mean = inputs.mean(axis=0)
-    inputs = inputs - mean
-    kernel, fold = (inputs @ inputs.T).astype(float), np.unique(people, return_inverse=True)[1] % FOLDS
-
-    def solve(used):
-        return np.linalg.solve(kernel[used][:, used] + PENALTY * np.eye(used.sum()), truth[used] - truth.mean())
-
-    errors = [
-        kernel[fold == n][:, fold != n] @ solve(fold != n) + truth.mean() - truth[fold == n] for n in range(FOLDS)
-    ]
-    weights = solve(fold >= 0) @ inputs
-    return weights, truth.mean() - mean @ weights, np.concatenate(errors).std()
-
-
-def fit(network, inputs, traits, people):
-    head = network.traits
-    for number, truth in enumerate(((traits - UNKNOWN_TRAITS[:, 0]) / UNKNOWN_TRAITS[:, 1]).T):
+def fit(head, training, validation):
+    """Each is the pooled features and the traits. The spreads are those of the errors on `validation`."""
+    (inputs, traits), mean = training, training[0].mean(axis=0)
+    inputs, (usual, spread) = inputs - mean, UNKNOWN_TRAITS.T
+    kernel = inputs @ inputs.T + PENALTY * np.eye(len(inputs), dtype=np.float32)
+    for number, truth in enumerate(((traits - usual) / spread).astype(np.float32).T):
         known = np.isfinite(truth)
-        weights, bias, spread = ridge(inputs[known], truth[known], people[known])
-        head.head.weight[number], head.head.bias[number] = torch.from_numpy(weights), bias
-        head.narrowing[number] = np.log(spread)
-        print(f"trait {number}: {known.sum()} pictures, spread {truth[known].std():.2f} before and {spread:.2f} after")
+        weights = cho_solve(cho_factor(kernel[known][:, known]), truth[known] - truth[known].mean()) @ inputs[known]
+        bias = truth[known].mean() - mean @ weights
+        errors = validation[0] @ weights + bias - ((validation[1] - usual) / spread)[:, number]
+        head.head.weight[number], head.head.bias[number] = torch.from_numpy(weights), float(bias)
+        head.narrowing[number] = np.log(np.nanstd(errors))
+        print(f"trait {number}: spread {truth[known].std():.2f} before and {np.nanstd(errors):.2f} after")
+
+
+def gathered(folders, split):
+    return [np.array(each) for each in zip(*(s for folder in folders for s in samples(folder, split)), strict=True)]
 
 
 if __name__ == "__main__":
     start, out, *folders = map(Path, sys.argv[1:])
     network, notes = load_weights(KeypointNetwork(), start).requires_grad_(False), read_notes(start)
-    fit(network, *map(np.array, zip(*(each for folder in folders for each in samples(folder)), strict=True)))
+    fit(network.traits, gathered(folders, "train"), gathered(folders, "val"))
     save_weights(network, out, notes | {"command": notes.get("command", "") + "\npython packaging/fit_traits.py"})

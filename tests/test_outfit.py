@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 from manikin import core
 from manikin.core.avatar.surface import surface_and_patterns
+from manikin.core.body import skeleton
 from manikin.core.body.builtin_clips import builtin_clip
 from manikin.core.body.measurements import GIRTHS, SLIDERS
 from manikin.core.body.model import load_body
@@ -26,6 +27,7 @@ OUTFITS = {
     "as fitted": {},
     "shorts": {"top": {"sleeve": 10}, "trousers": {"length": 45}, "shoes": {}},
     "skirt": {"top": {}, "skirt": {"length": 65}, "shoes": {}},
+    "long skirt": {"top": {}, "skirt": {"length": 88, "flare": 0}, "shoes": {}},
     "long coat": {"top": {}, "outer": {"length": 105}, "skirt": {"length": 40}, "shoes": {}},
 }
 
@@ -76,11 +78,17 @@ def test_any_cut_gives_a_finite_mesh_inside_its_own_panels(avatar, cuts):
         assert ((uv >= panels[..., :2]) & (uv <= panels[..., 2:])).all(axis=(2, 3)).any(axis=1).all(), name
 
 
-def skin_through_cloth(figure, clip):
+def as_an_engine_skins(figure):
+    rest, joints = core.surface_of(figure, "rest"), figure.rest[1]
+    transforms, points = skeleton.bone_transforms(joints, figure.pose), rest.vertices - rest.joints[0] + joints[0]
+    return replace(rest, vertices=skeleton.skin(points.astype("f4"), rest.skin_bones, rest.skin_weights, transforms))
+
+
+def skin_through_cloth(figure, clip, posed=core.surface_of):
     """In each of 32 pictures, the share of the person that is covered skin with the outside of cloth just behind it."""
     covered = depth_under(BODY, tuple(part for part in figure.parts if part.name not in ON_HEAD)) > 0.02
     for frame in np.linspace(0, len(clip.world), 8, endpoint=False, dtype=int):
-        surface = core.surface_of(at_frame(figure, clip, frame))
+        surface = posed(at_frame(figure, clip, frame))
         skin, cloth = np.split(surface.faces, [surface.parts[BODY].stop])
         for yaw in (0, 90, 180, 270):
             camera = Orbit.framing(surface.vertices, 2 / 3, yaw).camera((400, 600))
@@ -96,8 +104,9 @@ def skin_through_cloth(figure, clip):
 
 
 @pytest.mark.parametrize("outfit", OUTFITS)
-def test_a_walk_shows_no_skin_through_cloth(avatar, outfit):
-    most = max(skin_through_cloth(wearing(avatar.figure, OUTFITS[outfit]), builtin_clip("walk")))
+@pytest.mark.parametrize("posed", [core.surface_of, as_an_engine_skins])
+def test_a_walk_shows_no_skin_through_cloth(avatar, outfit, posed):
+    most = max(skin_through_cloth(wearing(avatar.figure, OUTFITS[outfit]), builtin_clip("walk"), posed))
     print(f"{outfit}: at most {most:.3%} of the pixels")
     assert most < 0.0005
 

@@ -76,9 +76,8 @@ class GarmentMaps:
     label: Bytes  # (h, w) a Garment; NONE off the person
     normal: Floats  # (h, w, 3) unit, with folds; x is right, y up and z towards the camera
     shading: Floats  # (h, w) log(photo / unlit colour) in gamma-encoded values; zero mean on the person, zero off them
-    cuts: Floats | None = None  # (CUT_VALUES, 2) as in the network's `Judgement`
+    cuts: Floats | None = None  # (CUT_VALUES, 2) as `GarmentNetwork.cuts` gives them
     styles: Floats | None = None  # (STYLES,) probabilities
-    traits: Floats | None = None  # (traits, 2)
 
 
 @dataclass(frozen=True, eq=False)

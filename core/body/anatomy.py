@@ -91,5 +91,5 @@ EDGES = {
     "shoes": ("shaft",),
 }
 CUT_VALUES = tuple((part, name) for part, names in EDGES.items() for name in ("worn", *names))
-# What it says of the person's looks, as probabilities. A brim and a peak are given a hat, and a bun is given tied hair.
-STYLES = ("hat", "brim", "peak", "tied", "bun", "coiled", "masculine")
+# What it says of the head, as probabilities. A brim and a peak are given a hat, and a bun is given tied hair.
+STYLES = ("hat", "brim", "peak", "tied", "bun", "coiled")

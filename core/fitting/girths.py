@@ -22,18 +22,18 @@ _MARCH = np.arange(-0.06, 0.2, _STEP)  # outwards from the body's own outline
 _RUN = 5  # steps within an edge that must be of the slice's own limb, and beyond it of nothing
 _ACROSS = 0.6  # the least sine between a slice's axis and the line of sight
 _HIDDEN = 7  # beside the limbs' numbers
-_EDGE_ERROR, _ERROR_OF_EASE, _TOUCHING_ERROR = 0.008, 0.5, 0.02  # metres, a share of the ease, and metres
+_EDGE_ERROR, _ERROR_OF_EASE, _TOUCHING_ERROR = 0.008, 0.7, 0.02  # metres, a share of the ease, and metres
 _HIDING_ERROR = 0.05  # metres; an arm that touches the trunk may also hide some of it
 _OUTLIER = 2.0  # deviations
 _LEAST_OUTER = 0.003  # metres of ease in a jacket
 _OPEN_ERROR = 0.03  # metres; a coat may hang far from the body, though never inside it
 _UNDER_ARM = 0.6  # of the ease, where an arm presses the cloth
-_SPANNING, _IN_PROFILE = 0.005, 0.25  # metres, and a share of the ease: cloth stands further off in front and behind
+_SPANNING, _IN_PROFILE = 0.002, 0.15  # metres, and a share of the ease: cloth stands further off in front and behind
 _SKIRT_LEVEL = 0.8  # metres up the mean body, below which a skirt or a coat says only that the legs are within it
-_DOUBT, _UNEVENNESS, _EVEN_OVER = 0.7, 0.3, 0.12  # of log ease: times the network's spread; within a zone; metres
+_DOUBT, _UNEVENNESS, _EVEN_OVER = 0.4, 0.2, 0.12  # of log ease: times the network's spread; within a zone; metres
 _MODES = 10
 # The ease at the outline, in units of the network's: by height up the trunk, where cloth spans the waist, and on limbs.
-_OVER_TRUNK, _OVER_LIMBS = ((0.87, 1.05, 1.17, 1.28), (0.7, 1.4, 1.4, 1.1)), 0.95
+_OVER_TRUNK, _OVER_LIMBS = ((0.87, 1.05, 1.17, 1.28), (0.45, 1.1, 1.1, 0.8)), 0.75
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,7 @@ from ..avatar.traits import UNKNOWN_TRAITS
 from ..base.arrays import to_bytes, unit
 from ..base.errors import ManikinError, UnreadableFileError
 from ..base.files import replacing
-from ..body.anatomy import CUT_VALUES, KEYPOINTS, PARTS, POSED_BONES, Garment, Material
+from ..body.anatomy import CUT_VALUES, KEYPOINTS, PARTS, POSED_BONES, STYLES, Garment, Material
 from ..body.charts import CHARTS, converted
 from ..body.model import BUILD, load_body
 from ..outfit.panels import COARSE
@@ -40,6 +40,7 @@ SUFFIX = ".manikin"
 VERSION = 3
 MAX_BYTES = 500_000_000  # unpacked
 _DENSE_MAPS = {"visibility": (), "material": (), "part": (), "uv": (2,), "depth": ()}
+_PREDICTIONS = {"cuts": (len(CUT_VALUES), 2), "styles": (len(STYLES),)}  # of the garment network, with their shapes
 _GARMENT_MAPS, _SHADING_RANGE = {"label": 1, "normal": 3, "shading": 1}, 4
 _MAPS = {"texture": 3, "observed": 1, "normal_map": 3, "light": 1}  # and their channels
 _TRACE_MAPS = {"rgb": (3,), "flow": (2,), "sampled": (3,), "mask": ()}
@@ -95,7 +96,7 @@ def save_project(avatar: Avatar, path: str | PathLike[str]) -> None:
         if maps := observation.dense_pose.garments:
             layers = maps.label, to_bytes(maps.normal / 2 + 0.5), to_bytes(maps.shading / _SHADING_RANGE + 0.5)
             pictures |= {f"photos/{number}/{n}.png": encode_png(m) for n, m in zip(_GARMENT_MAPS, layers, strict=True)}
-            arrays |= {} if maps.cuts is None else {f"photos/{number}/cuts": maps.cuts}
+            arrays |= {f"photos/{number}/{n}": getattr(maps, n) for n in _PREDICTIONS if getattr(maps, n) is not None}
     with replacing(Path(path), durable=True) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         archive.writestr("project.json", json.dumps(description))
         for name, content in pictures.items():
@@ -219,10 +220,13 @@ def _garment_maps(archive: zipfile.ZipFile, folder: str, crop: Crop) -> GarmentM
     size = tuple(GARMENT_CELLS * side for side in crop.grid)
     if not size == label.shape == shading.shape == normal.shape[:2] or label.max() >= len(Garment):
         raise ValueError("its garment maps are not of a known kind")
-    predicted = f"{folder}/cuts.npy" in archive.namelist()
-    cuts = array(archive, f"{folder}/cuts", (len(CUT_VALUES), 2)) if predicted else None
+    predicted = {
+        name: array(archive, f"{folder}/{name}", shape)
+        for name, shape in _PREDICTIONS.items()
+        if f"{folder}/{name}.npy" in archive.namelist()
+    }
     light = (shading - np.float32(128)) * (_SHADING_RANGE / 255)
-    return GarmentMaps(label, unit(normal - np.float32(127.5)), light, cuts)
+    return GarmentMaps(label, unit(normal - np.float32(127.5)), light, **predicted)
 
 
 def _observation(archive: zipfile.ZipFile, folder: str, description: dict[str, Any], charts: int) -> Observation:

@@ -26,7 +26,7 @@ class GarmentEstimator:
         """`dense` must cover the same crop. It has seen the keypoints, so it has a say in which person is meant."""
         crop, features = encoded.crop, encoded.features
         pixels = torch.from_numpy(pixel_channels(crop.cut(encoded.photo, GARMENT_CELLS)))[None].to(features.device)
-        output, judged = self._network(features, encoded.box_in_tokens, pixels)
+        output, cuts, styles = self._network(features, encoded.box_in_tokens, pixels)
         logits, normal, shading = (
             each[0].permute(1, 2, 0) for each in (output.label, functional.normalize(output.normal), output.shading)
         )
@@ -40,9 +40,8 @@ class GarmentEstimator:
             label=((worn + 1) * person).astype(np.uint8),
             normal=np.where(person[..., None], normal.cpu().numpy(), np.array([0, 0, 1], np.float32)),
             shading=(light - light[person].sum() / max(int(person.sum()), 1)) * person,
-            cuts=judged.cuts[0].cpu().numpy(),
-            styles=judged.styles[0].sigmoid().cpu().numpy(),
-            traits=judged.traits[0].cpu().double().numpy(),
+            cuts=cuts[0].cpu().numpy(),
+            styles=styles[0].sigmoid().cpu().numpy(),
         )
 
 

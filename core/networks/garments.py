@@ -12,10 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..avatar.traits import UNKNOWN_TRAITS
 from ..base.arrays import Bytes, Floats
 from ..body.anatomy import CUT_VALUES, STYLES, Garment
-from .backbone import Block
 from .encoder import Encoder
 from .layers import convolution
 
@@ -25,7 +23,6 @@ _BAND_SIGMAS = (1.5, 5.0)  # pixels; the blurs between which the two bands of de
 _BAND_GAIN = 4.0
 LEAST_CUT_ERROR = 0.03  # of a parameter's range
 _LOG_LEVELS = np.log((np.arange(256, dtype=np.float32) + 4) / 80)
-_QUERIES = 4  # tokens that gather what is judged of the whole person
 _VALUES = (len(Garment), 3, 1)
 
 
@@ -33,12 +30,6 @@ class GarmentOutput(NamedTuple):
     label: Tensor  # (batch, garments, h, w) logits
     normal: Tensor  # (batch, 3, h, w) of any length
     shading: Tensor  # (batch, 1, h, w)
-
-
-class Judgement(NamedTuple):
-    cuts: Tensor  # (batch, CUT_VALUES, 2) a logit of being worn, or an edge as a share of its range; its likely error
-    traits: Tensor  # (batch, traits, 2) means and standard deviations
-    styles: Tensor  # (batch, STYLES) logits
 
 
 def pixel_channels(picture: Bytes) -> Floats:
@@ -72,33 +63,21 @@ class GarmentNetwork(nn.Module):
         )
         self.head = nn.Conv2d(fine, sum(_VALUES) + len(_BAND_SIGMAS), 1)
         self.cut_head = nn.Linear(_WIDTH, 3 * len(CUT_VALUES))
-        self.queries = nn.Parameter(torch.randn(1, _QUERIES, _WIDTH))
-        self.gather = nn.Sequential(Block(_WIDTH, 4, 2 * _WIDTH), nn.LayerNorm(_WIDTH))
-        self.person_head = nn.Linear(2 * _WIDTH + _QUERIES * _WIDTH, 2 * len(UNKNOWN_TRAITS) + len(STYLES))
-        self.pool_head = nn.Linear(_WIDTH, 2)
-        for head in (self.head, self.person_head):
-            nn.init.zeros_(head.weight)
+        self.style_head = nn.Linear(_WIDTH, 2 * len(STYLES))
+        nn.init.zeros_(self.head.weight)
 
-    def forward(self, features: Tensor, box: Tensor, pixels: Tensor) -> tuple[GarmentOutput, Judgement]:
+    def forward(self, features: Tensor, box: Tensor, pixels: Tensor) -> tuple[GarmentOutput, Tensor, Tensor]:
         """From the backbone's features, the subject's box in tokens, and `pixel_channels` at GARMENT_CELLS a token."""
         tokens = self.encoder(features, box)
-        return self.decode(tokens, pixels), self.judge(tokens)
+        return self.decode(tokens, pixels), self.cuts(tokens), self.styles(tokens)
 
-    def judge(self, tokens: Tensor) -> Judgement:
-        halved = functional.avg_pool2d(tokens.permute(0, 3, 1, 2), 2).flatten(2).mT
-        gathered = self.gather(torch.cat([self.queries.expand(len(tokens), -1, -1), halved], dim=1))
-        queries, others = gathered[:, :_QUERIES], gathered[:, _QUERIES:]
-        pooled = torch.cat([queries, self.pool_head(others).softmax(dim=1).mT @ others], dim=1)
-        raw = self.person_head(pooled.flatten(1)).float() / 4
-        shift, narrowing, styles = raw.split([len(UNKNOWN_TRAITS), len(UNKNOWN_TRAITS), len(STYLES)], dim=1)
-        mean, spread = raw.new_tensor(UNKNOWN_TRAITS.T)
-        traits = torch.stack([mean + spread * shift, spread * 2 * narrowing.sigmoid()], dim=-1)
-        return Judgement(self._cuts(tokens), traits, 4 * styles)
+    def styles(self, tokens: Tensor) -> Tensor:
+        """(batch, STYLES) logits."""
+        return 2 * _attended(self.style_head(tokens), len(STYLES))[..., 0]
 
-    def _cuts(self, tokens: Tensor) -> Tensor:
-        """Each value attends to tokens of its own choice, such as those at a hem."""
-        answers = self.cut_head(tokens.flatten(1, 2)).float().unflatten(2, (len(CUT_VALUES), 3))
-        value, error = (answers[..., :1].softmax(dim=1) * answers[..., 1:]).sum(dim=1).unbind(dim=2)
+    def cuts(self, tokens: Tensor) -> Tensor:
+        """(batch, CUT_VALUES, 2): a logit of being worn, or an edge as a share of its range; and its likely error."""
+        value, error = _attended(self.cut_head(tokens), len(CUT_VALUES)).unbind(dim=2)
         return torch.stack([value, LEAST_CUT_ERROR + error.sigmoid() / 3], dim=2)
 
     def rough(self, tokens: Tensor) -> GarmentOutput:
@@ -122,6 +101,12 @@ class GarmentNetwork(nn.Module):
 
     def _rough(self, tokens: Tensor) -> Tensor:
         return functional.pixel_shuffle(self.rough_head(tokens).permute(0, 3, 1, 2), 2)
+
+
+def _attended(answers: Tensor, count: int) -> Tensor:
+    """(batch, count, n) from every token's weight and n answers. Each value chooses its own, such as those at a hem."""
+    answers = answers.flatten(1, 2).float().unflatten(2, (count, -1))
+    return (answers[..., :1].softmax(dim=1) * answers[..., 1:]).sum(dim=1)
 
 
 def _enlarged(maps: Tensor, times: int) -> Tensor:

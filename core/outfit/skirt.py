@@ -13,6 +13,8 @@ SEGMENTS = 32  # from the left side, round the front to the right side, and roun
 ISLANDS = ((0.770, 0.006, 0.224, 0.166), (0.762, 0.862, 0.232, 0.132))  # u, v, width, height: front, back
 _ANGLES = np.arange(SEGMENTS) * 2 * np.pi / SEGMENTS
 _CLEARANCE = 0.012  # metres
+# By level, the metres from the middle at which cloth is wholly one leg's. It must go round a calf, or a stride cuts it.
+_BETWEEN_LEGS = (0.25, 0.6), (0.12, 0.055)
 _STEEPEST_TAPER = 0.965  # a ring's radius over that of the ring above it
 
 
@@ -81,11 +83,11 @@ def skin_weights(points: Floats) -> Floats:
     """Weights (N, B) for cloth at `points` round the mean body, which pass smoothly from one leg to the other."""
     body = load_body()
     level = level_at(points[:, 1])
-    on_legs, on_calves = smoothstep(0.08, 0.4, level), 0.8 * smoothstep(0.55, 0.8, level)
+    on_legs, on_calves = smoothstep(0.06, 0.32, level), smoothstep(0.48, 0.64, level)
     weights = np.zeros((len(points), len(body.parents)), np.float32)
     weights[:, 0] = 1 - on_legs
     for side, sign in (("L", 1), ("R", -1)):
-        share = on_legs * smoothstep(-0.16, 0.16, sign * points[:, 0])
+        share = on_legs * smoothstep(-1, 1, sign * points[:, 0] / np.interp(level, *_BETWEEN_LEGS))
         weights[:, body.bone(f"upperleg02.{side}")] = share * (1 - on_calves)
         weights[:, body.bone(f"lowerleg01.{side}")] = share * on_calves
     return weights

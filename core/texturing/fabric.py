@@ -112,7 +112,9 @@ def _seen_rows(swatches: Sequence[Swatch], colour: Floats) -> Floats:
     pieces = []
     for swatch in swatches:
         pieces.append(np.full((count, swatch.clean.shape[1], 3), np.inf, np.float32))
-        np.copyto(pieces[-1][swatch.panel.first_row :][: len(swatch.clean)], swatch.coarse, where=swatch.clean[..., None])
+        np.copyto(
+            pieces[-1][swatch.panel.first_row :][: len(swatch.clean)], swatch.coarse, where=swatch.clean[..., None]
+        )
     ordered = np.sort(np.hstack(pieces)[:, ::2], axis=1)
     known = np.isfinite(ordered[..., 0]).sum(axis=1)
     low, high = (ordered[np.arange(count), (share * known).astype(int)] - colour for share in (1 - _MOST, _MOST))
@@ -120,7 +122,7 @@ def _seen_rows(swatches: Sequence[Swatch], colour: Floats) -> Floats:
 
 
 def _upsampled(inferred: Floats, seen: Floats) -> Floats:
-    """Guided filtering (He et al., 2010): rows take the photo's sharp edges as far as Texformer's colours follow them."""
+    """Guided filtering (He et al., 2010): rows take the photo's sharp edges as far as Texformer follows them."""
     soft = gaussian_filter1d(seen, _TEXFORMER_BLUR + 1, axis=0)
     alike, size = gaussian_filter1d([np.vecdot(soft, inferred), np.vecdot(soft, soft)], _GUIDE_WINDOW)
     carried = smoothstep(*_CARRIED, alike / (size + 3 * _FAINT**2))[:, None]

@@ -133,7 +133,9 @@ class Sources:
         rows = cv2.blur(self.coarse[..., 1], (self.side, 1), anchor=(0, 0))
         own = rows[self.corners[:, :1] + np.arange(self.side), self.corners[:, 1:]]
         own, wanted = (each - each.mean(axis=1, keepdims=True) for each in (own, wanted))
-        return -2 * wanted @ own.T / np.add.outer(np.vecdot(wanted, wanted), np.vecdot(own, own) + self.side * _FAINT**2)
+        return (
+            -2 * wanted @ own.T / np.add.outer(np.vecdot(wanted, wanted), np.vecdot(own, own) + self.side * _FAINT**2)
+        )
 
     def _detail(self, source: int) -> Floats:
         """Faint, broad detail is folds and shadows, which would repeat as blotches. A bold print is kept whole."""

@@ -33,17 +33,17 @@ from ..synth.rng import Rng
 from .datasets import Entry
 from .examples import cache_path, framing
 from .features import cached_features, restyled
-from .pose_losses import trait_losses
 from .pose_tasks import FeatureTask
 from .previews import Preview
 from .task import Arrays, Batch, stacked
-from .true_traits import true_styles, true_traits
+from .true_traits import true_styles
 
 _WINDOW = (9, 7)  # tokens down and across, of each picture, that the decoder learns from
 _ROUGH_STEP = GARMENT_CELLS // 2  # pixels to a cell of the rough maps
 _FOLD_PIXELS = 3  # the distance over which changes of normal and shading are compared
 _HARDER_LIGHT = 0.9  # the most by which half of the pictures' shading is deepened, as a share of itself
-_CUT_WEIGHT, _STYLE_WEIGHT = 0.2, 0.4
+_CUT_WEIGHT, _STYLE_WEIGHT = 0.2, 0.7
+_LABEL_WEIGHT = 1.5  # a wrong label spoils an avatar more than a wrong fold does
 _SWAP_COLOURS = 0.2  # the share of pictures whose channels are shuffled
 
 
@@ -90,18 +90,16 @@ class GarmentTask(FeatureTask):
         ]
         rough = _losses(network.rough(tokens), batch["rough"], folds=False)
         fine = _losses(network.decode(torch.stack(windows), batch["pixels"]), batch["truth"], folds=True)
-        judged = network.judge(tokens)
-        fine |= _cut_losses(judged.cuts, batch["cuts"]) | trait_losses(judged.traits, batch["traits"])
-        styles = functional.binary_cross_entropy_with_logits(
-            judged.styles, batch["styles"].nan_to_num(), reduction="none"
-        )
-        fine["styles"] = _STYLE_WEIGHT * _mean_size(styles, batch["styles"].isfinite())
+        fine |= _cut_losses(network.cuts(tokens), batch["cuts"])
+        styles, known = batch["styles"].nan_to_num(), batch["styles"].isfinite()
+        missed = functional.binary_cross_entropy_with_logits(network.styles(tokens), styles, reduction="none")
+        fine["styles"] = _STYLE_WEIGHT * _mean_size(missed, known)
         return fine | {"rough": torch.stack([2 * rough["label"], rough["normal"] / 2, rough["shading"] / 2]).sum()}
 
     def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
         pictures, truths, _ = zip(*map(_cut, picked), strict=True)
         pixels = torch.from_numpy(np.stack([pixel_channels(picture) for picture in pictures])).to(self.device)
-        output, _ = network(restyled(batch), batch["box"], pixels)
+        output, *_ = network(restyled(batch), batch["box"], pixels)
         logits, normal, shading = (each.permute(0, 2, 3, 1).cpu().numpy() for each in output)
         label, normal, truth = logits.argmax(axis=-1).astype(np.uint8), unit(normal), as_maps(np.stack(truths))
         shown = [
@@ -122,7 +120,7 @@ def _losses(output: GarmentOutput, truth: Tensor, folds: bool) -> dict[str, Tens
         "normal": functional.normalize(output.normal, eps=1e-3) - truth[:, 1:4] / NORMAL_STEPS,
         "shading": 3 * (output.shading - truth[:, 4:] / SHADING_STEPS),
     }
-    losses = {"label": functional.cross_entropy(output.label, truth[:, 0].long())}
+    losses = {"label": _LABEL_WEIGHT * functional.cross_entropy(output.label, truth[:, 0].long())}
     for name, error in errors.items():
         losses[name] = _mean_size(error, person)
         # The error's own changes, which are the folds that were missed or invented.
@@ -174,7 +172,6 @@ def _sample(entry: Entry, rng: Rng) -> Arrays:
         "truth": truth[window],
         "rough": rough,
         "cuts": cuts,
-        "traits": true_traits(entry.path),
         "styles": true_styles(entry.path),
     }
 

@@ -48,9 +48,8 @@ def true_traits(labels: Path) -> Floats:
 
 @cache
 def true_styles(labels: Path) -> Floats:
-    """From 0 to 1 for each of STYLES; NaN where it is hidden, or is not one of the avatars' parts."""
-    stored = load_arrays(labels, "about_json", "garment", "shape")
-    styles = {"masculine": stored["shape"][load_body().modifier("masculinity")]}
+    """1 or 0 for each of STYLES; NaN where it is hidden, or is not one of the avatars' parts."""
+    stored, styles = load_arrays(labels, "about_json", "garment"), {}
     parts = json.loads(stored["about_json"].tobytes()).get("head_parts", {})
     hair, hat = (np.count_nonzero(stored["garment"] == each) > _FEWEST_ON_HEAD for each in (Garment.HAIR, Garment.HAT))
     if hair or hat:

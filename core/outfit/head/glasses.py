@@ -29,7 +29,10 @@ def lens_outline(cut: Cut) -> Floats:
     ring = np.column_stack([np.cos(turn), np.sin(turn)])
     ring = np.sign(ring) * abs(ring) ** (roundness + (1 - roundness) * np.where(ring[:, 1:] < 0, 0.5, 0.2))
     ring[:, 0] += 0.16 * (1 - roundness + 0.3) * ring[:, 1].clip(max=0) * ring[:, 0].clip(max=0)  # room for the nose
-    return ring * half * (1 + np.array(cut.get("lengths") or [0]))[:, None] + (_HALF_BRIDGE + half[0], EYE_LEVEL - cut["lowered"] / 100)
+    return ring * half * (1 + np.array(cut.get("lengths") or [0]))[:, None] + (
+        _HALF_BRIDGE + half[0],
+        EYE_LEVEL - cut["lowered"] / 100,
+    )
 
 
 def glasses_pieces(cut: Cut) -> list[Floats]:
