@@ -5,9 +5,10 @@ import hypothesis
 import numpy as np
 import pytest
 from PIL import Image
+from samples import SAMPLE
 from videos import write_turn
 
-from manikin import core, resources
+from manikin import core
 
 hypothesis.settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 hypothesis.settings.load_profile("quick")
@@ -20,12 +21,12 @@ def networks():
 
 @pytest.fixture(scope="session")
 def sample():
-    return core.read_photo(resources.SAMPLE_PICTURE)
+    return core.read_photo(SAMPLE)
 
 
 @pytest.fixture(scope="session")
 def avatar(networks):
-    return core.make_avatar(resources.SAMPLE_PICTURE, networks=networks)
+    return core.make_avatar(SAMPLE, networks=networks)
 
 
 @pytest.fixture(scope="session")

@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 from PIL import Image
+from samples import SAMPLE
 
-from manikin import core, resources
+from manikin import core
 from manikin.cli.main import main
 
 
@@ -44,13 +45,13 @@ def test_a_batch_leaves_out_only_the_files_that_manikin_wrote(avatar_command, av
 
 
 def test_a_stranger_among_the_added_photos_needs_force(avatar_command, stranger, tmp_path, capsys):
-    assert avatar_command(resources.SAMPLE_PICTURE, "--also", stranger) == 1
+    assert avatar_command(SAMPLE, "--also", stranger) == 1
     errors = capsys.readouterr().err
     assert "stranger.png: " in errors and "--force" in errors and not (tmp_path / "out").exists()
-    assert avatar_command(resources.SAMPLE_PICTURE, "--also", stranger, "--force") == 0
+    assert avatar_command(SAMPLE, "--also", stranger, "--force") == 0
     assert len(core.load_project(tmp_path / "out" / "sample" / "avatar.manikin").observations) == 2
 
 
 def test_force_without_also_is_refused(avatar_command, capsys):
-    assert avatar_command(resources.SAMPLE_PICTURE, "--force") == 1
+    assert avatar_command(SAMPLE, "--force") == 1
     assert "--force is for the photos of --also" in capsys.readouterr().err

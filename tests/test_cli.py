@@ -6,8 +6,9 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from samples import SAMPLE
 
-from manikin import core, resources
+from manikin import core
 from manikin.cli.main import main
 from manikin.core.networks.download import backbone_file
 
@@ -32,7 +33,7 @@ def test_a_mistyped_command_is_named(capsys):
 
 
 def test_avatar_writes_every_file_and_render_draws_the_same(tmp_path, sample):
-    assert run("avatar", resources.SAMPLE_PICTURE, "-o", tmp_path) == 0
+    assert run("avatar", SAMPLE, "-o", tmp_path) == 0
     folder = tmp_path / "sample"
     assert {path.name for path in folder.iterdir()} == FILES
     result = json.loads((folder / "result.json").read_text())
@@ -52,12 +53,12 @@ def test_avatar_writes_every_file_and_render_draws_the_same(tmp_path, sample):
 
 def test_bad_photos_are_named_and_the_batch_goes_on_without_overwriting(tmp_path, empty_photo, capsys):
     (tmp_path / "text.jpg").write_text("hello")
-    twin, out = shutil.copy(resources.SAMPLE_PICTURE, tmp_path / "SAMPLE.jpeg"), tmp_path / "out"
-    assert run("avatar", tmp_path / "text.jpg", empty_photo, resources.SAMPLE_PICTURE, twin, "-o", out) == 1
+    twin, out = shutil.copy(SAMPLE, tmp_path / "SAMPLE.jpeg"), tmp_path / "out"
+    assert run("avatar", tmp_path / "text.jpg", empty_photo, SAMPLE, twin, "-o", out) == 1
     errors = capsys.readouterr().err
     assert "text.jpg: not a picture" in errors and "wall.png: Nobody was found" in errors
-    assert run("avatar", resources.SAMPLE_PICTURE, "-o", out) == 0
-    assert run("avatar", resources.SAMPLE_PICTURE, "-o", out, "--overwrite") == 0
+    assert run("avatar", SAMPLE, "-o", out) == 0
+    assert run("avatar", SAMPLE, "-o", out, "--overwrite") == 0
     assert len(list(out.glob("*/result.json"))) == 3 and (out / "SAMPLE-2").is_dir()
 
 
@@ -118,7 +119,7 @@ def test_a_cut_that_cannot_be_set_is_named(project, tmp_path, capsys, setting, n
 
 
 def test_first_use_without_a_network_says_what_to_do_and_a_folder_works(offline, tmp_path):
-    command = [sys.executable, "-m", "manikin.cli", "avatar", resources.SAMPLE_PICTURE, "-o", tmp_path / "out"]
+    command = [sys.executable, "-m", "manikin.cli", "avatar", SAMPLE, "-o", tmp_path / "out"]
     failed = subprocess.run(command, capture_output=True, text=True)
     assert failed.returncode == 1 and "Connect to the internet" in failed.stderr and "Traceback" not in failed.stderr
     assert not (tmp_path / "out").exists()
@@ -126,7 +127,7 @@ def test_first_use_without_a_network_says_what_to_do_and_a_folder_works(offline,
 
 
 def test_a_wrong_backbone_folder_is_named(tmp_path, capsys):
-    arguments = ("avatar", resources.SAMPLE_PICTURE, "-o", tmp_path, "--backbone", tmp_path)
+    arguments = ("avatar", SAMPLE, "-o", tmp_path, "--backbone", tmp_path)
     assert run(*arguments) == 1 and "has no model.safetensors" in capsys.readouterr().err
     (tmp_path / "model.safetensors").write_text("a web page")
     assert run(*arguments) == 1 and "not DINOv2-small's weights" in capsys.readouterr().err
@@ -144,10 +145,7 @@ def test_a_folder_is_a_batch_whose_bad_files_are_named(sample, tmp_path, capsys)
 
 
 def test_also_adds_photos_to_one_avatar(tmp_path):
-    assert (
-        main(["avatar", str(resources.SAMPLE_PICTURE), "--also", str(resources.SAMPLE_PICTURE), "-o", str(tmp_path)])
-        == 0
-    )
+    assert main(["avatar", str(SAMPLE), "--also", str(SAMPLE), "-o", str(tmp_path)]) == 0
     assert len(core.load_project(tmp_path / "sample" / "avatar.manikin").observations) == 2
 
 

@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from samples import SAMPLE
 from videos import write_video as write_test_video
 
-from manikin import core, resources
+from manikin import core
 from manikin.cli.main import main
 from manikin.core.body.model import load_body
 from manikin.core.formats.video import Video
@@ -83,7 +84,7 @@ def test_it_agrees_with_densepose(networks, shared):
 
 
 def test_the_command_goes_on_past_bad_files_and_replaces_nothing(found, empty_photo, tmp_path, capsys):
-    shutil.copy(resources.SAMPLE_PICTURE, tmp_path / "her.jpg")
+    shutil.copy(SAMPLE, tmp_path / "her.jpg")
     shutil.copy(empty_photo, tmp_path / "wall.png")
     for name in ("bad.jpg", "bad.mp4", "her_iuv.png"):
         (tmp_path / name).write_text("kept")

@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from samples import SAMPLE
 
-from manikin import core, resources
+from manikin import core
 from manikin.core.body.anatomy import Garment
 from manikin.core.networks.garments import GarmentNetwork, pixel_channels
 from manikin.core.networks.weights import load_weights, save_weights, weights_file
@@ -44,7 +45,7 @@ def test_a_folder_with_only_this_network_replaces_it(avatar, tmp_path):
     network.head.bias.data[Garment.OUTER] += 30
     network.head.bias.data[Garment.NONE] += 30
     save_weights(network, tmp_path / "garments.safetensors", {})
-    label = maps_of(core.make_avatar(resources.SAMPLE_PICTURE, networks=core.Networks(weights=tmp_path))).label
+    label = maps_of(core.make_avatar(SAMPLE, networks=core.Networks(weights=tmp_path))).label
     assert set(np.unique(label)) == {Garment.NONE, Garment.OUTER}
 
 

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 from safetensors.torch import load_file, save_file
+from samples import SAMPLE
 
-from manikin import core, resources
+from manikin import core
 from manikin.cli.main import main
 from manikin.core.avatar.known import Known
 from manikin.core.avatar.traits import DISTANCE, UNKNOWN_TRAITS
@@ -37,7 +38,7 @@ def girths(rest):
 
 @pytest.fixture(scope="module")
 def told(networks):
-    return core.make_avatar(resources.SAMPLE_PICTURE, height=191, mass=84, networks=networks)
+    return core.make_avatar(SAMPLE, height=191, mass=84, networks=networks)
 
 
 @pytest.mark.parametrize("masculinity", [0, 1])
@@ -83,9 +84,7 @@ def test_the_height_that_was_given_last_holds(avatar, networks):
 
 
 def test_the_command_takes_both_as_people_write_them(tmp_path):
-    assert not main(
-        ["avatar", str(resources.SAMPLE_PICTURE), "-o", str(tmp_path), "--height", "5'9", "--mass", "150lb"]
-    )
+    assert not main(["avatar", str(SAMPLE), "-o", str(tmp_path), "--height", "5'9", "--mass", "150lb"])
     result = json.loads((tmp_path / "sample" / "result.json").read_text())
     assert result["height"] == 175.3 and result["mass"] == pytest.approx(68, abs=2)
 
@@ -101,7 +100,7 @@ def test_the_command_takes_both_as_people_write_them(tmp_path):
     ],
 )
 def test_silly_values_are_refused_with_their_cause(options, cause, tmp_path, capsys):
-    assert main(["avatar", str(resources.SAMPLE_PICTURE), "-o", str(tmp_path / "out"), *options])
+    assert main(["avatar", str(SAMPLE), "-o", str(tmp_path / "out"), *options])
     assert cause in capsys.readouterr().err and not (tmp_path / "out").exists()
 
 

@@ -16,8 +16,9 @@ from atlas import texel_near
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from samples import SAMPLE
 
-from manikin import core, resources
+from manikin import core
 from manikin.core.formats import project as project_format
 from manikin.core.outfit.skirt import plain_skirt
 from manikin.core.pictures.drawing import draw
@@ -107,7 +108,7 @@ def test_one_surface_with_a_skirt_opens_as_it_was_saved(tmp_path):
 def test_a_project_keeps_none_of_the_photos_metadata(networks, tmp_path):
     exif = Image.Exif()
     exif[0x010E] = "home address"
-    with Image.open(resources.SAMPLE_PICTURE) as image:
+    with Image.open(SAMPLE) as image:
         image.save(tmp_path / "a.jpg", exif=exif)
     core.write_results(core.make_avatar(tmp_path / "a.jpg", networks=networks), tmp_path / "out")
     assert not any(b"home address" in path.read_bytes() for path in (tmp_path / "out").iterdir())

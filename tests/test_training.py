@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from safetensors import safe_open
+from samples import SAMPLE
 
 from manikin import core, resources
 from manikin.cli.main import main
@@ -45,7 +46,7 @@ def test_the_papers_presets_train_and_make_an_avatar(pictures, tmp_path, network
     core.train(core.TrainingConfig(network, pictures, steps=1, batch=2, preset="paper"), tmp_path)
     assert np.isfinite(events(tmp_path)[0]["loss"]) and ("coarse" in events(tmp_path)[0]) == (network == "dense-pose")
     if network == "texture":
-        avatar = core.make_avatar(resources.SAMPLE_PICTURE, networks=core.Networks(weights=tmp_path))
+        avatar = core.make_avatar(SAMPLE, networks=core.Networks(weights=tmp_path))
         assert len(avatar.trace.levels[2].queries) == 8 and avatar.trace.attention((0.4, 0.3)).sum() == pytest.approx(
             1, abs=1e-3
         )

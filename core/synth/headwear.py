@@ -42,6 +42,11 @@ class HeadParts:
     def drawn(cls, rng: Rng, assets: Assets, names: list[str], feminine: bool, hair: Floats) -> "HeadParts":
         cuts = {"hair": _hair(rng, feminine), "hat": _hat(rng), "glasses": _glasses(rng)}
         parts = tuple(Part.usual(name, **_within_limits(name, cuts[name])) for name in cuts if name in names)
+        return cls.of(rng, assets, parts, hair)
+
+    @classmethod
+    def of(cls, rng: Rng, assets: Assets, parts: tuple[Part, ...], hair: Floats) -> "HeadParts":
+        """`hair` is its colour, from 0 to 1."""
         texture, opacity = np.zeros((_ATLAS, _ATLAS, 4), np.uint8), headwear_of(parts).opacity
         for part in parts:
             for number, panel in enumerate(panels_of(part.name)):

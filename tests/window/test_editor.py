@@ -3,8 +3,9 @@ import pytest
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QEnterEvent
 from PySide6.QtWidgets import QApplication, QInputDialog, QMessageBox
+from samples import SAMPLE
 
-from manikin import core, resources
+from manikin import core
 from manikin.core.body.model import load_body
 
 CTRL, SHIFT, Button = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier, QMessageBox.StandardButton
@@ -174,7 +175,7 @@ def test_a_sculpt_gets_a_slider_and_a_wrong_mesh_a_message(user, editor, avatar,
 
 def test_another_photo_keeps_the_edits_and_undoes(user, editor, sample, tmp_path):
     user.type_into(editor.body.sliders["height"], "188")
-    user.answer_dialogs_with(resources.SAMPLE_PICTURE)
+    user.answer_dialogs_with(SAMPLE)
     user.window.commands["add_photo"].trigger()
     assert len(user.wait().observations) == 2 and editor.body.sliders["height"].box.text() == "188.0 cm"
     user.press(Qt.Key.Key_Z, CTRL)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication, QImage
+from samples import SAMPLE
 
 from manikin import core, resources
 from manikin.core.formats.exports import EXPORTS
@@ -26,7 +27,8 @@ def render_scene(scene):
     return drawn[drawn[..., 3] > 0, :3]
 
 
-def test_the_sample_becomes_an_avatar_with_progress(user, avatar):
+def test_the_sample_becomes_an_avatar_with_progress(user, networks):
+    avatar = core.make_avatar(resources.SAMPLE_PICTURE, networks=networks)
     stages, shown, sketches = [], set(), []
     user.window.session.sketched.connect(sketches.append)
     user.window.session.progressed.connect(lambda progress: progress and shown.add(type(progress.found).__name__))
@@ -43,7 +45,7 @@ def test_the_sample_becomes_an_avatar_with_progress(user, avatar):
 
 
 def test_menu_drop_and_paste_each_open_a_photo(user, pair_photo):
-    user.answer_dialogs_with(resources.SAMPLE_PICTURE)
+    user.answer_dialogs_with(SAMPLE)
     user.press(Qt.Key.Key_O, CTRL)
     assert user.wait().observations[0].camera.size == (800, 1200)
 
@@ -52,7 +54,7 @@ def test_menu_drop_and_paste_each_open_a_photo(user, pair_photo):
     user.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, offer, Qt.MouseButton.LeftButton, CTRL))
     assert user.wait().observations[0].camera.size == (1400, 1200)
 
-    QGuiApplication.clipboard().setImage(QImage(str(resources.SAMPLE_PICTURE)).scaled(401, 601))
+    QGuiApplication.clipboard().setImage(QImage(str(SAMPLE)).scaled(401, 601))
     user.press(Qt.Key.Key_V, CTRL)
     assert user.wait().observations[0].camera.size == (401, 601)
     QGuiApplication.clipboard().clear()
@@ -69,7 +71,7 @@ def test_only_the_last_photo_opened_is_shown(user, pair_photo):
     shown = []
     user.window.session.avatar_changed.connect(lambda avatar: avatar and shown.append(avatar))
     with user.qtbot.waitSignal(user.window.session.photo_changed):
-        user.window.open(resources.SAMPLE_PICTURE)
+        user.window.open(SAMPLE)
     assert [user.open(pair_photo)] == shown and shown[0].observations[0].camera.size == (1400, 1200)
 
 
@@ -88,7 +90,7 @@ def test_an_unreadable_file_is_named_as_text_and_loses_nothing(user, bench, tmp_
 
 
 def test_no_network_says_what_to_do_and_a_backbone_folder_recovers(user, offline):
-    assert user.open(resources.SAMPLE_PICTURE) is None
+    assert user.open(SAMPLE) is None
     assert "Connect to the internet" in user.message and user.window.message.retry.isVisible()
     user.answer_dialogs_with(backbone_file().parent)
     user.window.commands["backbone"].trigger()
@@ -97,7 +99,7 @@ def test_no_network_says_what_to_do_and_a_backbone_folder_recovers(user, offline
 
 def test_cancel_and_a_crash_both_leave_a_window_that_can_try_again(user):
     session = user.window.session
-    user.window.open(resources.SAMPLE_PICTURE)
+    user.window.open(SAMPLE)
     user.qtbot.waitUntil(lambda: bool(worker_pids()))
     first = worker_pids()
     user.press(Qt.Key.Key_Escape)
