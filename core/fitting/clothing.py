@@ -21,6 +21,7 @@ from .arms import fit_arms
 from .folds import with_folds
 from .headwear import fit_headwear
 from .outline import Gaps, Outline, spread
+from .steps import bounded_step
 
 _EASE_PRIOR = 2.5  # how many vertices of the rim it takes to move an ease half way from what it was
 _EASE_ERROR = 0.012, 0.03  # metres: beyond these, cloth that stands further out, or further in, counts for less
@@ -83,16 +84,13 @@ def _eased(part: Part, gaps: Gaps) -> Part:
         return part
     basis = np.column_stack([amount[gaps.rim] for amount in amounts.values()])
     change: Floats = np.zeros(len(amounts))
+    room = np.array([np.subtract(part.kind.parameters[name][1:3], part.cut[name]) / 100 for name in amounts]).T
     for _ in range(6):
         missed = gaps.metres - basis @ change
         weights = 1 / (1 + (missed / np.where(missed > 0, *_EASE_ERROR)) ** 2) ** 0.5 * ~(gaps.at_least & (missed < 0))
         normal = (basis.T * weights) @ basis + _EASE_PRIOR * np.eye(len(amounts))
-        change = np.linalg.solve(normal, basis.T @ (weights * gaps.metres))
-    limits = part.kind.parameters
-    eased = {
-        n: float(np.clip(part.cut[n] + 100 * step, *limits[n][1:3]).round(1))
-        for n, step in zip(amounts, change, strict=True)
-    }
+        change = bounded_step(normal, -basis.T @ (weights * gaps.metres), *room)
+    eased = {name: round(float(part.cut[name] + 100 * step), 1) for name, step in zip(amounts, change, strict=True)}
     return replace(part, cut={**part.cut, **eased})
 
 

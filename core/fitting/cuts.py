@@ -48,6 +48,7 @@ _UNPREDICTED = 0.25  # the likely error of a parameter's usual value, as a share
 _VAGUE = 0.7  # of that error
 _HIGH_COLLAR = {"top": 2.0, "outer": 0.6}  # centimetres
 _LAPEL = 6.5  # centimetres, of a collared front that opens
+_UNDER_A_HEM = 0.25  # metres between trousers and shoes; a longer gap with no skin in it is tights or out of sight
 _OVERLAP = 7.0  # centimetres by which one garment goes on under the next
 
 
@@ -211,8 +212,8 @@ def _overlapping(parts: dict[str, Part], votes: dict[str, _Votes]) -> list[Part]
     """Where two parts meet with no skin between them, the inner one goes on under the other."""
     cuts = {name: dict(part.cut) for name, part in parts.items()}
 
-    def skin_at(name: str, height: float) -> bool:
-        near = (abs(votes[name].points[:, 1] - height) < 0.03) & (votes[name].reach < 0)
+    def skin_at(name: str, height: float, within: float = 0.03) -> bool:
+        near = (abs(votes[name].points[:, 1] - height) < within) & (votes[name].reach < 0)
         return bool((votes[name].labels[near] == _G.SKIN).sum() > 0.3 * near.sum())
 
     lower = "skirt" if "skirt" in cuts else "trousers"
@@ -229,7 +230,8 @@ def _overlapping(parts: dict[str, Part], votes: dict[str, _Votes]) -> list[Part]
         cuts["trousers"]["waist"] = cuts["skirt"]["waist"] - 3
     if (shoes := cuts.get("shoes")) and (trousers := cuts.get("trousers")):
         hem = WAIST - trousers["length"] / 100
-        if hem < shoes["shaft"] / 100 + 0.06 and not skin_at("shoes", (hem + shoes["shaft"] / 100) / 2):
+        middle, gap = (hem + shoes["shaft"] / 100) / 2, hem - shoes["shaft"] / 100
+        if gap < _UNDER_A_HEM and not skin_at("shoes", middle, max(gap / 2, 0.03)):
             boots = layered([replace(parts["shoes"], cut=shoes), parts["trousers"]])[-1].name == "shoes"
             trousers["length"] = 100 * WAIST - shoes["shaft"] + (_OVERLAP if boots else 0.5)
             shoes["shaft"] += 0 if boots else min(2.5, 16.5 - shoes["shaft"])

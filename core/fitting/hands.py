@@ -14,7 +14,8 @@ from ..body.landmarks import finger_bones, fingertips, hand_landmarks
 from ..body.limbs import ARM
 from ..body.model import load_body
 from ..render.camera import Camera
-from .landmarks import bounded_step, landmark_rows, turning
+from .landmarks import landmark_rows, turning
+from .steps import bounded_step
 
 _STEPS = 8
 _TRUST = (1.0, 1.0)

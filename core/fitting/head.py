@@ -21,7 +21,8 @@ from ..body.head import IDENTITY_COMPONENTS, PLACING, expression_of, expression_
 from ..body.landmarks import face_landmark_weights
 from ..body.model import load_body
 from ..render.camera import Camera
-from .landmarks import bounded_step, landmark_rows, turning
+from .landmarks import landmark_rows, turning
+from .steps import bounded_step
 
 _STEPS = 5
 _TRUST = (1.0, 0.15)  # in the landmarks' places and depths, against the priors

@@ -1,4 +1,4 @@
-"""What fitting a head and fitting a hand share: how far points are from their landmarks, and bounded steps."""
+"""What fitting a head and fitting a hand share: how far points are from their landmarks."""
 
 import numpy as np
 
@@ -34,14 +34,3 @@ def landmark_rows(
 def turning(axes: Floats, levers: Floats) -> Floats:
     """(K, 3, A) how points move when turned about each of `axes` (A, 3), given their `levers` (K, 3) from the pivot."""
     return np.cross(axes[None], levers[:, None]).mT
-
-
-def bounded_step(normal: Floats, gradient: Floats, least: Floats, most: Floats) -> Floats:
-    """The Gauss-Newton step within these bounds. What would pass its bound is held there, and the rest solved again."""
-    step, free = np.zeros(len(gradient)), np.ones(len(gradient), bool)
-    free[((least >= 0) & (gradient > 0)) | ((most <= 0) & (gradient < 0))] = False
-    while True:
-        step[free] = -np.linalg.solve(normal[np.ix_(free, free)], (gradient + normal @ (step * ~free))[free])
-        if not (beyond := free & ((step < least) | (step > most))).any():
-            return step
-        step[beyond], free = step.clip(least, most)[beyond], free & ~beyond

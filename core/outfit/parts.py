@@ -143,7 +143,7 @@ def _trouser_ease(pattern: Pattern) -> dict[str, Floats]:
 def _skirt_ease(pattern: Pattern) -> dict[str, Floats]:
     y, around = pattern.points[:, 1], 0.4 + 0.6 * _around(pattern)
     return {
-        "ease": _around(pattern) * (0.35 + 0.65 * smoothstep(1.12, CROTCH - 0.05, y)),
+        "ease": _around(pattern) * smoothstep(1.17, CROTCH - 0.05, y),
         "flare": around * np.maximum(WAIST - y, 0) / 0.5,
     }
 

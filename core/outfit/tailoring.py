@@ -8,7 +8,7 @@ from ..base.arrays import Floats, smoothstep
 from ..body.model import load_body
 from .head.shaping import shape_on_head
 from .last import to_last
-from .parts import CROTCH, HIPS, KINDS, ON_HEAD, WAIST, Part
+from .parts import CROTCH, HIPS, KINDS, ON_HEAD, WAIST, Part, lower_edges
 from .patterns import load_pattern, load_tubes
 from .spanning import smoothed, span
 from .tubes import Sections
@@ -19,7 +19,8 @@ _FLUTES = ((7, 0.5, 1.3), (11, 0.7, 4.1), (15, 0.45, 0.4))  # round a skirt: how
 _FLUTE_DEPTH = 0.005, 0.14  # metres in straight cloth, and more for each metre of flare
 _TAKEN_IN = 0.2  # of a negative ease, that acts in front and behind
 _UNDER_THE_ARM = 0.18  # metres from the armhole, over which the trunk's cloth comes to hang free
-_FORK = 0.04, 0.13  # metres from it
+_SNUG = 0.1  # metres below a waistband, from where cloth has all its relief
+_FORK = 0.04, 0.13  # metres from the fork of trousers, between which they come to have it
 _LEG_ROOM = 0.017  # metres more inside hanging cloth, since the fit may thicken bare legs and nothing tucks them in
 
 
@@ -29,6 +30,8 @@ def tailor(part: Part, shape: Floats) -> Floats:
         return shape_on_head(part)
     ease = {name: part.cut[name] / 100 * amount for name, amount in ease_of(part.name).items()}
     relief = 0 if part.relief is None else part.relief * _may_fold(part.name)
+    if "waist" in part.cut:  # a waistband is snug
+        relief = relief * smoothstep(-0.02, _SNUG, lower_edges(part.pattern.points, part.cut)["waist"])
     pattern, (to_taut, slack, rays) = part.pattern, _hung(part.name, shape.astype(float).tobytes())
     eased = sum(ease.values(), 0 * slack)
     # Taking a garment in narrows its sides. In front and behind it still spans the body's hollows.

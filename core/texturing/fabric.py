@@ -39,7 +39,7 @@ def weave(swatches: Sequence[Swatch], fallback: Floats, guess: Floats, scale: in
         colour = _main_colour(own, whole)
         colour = whole + _differs(colour, whole) * (colour - whole)
         seen = _seen_rows(own, colour)
-        rows = colour + _upsampled(_inferred_rows(own, guess, colour), seen)
+        rows = colour + _upsampled(_inferred_rows(own, guess, colour), seen * _differs(colour + seen, colour))
         strip = cv2.resize(rows[:, None].astype(np.float32), (scale * STRIP, scale * len(rows)))
         if sources:
             strip += sources.quilt(rows, colour + seen, sleeve)
@@ -117,8 +117,12 @@ def _seen_rows(swatches: Sequence[Swatch], colour: Floats) -> Floats:
         )
     ordered = np.sort(np.hstack(pieces)[:, ::2], axis=1)
     known = np.isfinite(ordered[..., 0]).sum(axis=1)
-    low, high = (ordered[np.arange(count), (share * known).astype(int)] - colour for share in (1 - _MOST, _MOST))
-    return np.where(known[:, None] > 2, np.clip(0, low, high), 0)
+    low, middle, high = (
+        np.where(known[:, None] > 2, ordered[np.arange(count), (share * known).astype(int)] - colour, 0)
+        for share in (1 - _MOST, 0.5, _MOST)
+    )
+    common = abs(np.clip(0, low, high)).sum(axis=1) / (abs(middle).sum(axis=1) + 1e-3)
+    return smoothstep(0.2, 0.6, common)[:, None] * middle
 
 
 def _upsampled(inferred: Floats, seen: Floats) -> Floats:

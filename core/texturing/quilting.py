@@ -106,7 +106,8 @@ class Sources:
         ordinary = self.contrast[order][(votes < _ORDINARY * votes[:, -1:]).sum(axis=1)]
         away = np.where(self.sleeve == sleeve, abs(self.rows - tops[:, None]) / _SAME_HEIGHT, 1)
         cost = unlike + 3 * abs(np.log(self.contrast / ordinary[:, None])) + 0.7 * np.minimum(away, 1.5)
-        cost += _OUT_OF_STEP * self._unmatched(seen[(tops[:, None] + np.arange(side)).clip(0, len(seen) - 1), 1])
+        if side != _PATCHES[-1]:
+            cost += _OUT_OF_STEP * self._unmatched(seen[(tops[:, None] + np.arange(side)).clip(0, len(seen) - 1), 1])
         across, excess = STRIP // step, (cost - cost.min(axis=1, keepdims=True)).min(axis=0)
         best = excess.argsort()[: _PLAIN_SOURCES if side == _PATCHES[-1] else _PATTERN_SOURCES]
         cost = np.repeat(cost[:, best], across, axis=0)
