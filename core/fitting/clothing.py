@@ -25,6 +25,7 @@ from .steps import bounded_step
 
 _EASE_PRIOR = 2.5  # how many vertices of the rim it takes to move an ease half way from what it was
 _EASE_ERROR = 0.012, 0.03  # metres: beyond these, cloth that stands further out, or further in, counts for less
+_STANDS_OUT = 5.0  # centimetres of ease, beyond which cloth cannot come in again below, but flares
 _RELIEF = -0.018, 0.022  # metres that a part may keep in every pose
 _SWING = -0.03, 0.3  # and that it may have in the photo's
 _BROAD, _NARROW = (0.04, 0.08), (0.018, 0.04)  # the reach of the first correction, and of the second
@@ -91,6 +92,8 @@ def _eased(part: Part, gaps: Gaps) -> Part:
         normal = (basis.T * weights) @ basis + _EASE_PRIOR * np.eye(len(amounts))
         change = bounded_step(normal, -basis.T @ (weights * gaps.metres), *room)
     eased = {name: round(float(part.cut[name] + 100 * step), 1) for name, step in zip(amounts, change, strict=True)}
+    if "flare" in eased:
+        eased["flare"] = max(eased["flare"], eased["ease"] - _STANDS_OUT)
     return replace(part, cut={**part.cut, **eased})
 
 

@@ -22,6 +22,8 @@ _BAND = (0.3, 0.55)  # of the darker colour; a row that differs from the fabric 
 _TEXFORMER_BLUR = 4  # coarse texels; its own are about three of these
 _HUE = 0.4
 _GUIDE_WINDOW, _FAINT = 5, 5.0  # of the guided filter: coarse texels, and the levels under which an edge is noise
+_COLLAR = 1.37  # metres up the mean body; higher rows are a collar's in front, and the shoulders' behind
+_ENOUGH_OF_ROW = 0.3  # of the fullest one
 _MOST = 0.68  # of a row's width; dots and prints fill less
 _CARRIED = 0.2, 0.5  # the shares of a band in Texformer's colours, between which it comes to go round
 _MIXTURE = 32.0  # levels from the fabric's colour, beyond which Texformer's is a mean of two colours
@@ -113,12 +115,18 @@ def _seen_rows(swatches: Sequence[Swatch], colour: Floats) -> Floats:
     for swatch in swatches:
         pieces.append(np.full((count, swatch.clean.shape[1], 3), np.inf, np.float32))
         np.copyto(
-            pieces[-1][swatch.panel.first_row :][: len(swatch.clean)], swatch.coarse, where=swatch.clean[..., None]
+            pieces[-1][swatch.panel.first_row :][: len(swatch.clean)],
+            swatch.coarse,
+            where=(swatch.clean & (swatch.panel.sleeve | (swatch.panel.points[..., 1] < _COLLAR)))[..., None],
         )
     ordered = np.sort(np.hstack(pieces)[:, ::2], axis=1)
     known = np.isfinite(ordered[..., 0]).sum(axis=1)
     low, middle, high = (
-        np.where(known[:, None] > 2, ordered[np.arange(count), (share * known).astype(int)] - colour, 0)
+        np.where(
+            known[:, None] > max(2, _ENOUGH_OF_ROW * known.max()),
+            ordered[np.arange(count), (share * known).astype(int)] - colour,
+            0,
+        )
         for share in (1 - _MOST, 0.5, _MOST)
     )
     common = abs(np.clip(0, low, high)).sum(axis=1) / (abs(middle).sum(axis=1) + 1e-3)
