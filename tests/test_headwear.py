@@ -5,13 +5,15 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+import scipy.ndimage
 
 from manikin import core
-from manikin.core.avatar.observation import GarmentMaps
+from manikin.core.avatar.observation import STYLES, Garment
 from manikin.core.body.anatomy import Garment
 from manikin.core.body.model import load_body
 from manikin.core.editing.outfit import colour_of
 from manikin.core.fitting.headwear import fit_headwear
+from manikin.core.outfit.head.glasses import RIM_POINTS, lens_outline
 from manikin.core.outfit.head.grid import FROM_FRONT
 from manikin.core.outfit.head.hair import combing_of, ends_of
 from manikin.core.outfit.head.kinds import HAIR_STYLES
@@ -66,6 +68,27 @@ def test_hair_comes_back_as_it_was_worn(avatar, style, cut, expected):
     assert {name: found[name] for name, (least, most) in expected.items() if not least <= found[name] <= most} == {}
 
 
+def test_hair_that_the_network_calls_tied_gets_a_bun_that_the_front_does_not_show(avatar):
+    sleek = styled(avatar, "bun", knot=16)
+    seen = observed(sleek)
+
+    def bun(chance):
+        maps = replace(seen.dense_pose.garments, styles=chance * (np.array(STYLES) == "tied"))
+        parts = fit_headwear(sleek.figure, replace(seen, dense_pose=replace(seen.dense_pose, garments=maps))).parts
+        return next(part.cut["bun"] for part in parts if part.name == "hair")
+
+    assert bun(0.1) == 0 and bun(0.9) > 5
+
+
+def test_no_ear_comes_through_a_low_brim(avatar):
+    bald = core.put_on(core.set_hair_style(avatar, "bald"), "hat")
+    surface = core.surface_of(core.set_cut(bald, "hat", {"peak": 0, "brim": 9, "band": 1, "nape": 13}).figure, "rest")
+    hat = surface.vertices[surface.faces[surface.parts["hat"]].ravel()]
+    shown = owners(surface, Orbit.framing(hat, 1, 180, 50).camera((200, 200)))
+    within = scipy.ndimage.binary_fill_holes(shown == "hat")
+    assert (shown[within] == "body").sum() < 4
+
+
 def test_a_bald_head_has_no_parts(avatar):
     assert not refitted(core.set_hair_style(avatar, "bald")).keys() & set(ON_HEAD)
 
@@ -90,11 +113,21 @@ def test_a_hat_keeps_its_kind(avatar, cut):
     assert [found["brim"], found["peak"]] == pytest.approx([cut.get("brim", 0), cut.get("peak", 0)], abs=2)
 
 
-def test_sunglasses_are_found(avatar):
-    pale = np.full_like(avatar.estimate.texture, 190)
-    worn = core.put_on(core.Avatar(replace(avatar.estimate, texture=pale)), "glasses")
-    found = refitted(core.set_cut(worn, "glasses", {"tinted": 1, "lens_height": 4.8, "lowered": 1}))["glasses"].cut
-    assert found["tinted"] and found["lens_height"] == pytest.approx(4.8, abs=1)
+def test_sunglasses_are_found_with_their_own_outline_which_is_saved(avatar, tmp_path):
+    def wearing(glasses):
+        figure = replace(avatar.figure, parts=(*avatar.figure.parts, glasses))
+        return core.Avatar(replace(avatar.estimate, figure=figure, texture=texture))
+
+    texture = np.full_like(avatar.estimate.texture, 190)
+    for panel in panels_of("glasses"):
+        texture[panel.window(len(texture))] = 25
+    drooping = tuple(0.25 * np.exp(-(((np.arange(RIM_POINTS) - 20.5) / 2) ** 2)))
+    true = replace(Part.usual("glasses", tinted=1, lens_height=4.2, lowered=0.6), lengths=drooping)
+    found = refitted(wearing(true))["glasses"]
+    own, plain = (abs(lens_outline(cut) - lens_outline(true.whole_cut)).mean() for cut in (found.whole_cut, found.cut))
+    assert found.cut["tinted"] and own < min(plain, 0.003)
+    core.save_project(wearing(found), tmp_path / "a.manikin")
+    assert core.load_project(tmp_path / "a.manikin").figure.parts[-1].lengths == found.lengths
 
 
 @pytest.mark.parametrize("style", ["short", "long", "afro", "bun"])

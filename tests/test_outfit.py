@@ -116,6 +116,20 @@ def test_skin_through_a_skirt_that_is_too_tight_is_noticed(avatar):
     assert next(skin_through_cloth(replace(avatar.figure, parts=(skirt,)), builtin_clip("walk"))) > 0.005
 
 
+def test_a_loose_top_that_is_tucked_in_stays_under_the_waistband(avatar):
+    cuts = {"top": {"tucked": 1, "ease": 6, "flare": 4, "length": 55}, "skirt": {"waist": 3, "ease": 0}}
+    surface = core.surface_of(wearing(avatar.figure, cuts), "rest")
+    skirt = surface.vertices[surface.faces[surface.parts["skirt"]].ravel()]
+    for yaw in (0, 90, 180):
+        camera = Orbit.framing(skirt, 1, yaw, 0).camera((300, 300))
+        points = camera.project(surface.vertices)
+        alone = Raster(camera.size).draw(points, surface.faces[surface.parts["skirt"]]).face >= 0
+        face = Raster(camera.size).draw(points, surface.faces[~surface.assembly.on_arm]).face
+        owner = np.flatnonzero(~surface.assembly.on_arm)[face]
+        top = (face >= 0) & (owner >= surface.parts["top"].start) & (owner < surface.parts["top"].stop)
+        assert top.any() and (top & alone & np.roll(alone, 10, axis=0)).sum() < 5
+
+
 def test_cloth_that_is_held_out_hangs_in_every_other_pose(avatar):
     figure = wearing(avatar.figure, OUTFITS["skirt"])
     parts = (

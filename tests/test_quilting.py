@@ -33,6 +33,20 @@ def test_the_unseen_side_takes_texformers_colour_unless_that_is_no_colour_of_the
     assert np.median(weave(swatches, np.zeros(3), guess, 1)[False]) == pytest.approx(expected, abs=2)
 
 
+@pytest.mark.parametrize("behind", [True, False])
+def test_a_band_goes_round_sharply_only_if_texformer_has_it_behind(behind):
+    pattern, swatches = Part.usual("skirt").pattern, []
+    for number, panel in enumerate(panels_of("skirt")):
+        seen, flat = panel.texels.on_island & (number == 0), np.zeros(panel.texels.face.shape, np.float32)
+        colours = np.where(abs(panel.points[..., 1:2] - 0.6) < 0.04, np.uint8([220] * 3), np.uint8(60))
+        swatches.append(Swatch(panel, colours, flat + seen, seen, flat, flat))
+    blurred = 60 + 130 * np.exp(-(((pattern.points[:, 1] - 0.6) / 0.055) ** 2))
+    guess = np.ones((*pattern.faces.shape, 4), np.float32)
+    guess[..., :3] = np.where((pattern.panel == 0)[:, None] | behind, blurred[pattern.faces], 60)[..., None]
+    rows = np.median(weave(swatches, np.zeros(3), guess, 1)[False][..., 0], axis=1)
+    assert abs(np.diff(rows)).max() > 100 if behind else rows.max() < 80
+
+
 def test_a_print_larger_than_any_patch_goes_round_whole():
     panel = panels_of("skirt")[0]
     flat = np.zeros(panel.texels.face.shape, np.float32)

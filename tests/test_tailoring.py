@@ -11,8 +11,9 @@ from manikin.core.synth import tubes
 from manikin.core.synth.assets import Assets
 from manikin.core.synth.fabrics import Fabric
 from manikin.core.synth.garments import load_garment
+from manikin.core.synth.headwear import HeadParts
 from manikin.core.synth.lighting import Light
-from manikin.core.synth.materials import GARMENT_OF
+from manikin.core.synth.materials import GARMENT_OF, Extra
 from manikin.core.synth.panels import Outfit
 from manikin.core.synth.record import NORMAL_STEPS, SHADING_STEPS, Record, label_paths
 from manikin.core.synth.rng import Rng
@@ -44,6 +45,28 @@ def test_a_coat_hides_the_layers_under_it_and_not_the_legs_below(seed):
     worn = GARMENT_OF[coat_from_behind(seed)[0].surface[..., 3]]
     back, shins = worn[130:260, 80:120], worn[335:360]
     assert (back == Garment.OUTER).mean() > 0.98 and (shins[shins > 0] == Garment.TROUSERS).mean() > 0.9
+
+
+def test_a_strap_is_drawn_but_is_no_part_of_the_person():
+    rng, (vertices, joints), trunk = Rng(0), body.rest(body.average_shape), tubes.trunk()
+    fitted, slack = tubes.slack(trunk.fitted(vertices))
+    tailor, fabric = Tailor(rng, Assets(), slack), Fabric(rng, Assets())
+    outfit = Outfit.layered(tailor.top(fabric, 0.9, False, False, True) + tailor.strap(fabric), {trunk: fitted}, 1)
+    stage = Stage(Camera(np.eye(3), np.array([0, -1.2, -10]), 3000.0, np.array([100, 100.0]), (200, 200)))
+    stage.add(outfit.meshes(vertices, vertices, joints, bone_transforms(joints, 0 * joints), np.zeros(3)), owner=1)
+    strap, top = (stage.surface[..., 3] == each for each in (Extra.STRAP, Material.TOP))
+    assert strap.sum() > 100 and not stage.owner[strap].any() and stage.owner[top].all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_avatars_hair_hat_and_glasses_are_worn_and_labelled(seed):
+    vertices, joints = body.rest(body.average_shape)
+    worn = HeadParts.drawn(Rng(seed), Assets(), ["hair", "hat", "glasses"], True, np.full(3, 0.3))
+    meshes = worn.meshes(body.average_shape, vertices, vertices, bone_transforms(joints, 0 * joints))
+    stage = Stage(Camera(np.eye(3), np.array([0, -1.6, -10]), 5000.0, np.array([100, 100.0]), (200, 200)))
+    stage.add(meshes)
+    assert set(GARMENT_OF[stage.surface[..., 3]].ravel()) == {Garment.NONE, Garment.HAIR, Garment.HAT, Garment.GLASSES}
+    assert [len(part) for part, _ in worn.labels()] == [len(mesh.faces) for mesh in meshes]
 
 
 def test_creases_are_darker_under_an_even_sky():

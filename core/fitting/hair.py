@@ -23,7 +23,8 @@ _ARCS, _TWINS = ARCS.repeat(COLUMNS), np.add.outer(np.arange(len(ARCS)) * COLUMN
 _SHAVED = 0.35, 0.65  # the share of hair labelled as skin from which it is stubble; and under a quiff
 _GRAINY = 0.52  # the coherence under which flat hair is stubble
 _BUN_WIDTH, _LEAST_BUN = 15, 0.027  # a bump on the outline: at most this many 5 degree steps wide, and metres high
-_TIED, _EARS_FREE = 0.45, 13  # the network's probability; and the centimetres of hair at the sides, for it to be tied
+_TIED = 0.5  # the network's probability
+_EARS_FREE, _PULLED_BACK = 13, 2.6  # the most centimetres of length at the sides, and of volume, that tied hair has
 _HIDDEN_BUN = {"bun": 7.5, "knot": 16.0}
 _RELIEF = -0.06, 0.05  # metres
 _MOST_RIM = 220  # vertices
@@ -52,7 +53,8 @@ def fit_hair(views: Sequence[HeadView], hat: Part | None) -> Part:
     volume = 100 * float(np.average(full, weights=arcs[on_head].clip(max=0.1)))
     at_sides = 100 * float(np.median(metres[beside])) if (beside := on_head & (arcs > 0.07)).any() else 0
     coherence, quiff = _coherence(views[0]), metres[arcs < 0.04].max(initial=0) > 0.022
-    if not (bun or hat or long) and hair.cut["side"] < _EARS_FREE and views[0].chance_of("tied") > _TIED:
+    sleek = hair.cut["side"] < _EARS_FREE and volume < _PULLED_BACK
+    if sleek and not (bun or hat or long) and views[0].chance_of("tied") > _TIED:
         # From behind or the side, a knot would have shown.
         bun = _HIDDEN_BUN if all(abs(view.observation.keypoints.heading) < 50 for view in views) else {}
     cropped = scalp_shows > _SHAVED[int(quiff)] or (volume < _LEAST_LOOSE and coherence < _GRAINY)

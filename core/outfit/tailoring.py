@@ -29,7 +29,7 @@ def tailor(part: Part, shape: Floats) -> Floats:
     if part.name in ON_HEAD:
         return shape_on_head(part)
     ease = {name: part.cut[name] / 100 * amount for name, amount in ease_of(part.name).items()}
-    relief = 0 if part.relief is None else part.relief * _may_fold(part.name)
+    relief: Floats | float = 0 if part.relief is None else part.relief * _may_fold(part.name)
     if "waist" in part.cut:  # a waistband is snug
         relief = relief * smoothstep(-0.02, _SNUG, lower_edges(part.pattern.points, part.cut)["waist"])
     pattern, (to_taut, slack, rays) = part.pattern, _hung(part.name, shape.astype(float).tobytes())

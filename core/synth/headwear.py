@@ -51,7 +51,7 @@ class HeadParts:
         for part in parts:
             for number, panel in enumerate(panels_of(part.name)):
                 own = texture[panel.window(_ATLAS)]
-                own[..., :3] = _colours(rng, assets, part, number, own.shape[1::-1], hair)
+                own[..., :3] = _colours(rng, assets, part, number, (own.shape[1], len(own)), hair)
                 own[..., 3] = _MATERIALS[part.name]
         if opacity is not None:
             texture[..., 3] *= cv2.resize(opacity, (_ATLAS, _ATLAS)) > 127
@@ -105,7 +105,7 @@ def _glasses(rng: Rng) -> dict[str, float]:
     return {"lens_width": size[0], "lens_height": size[1], "tinted": float(tinted)} | shape
 
 
-def _colours(rng: Rng, assets: Assets, part: Part, number: int, size: tuple[int, ...], hair: Floats) -> Bytes:
+def _colours(rng: Rng, assets: Assets, part: Part, number: int, size: tuple[int, int], hair: Floats) -> Bytes:
     """Of one of a part's panels."""
     if part.name == "hair":
         streaks = 1 + rng.uniform(0.03, 0.2) * rng.noise((14, 14), size)[..., None]

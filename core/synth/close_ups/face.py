@@ -64,10 +64,11 @@ def draw_face(rng: Rng, assets: Assets) -> CloseUpRecord:
         step = (neutral - body.mean_vertices)[lips] + 0.8 * lower * (rest - neutral)[chin]
         studio.add(trappings.teeth(rng, lower).shifted(step).moved(skull[:, :3], skull[:, 3]), bright=True)
     on_skull = _following(neutral, body.mean_vertices[:, 1] > 1.59)
+    worn: list[tuple[Wearable, Floats]] = []
     if rng.happens(_IN_PARTS):
         odds = {"hair": not bald, "hat": 0.25, "glasses": 0.33}
         parts = HeadParts.drawn(rng, assets, [name for name in odds if rng.happens(odds[name])], feminine, hair)
-        sheets, worn = parts.meshes(shape, neutral, posed, transforms), []
+        sheets = parts.meshes(shape, neutral, posed, transforms)
     else:
         sheets, worn = _draw_headwear(rng, assets, hair, feminine, bald)
         sheets = [_carried(sheet, on_skull).moved(skull[:, :3], skull[:, 3]) for sheet in sheets]
