@@ -16,13 +16,14 @@ from scipy.spatial import KDTree
 from manikin import resources
 from manikin.core.base.arrays import farthest_points, smoothstep, unit
 from manikin.core.body.expressions import load_expressions
-from manikin.core.body.head import FACE_SLIDERS, IDENTITY_COMPONENTS
+from manikin.core.body.head import FACE_SLIDERS, IDENTITY_COMPONENTS, expression_of, expression_steps
 from manikin.core.body.mesh import vertex_normals
 from manikin.core.body.model import EYE_VERTICES, load_body
 from manikin.core.render.raster import Raster
 
 FIELD_METRES = 0.002  # the width of the kernel that reads the scans' steps
 SPREAD_LANDMARKS = 26  # on each side, between the features
+LEVEL_MOUTH = 0.2  # of a smile; people who are being scanned turn their mouths down
 MIRROR = np.array([-1, 1, 1])
 
 
@@ -220,6 +221,7 @@ def bake(path):
     fine = [amount * target(names)[: len(KEPT_VERTICES)] for names, amount in FINE_TARGETS.items()]
     steps = with_eyes(with_closed_lips(np.concatenate([scans, fine]), warped[marks]))
     to_their_mean = 2 * steps[len(identity)]
+    to_their_mean[: len(mean)] += expression_steps(expression_of({"mouthSmile": LEVEL_MOUTH}))
     # The mesh is densest at the features, so plain PCA over its vertices keeps those best.
     _, spreads, directions = np.linalg.svd(steps.reshape(len(steps), -1), full_matrices=False)
     components = (spreads[:, None] * directions)[:IDENTITY_COMPONENTS].reshape(IDENTITY_COMPONENTS, -1, 3)

@@ -8,8 +8,8 @@ import pytest
 import scipy.ndimage
 
 from manikin import core
-from manikin.core.avatar.observation import STYLES, Garment
-from manikin.core.body.anatomy import Garment
+from manikin.core.avatar.observation import GarmentMaps
+from manikin.core.body.anatomy import STYLES, Garment
 from manikin.core.body.model import load_body
 from manikin.core.editing.outfit import colour_of
 from manikin.core.fitting.headwear import fit_headwear
@@ -17,6 +17,7 @@ from manikin.core.outfit.head.glasses import RIM_POINTS, lens_outline
 from manikin.core.outfit.head.grid import FROM_FRONT
 from manikin.core.outfit.head.hair import combing_of, ends_of
 from manikin.core.outfit.head.kinds import HAIR_STYLES
+from manikin.core.outfit.panels import panels_of
 from manikin.core.outfit.parts import LABELS, ON_HEAD, Part
 from manikin.core.pictures.drawing import draw
 from manikin.core.render.crop import GARMENT_CELLS

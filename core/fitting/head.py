@@ -25,7 +25,7 @@ from .landmarks import landmark_rows, turning
 from .steps import bounded_step
 
 _STEPS = 5
-_TRUST = (1.0, 0.15)  # in the landmarks' places and depths, against the priors
+_TRUST = (1.0, 0.08)  # in the landmarks' places and depths, against the priors; depths are little more than a guess
 _FIRMNESS = 1.5  # of the identity prior, since neighbouring landmarks err together
 _NECK_TURN, _HEAD_TURN = 0.1, 0.3  # radians from the body's fit
 _PLACING = (0.4, 0.35)  # the spreads of PLACING
