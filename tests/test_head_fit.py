@@ -89,7 +89,7 @@ def test_a_profile_refines_the_shape_and_a_view_from_behind_shares_it():
 def test_a_keypoint_that_the_user_moved_overrules_the_close_up():
     camera = camera_at(0)
     (fitted,) = fit_heads([(PLAIN, camera, seen("face", face_points(PERSON), camera, corrected=["nose"]))])
-    assert not fitted.head.any()
+    assert np.array_equal(fitted.head, load_head().usual)
 
 
 @pytest.mark.parametrize(("side", "name"), [("L", "left_hand"), ("R", "right_hand")])

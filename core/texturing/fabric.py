@@ -25,7 +25,7 @@ _GUIDE_WINDOW, _FAINT = 5, 5.0  # of the guided filter: coarse texels, and the l
 _COLLAR = 1.37  # metres up the mean body; higher rows are a collar's in front, and the shoulders' behind
 _ENOUGH_OF_ROW = 0.3  # of the fullest one
 _MOST = 0.68  # of a row's width; dots and prints fill less
-_CARRIED = 0.2, 0.5  # the shares of a band in Texformer's colours, between which it comes to go round
+_CARRIED = 0.1, 0.2  # the shares of a band in Texformer's colours, between which it comes to go round
 _MIXTURE = 32.0  # levels from the fabric's colour, beyond which Texformer's is a mean of two colours
 
 
