@@ -11,13 +11,13 @@ import torch
 from scipy.linalg import cho_factor, cho_solve
 
 from manikin.core.avatar.traits import UNKNOWN_TRAITS
-from manikin.core.base.progress import ignore
+from manikin.core.networks.backbone import Backbone
+from manikin.core.networks.download import backbone_file
 from manikin.core.networks.keypoints import KeypointNetwork, pooled_features
 from manikin.core.networks.weights import load_weights, read_notes, save_weights
 from manikin.core.synth.record import load_arrays
 from manikin.core.training.datasets import entries
-from manikin.core.training.examples import framing
-from manikin.core.training.features import FeatureCache, plain_features
+from manikin.core.training.examples import example_of, framing
 from manikin.core.training.true_traits import true_traits
 
 PENALTY = 0.2
@@ -25,14 +25,13 @@ PENALTY = 0.2
 
 def samples(folder, split):
     """For each picture that shows its person's hips: the pooled features and the true traits."""
-    cache = FeatureCache(None, torch.device("cpu"), ignore)
+    backbone = Backbone(backbone_file(), torch.device("cpu"))
     for entry in entries(folder, split):
         crop = framing(entry)[0]
         points = crop.to_tokens(load_arrays(entry.path, "keypoints")["keypoints"][:, :2])
         if not entry.wide and (points[11:13, 1] < crop.grid[0]).all():
-            cache.compute_missing([entry])
-            pooled = pooled_features(plain_features(entry)[None], torch.from_numpy(points).float()[None])
-            yield pooled[0].numpy(), true_traits(entry.path)
+            features = backbone(example_of(entry).picture[None]).float()
+            yield pooled_features(features, torch.from_numpy(points).float()[None])[0].numpy(), true_traits(entry)
 
 
 def fit(head, training, validation):

@@ -11,7 +11,7 @@ from manikin.core.avatar.landmarks import Landmarks
 from manikin.core.avatar.surface import surface_of
 from manikin.core.body import grips, skeleton
 from manikin.core.body.anatomy import KEYPOINTS, Garment
-from manikin.core.body.head import IDENTITY_COMPONENTS, expression_names, expression_of
+from manikin.core.body.head import IDENTITY_COMPONENTS, expression_names, expression_of, load_head
 from manikin.core.body.landmarks import face_landmark_weights, fingertips, hand_landmarks
 from manikin.core.body.model import load_body
 from manikin.core.fitting.hands import fit_hands

@@ -161,11 +161,11 @@ def test_an_option_with_no_effect_is_refused(data, tmp_path, capsys, words):
 
 
 def test_everything_is_stored_with_its_version(run, data):
+    assert any(data.glob(f"cache/*/*/*.v{versions.EXAMPLE_CACHE.version}.safetensors"))
     stored = {
         versions.RUN: json.loads((run / "config.json").read_text()),
         versions.CHECKPOINT: read_notes(run / "checkpoint.safetensors", versions.CHECKPOINT),
         versions.SET: json.loads((data / "set.json").read_text()),
-        versions.EXAMPLE_CACHE: np.load(next(data.glob("cache/*/*/*.npz"))),
     }
     assert all(int(values["format_version"]) == kind.version for kind, values in stored.items())
     assert np.load(entries(data, "train")[0].path)["format_version"] == versions.SET.version
@@ -186,27 +186,26 @@ def test_newer_runs_checkpoints_and_weights_are_refused(run, data, tmp_path):
         core.resume(run)
 
 
-def test_newer_sets_and_caches_are_refused(data, tmp_path):
+def test_newer_sets_are_refused(data, tmp_path):
     entry = entries(data, "train")[0]
-    examples.example_of(entry)
-    for path in (examples.cache_path(entry, ".14.npz"), entry.path):
-        save_arrays(path, {}, versions.Format("", 99))
-        with pytest.raises(core.UnreadableFileError, match=f"{path.name}: {NEWER}"):
-            examples.example_of(entries(data, "train")[0])
+    save_arrays(entry.path, {}, versions.Format("", 99))
+    with pytest.raises(core.UnreadableFileError, match=f"{entry.path.name}: {NEWER}"):
+        entries(data, "train")
     edit_json(data / "set.json", format_version=99)
     for job in (core.GenerationConfig(1), core.TrainingConfig("people", data)):
         with pytest.raises(core.UnreadableFileError, match=f"set: {NEWER} generated set"):
             core.run_job(job, data if job.job == "generate" else tmp_path / "run")
 
 
-def test_files_without_a_version_are_read_and_an_older_cache_is_made_again(data, monkeypatch):
+def test_files_without_a_version_are_read_and_an_older_or_damaged_cache_is_made_again(data, monkeypatch):
     entry = entries(data, "train")[0]
-    box, cached = examples.example_of(entry).box, examples.cache_path(entry, ".14.npz")
+    box = examples.example_of(entry).box
     np.savez(entry.path, **load_arrays(entry.path))
-    np.savez(cached, **load_arrays(cached, kind=versions.EXAMPLE_CACHE) | {"box": box + 1})
-    monkeypatch.setattr(examples, "EXAMPLE_CACHE", versions.Format("cache", 1))
-    assert np.array_equal(examples.example_of(entry).box, box + 1)
-    monkeypatch.setattr(examples, "EXAMPLE_CACHE", versions.Format("cache", 2))
+    assert examples.cached(entry, "test", lambda: {"box": box + 1})
+    assert np.array_equal(examples.cached(entry, "test", lambda: {"box": box})["box"], box + 1)
+    monkeypatch.setattr(examples, "EXAMPLE_CACHE", versions.Format("cache", 99))
+    assert np.array_equal(examples.cached(entry, "test", lambda: {"box": box})["box"], box)
+    examples.cache_path(entry, ".14.v99.safetensors").write_bytes(b"cut short")
     assert np.array_equal(examples.example_of(entry).box, box)
 
 

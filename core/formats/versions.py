@@ -34,8 +34,8 @@ CHECKPOINT = Format("checkpoint", 2)  # 2: the state of torch's optimisers
 WEIGHTS = Format("weights file", 1)
 # In set.json, and in each picture's labels, since one folder may hold several versions.
 SET = Format("generated set", 3)  # 2: garment, normal and shading maps. 3: version 2 of the charts
-EXAMPLE_CACHE = Format("cache", 3)  # a set's cut-out pictures and labels; older ones are cut again
-FEATURE_CACHE = Format("cache", 1)  # in the file's name, so that only this version's are read
+# A set's cut-out pictures and labels, and their features. The version is in the file's name, so only this one is read.
+EXAMPLE_CACHE, FEATURE_CACHE = Format("cache", 4), Format("cache", 1)
 VIEW_CACHE = Format("cache", 2)  # a run's fits to photos; older ones are fitted again
 SKIN_CACHE = Format("cache", 1)  # a run's cut-out skin
 PORTRAIT_CACHE = Format("cache", 1)  # a set's fitted portraits

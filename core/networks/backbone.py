@@ -36,8 +36,10 @@ class Block(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         query, key, value = self.qkv(self.norm1(tokens)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        # At a few hundred tokens this is twice as fast on a CPU as torch's fused attention.
-        attended = (query * query.shape[-1] ** -0.5 @ key.mT).softmax(dim=-1) @ value
+        if tokens.is_cuda:
+            attended = functional.scaled_dot_product_attention(query, key, value)
+        else:  # at a few hundred tokens this is twice as fast there
+            attended = (query * query.shape[-1] ** -0.5 @ key.mT).softmax(dim=-1) @ value
         tokens = tokens + self.merge(attended.transpose(1, 2).flatten(2))
         return tokens + self.contract(functional.gelu(self.expand(self.norm2(tokens))))
 
@@ -70,10 +72,10 @@ class Backbone:
         self._layers = layers.to(device, fast_precision(device)) if device.type == "cuda" else QuantisedLayers(layers)
         self._device, self.places = device, cache(self._places)
 
-    def __call__(self, pictures: Bytes) -> Tensor:
+    def __call__(self, pictures: Bytes | Tensor) -> Tensor:
         """(batch, H, W, 3) RGB to (batch, H / 14, W / 14, FEATURES), each tapped layer normalised."""
         grid = pictures.shape[1] // PATCH, pictures.shape[2] // PATCH
-        return self._layers(torch.from_numpy(pictures).to(self._device), self.places(grid)).unflatten(1, grid)
+        return self._layers(torch.as_tensor(pictures, device=self._device), self.places(grid)).unflatten(1, grid)
 
     def _places(self, grid: tuple[int, int]) -> Tensor:
         stretched = functional.interpolate(self._pretrained_places, grid, mode="bicubic")

@@ -60,5 +60,5 @@ class CloseUp:
 
 
 def for_backbone(picture: Array) -> Array:
-    size = len(picture) // CLOSE_UP_CELLS * PATCH
-    return cv2.resize(picture, (size, size), interpolation=cv2.INTER_AREA)
+    size = [side // CLOSE_UP_CELLS * PATCH for side in picture.shape[1::-1]]
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)

@@ -107,6 +107,16 @@ def paint_hat(rng: Rng, canvas: Canvas, volume: float) -> None:
     canvas.paint(at.head & (at.y > 1.605 + 0.22 * at.z), cloth_colour(rng), Extra.HAT, volume + 0.012)
 
 
+def paint_jewellery(rng: Rng, canvas: Canvas) -> None:
+    """A chain and a watch, which count as the skin that they lie on."""
+    at = places()
+    metal = np.array(rng.pick(((0.85, 0.7, 0.3), (0.75, 0.75, 0.78), (0.12, 0.1, 0.1)))) * rng.uniform(0.6, 1.1)
+    chain = np.where(at.front, rng.uniform(1.3, 1.42), 1.47) + 22 * np.minimum(at.side, 0.09) ** 2 * at.front
+    canvas.paint(at.torso & (at.side < 0.09) & (abs(at.y - chain) < rng.uniform(0.003, 0.012)), metal)
+    wrist = (at.x * rng.sign() > 0) & (abs(at.along_arm - 0.95) < rng.uniform(0.01, 0.04))
+    canvas.paint((at.arms | at.hands) & wrist, metal)
+
+
 def paint_tattoos(rng: Rng, canvas: Canvas) -> None:
     at = places()
     lines = np.sin(at.points @ rng.normal(0, 110, 3) + 3 * np.sin(at.points @ rng.normal(0, 90, 3)))

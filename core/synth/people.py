@@ -138,6 +138,8 @@ def draw_person(rng: Rng, assets: Assets, sporting: bool = False, home: bool = F
     faces.paint_face(rng, canvas, hair, shape[0], sunglasses=not portrait and "glasses" not in kinds)
     if rng.happens(0.12):
         faces.paint_tattoos(rng, canvas)
+    if rng.happens(0.2):
+        faces.paint_jewellery(rng, canvas)
     if portrait:
         portrait.paint(canvas)
     shod = "shoes" in kinds or rng.happens(0.94)
@@ -164,7 +166,7 @@ def draw_person(rng: Rng, assets: Assets, sporting: bool = False, home: bool = F
             )  # fmt: skip
     elif not kinds & {"suit", "bottom"}:
         outfits.paint_trousers(rng, assets, canvas)
-    if "hair" in kinds or feminine or long or rng.happens(0.88):
+    if "hair" in kinds or feminine or long or rng.happens(0.7):
         volume = rng.log_uniform(0.004 + 0.008 * long, 0.028) * ("hair" not in kinds)
         faces.paint_hair(rng, canvas, hair, long and not isinstance(outfit, Outfit), volume)
         if not (on_head or "hats" in kinds) and rng.happens(0.08):

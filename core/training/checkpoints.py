@@ -58,7 +58,7 @@ def check_not_overrun(config: TrainingConfig, run: Path) -> None:
 
 
 def restore_checkpoint(run: Path, network: nn.Module, optimiser: Optimiser) -> tuple[int, float]:
-    """Load the checkpoint if there is one, and drop the events after it. Returns its step and processor seconds."""
+    """Load the checkpoint if there is one, and drop the events after it. Returns its step and the seconds spent."""
     step, spent, events = 0, 0.0, run / EVENTS
     if (run / _CHECKPOINT).exists():
         version = int(read_notes(run / _CHECKPOINT, CHECKPOINT)[VERSION_KEY])

@@ -37,13 +37,17 @@ class TrainingConfig(JobConfig):
     )
     pictures: int = setting_field(0, "use only the first so many; 0 is all", "int")
     minutes: float = setting_field(
-        0.0, "stop after so much processor time, not after the steps", "float", resumable=True
+        0.0, "stop after so long, not after the steps; on the CPU, in processor time", "float", resumable=True
     )
     shares: int = setting_field(0, "pieces that a batch is computed in; 0 is one for each process", "int")
     optimiser: str = setting_field("auto", "auto is the preset's", "choice", ("auto", "muon", "adam"))
     workers: int = setting_field(
         -1, "processes that load batches; -1 suits the machine", "int", least=-1, most=256, resumable=True
     )
+    augment: str = setting_field(
+        "auto", "move, mirror and recolour the pictures; auto does on CUDA", "choice", ("auto", "yes", "no"),
+        only_for=("people", "keypoints", "dense-pose", "garments", "landmarks"),
+    )  # fmt: skip
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -15,9 +15,9 @@ from ..base.errors import ManikinError
 from ..body.anatomy import CUT_VALUES
 from ..fitting.cuts import true_cuts
 from ..formats.photo import decode, encode_jpeg
-from ..formats.versions import EXAMPLE_CACHE
 from ..networks.garments import LEAST_CUT_ERROR, GarmentNetwork, GarmentOutput, pixel_channels
 from ..pictures.garment_maps import garment_pictures
+from ..render.close_up import for_backbone
 from ..render.crop import GARMENT_CELLS, OUTSIDE, Crop
 from ..synth.record import (
     NORMAL_STEPS,
@@ -25,20 +25,18 @@ from ..synth.record import (
     Record,
     as_bytes,
     has_garments,
-    is_current,
-    load_arrays,
-    save_arrays,
 )
 from ..synth.rng import Rng
+from .augmentation import Augmentation
 from .datasets import Entry
-from .examples import cache_path, framing
-from .features import cached_features, restyled
-from .pose_tasks import FeatureTask
+from .examples import cached, framing
+from .features import FeatureTask
 from .previews import Preview
 from .task import Arrays, Batch, stacked
 from .true_traits import true_styles
 
-_WINDOW = (9, 7)  # tokens down and across, of each picture, that the decoder learns from
+# Tokens down and across, of each picture, that the decoder learns from.
+_WINDOWS = {"cpu": (9, 7), "cuda": (16, 11)}
 _ROUGH_STEP = GARMENT_CELLS // 2  # pixels to a cell of the rough maps
 _FOLD_PIXELS = 3  # the distance over which changes of normal and shading are compared
 _HARDER_LIGHT = 0.9  # the most by which half of the pictures' shading is deepened, as a share of itself
@@ -79,17 +77,20 @@ class GarmentTask(FeatureTask):
         return GarmentNetwork()
 
     def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
-        return cached_features(picked, rng) | stacked(_sample(entry, rng) for entry in picked)
+        window = _WINDOWS[self.device.type]
+        pictures, samples = zip(*(_sample(entry, rng, window, self.augments) for entry in picked), strict=True)
+        return self.backbone_inputs(picked, map(for_backbone, pictures), rng) | stacked(samples)
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         network = cast(GarmentNetwork, network)
-        tokens = network.encoder(restyled(batch), batch["box"])
-        windows = [
-            own[top : top + _WINDOW[0], left : left + _WINDOW[1]]
-            for own, (top, left) in zip(tokens, batch["corner"].tolist(), strict=True)
-        ]
+        tokens = network.encoder(batch["features"], batch["box"])
+        rows, columns = (
+            batch["corner"][:, axis, None] + torch.arange(size, device=self.device)
+            for axis, size in enumerate(_WINDOWS[self.device.type])
+        )
+        windows = tokens.take_along_dim(rows[:, :, None, None], 1).take_along_dim(columns[:, None, :, None], 2)
         rough = _losses(network.rough(tokens), batch["rough"], folds=False)
-        fine = _losses(network.decode(torch.stack(windows), batch["pixels"]), batch["truth"], folds=True)
+        fine = _losses(network.decode(windows, batch["pixels"]), batch["truth"], folds=True)
         fine |= _cut_losses(network.cuts(tokens), batch["cuts"])
         styles, known = batch["styles"].nan_to_num(), batch["styles"].isfinite()
         missed = functional.binary_cross_entropy_with_logits(network.styles(tokens), styles, reduction="none")
@@ -99,7 +100,7 @@ class GarmentTask(FeatureTask):
     def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
         pictures, truths, _ = zip(*map(_cut, picked), strict=True)
         pixels = torch.from_numpy(np.stack([pixel_channels(picture) for picture in pictures])).to(self.device)
-        output, *_ = network(restyled(batch), batch["box"], pixels)
+        output, *_ = network(batch["features"], batch["box"], pixels)
         logits, normal, shading = (each.permute(0, 2, 3, 1).cpu().numpy() for each in output)
         label, normal, truth = logits.argmax(axis=-1).astype(np.uint8), unit(normal), as_maps(np.stack(truths))
         shown = [
@@ -149,26 +150,27 @@ def _mean_size(errors: Tensor, counted: Tensor) -> Tensor:
     return (errors.abs() * counted).sum() / counted.sum().clamp(min=1)
 
 
-def _sample(entry: Entry, rng: Rng) -> Arrays:
-    """A window round a random place on the person, and the whole crop's labels at two cells a token."""
+def _sample(entry: Entry, rng: Rng, size: tuple[int, int], augments: bool) -> tuple[Bytes, Arrays]:
+    """The picture; and a window of `size` on the person, with the whole crop's labels at two cells a token."""
     assert entry.box is not None
     (picture, truth, cuts), crop = _cut(entry), framing(entry)[0]
+    if augments:
+        change = Augmentation.drawn(rng, crop.grid, GARMENT_CELLS, mirrors=True)
+        picture, truth = change.picture(picture), change.labels(truth)
+        truth[..., 1] *= -1 if change.mirrored else 1
     if rng.happens(0.5):
         picture, truth = _in_harder_light(picture, truth, rng.uniform(0, _HARDER_LIGHT))
     rough = truth[_ROUGH_STEP // 2 :: _ROUGH_STEP, _ROUGH_STEP // 2 :: _ROUGH_STEP]
     on_person = np.argwhere(rough[..., 0]) if rough[..., 0].any() else np.array([crop.grid])
     middle = on_person[rng.integers(len(on_person))] / 2
-    corner = np.clip((middle - np.divide(_WINDOW, 2)).round(), 0, np.subtract(crop.grid, _WINDOW)).astype(int)
-    window = tuple(
-        slice(s * GARMENT_CELLS, (s + size) * GARMENT_CELLS) for s, size in zip(corner, _WINDOW, strict=True)
-    )
-    if rng.happens(_SWAP_COLOURS):
-        picture = np.ascontiguousarray(picture[..., rng.permutation(3)])
+    corner = np.clip((middle - np.divide(size, 2)).round(), 0, np.subtract(crop.grid, size)).astype(int)
+    window = tuple(slice(s * GARMENT_CELLS, (s + n) * GARMENT_CELLS) for s, n in zip(corner, size, strict=True))
+    pixels = picture[window][..., rng.permutation(3)] if rng.happens(_SWAP_COLOURS) else picture[window]
     box = crop.box_in_tokens(entry.box)
-    return {
+    return picture, {
         "box": box + rng.normal(0, 0.015, 4) * np.tile(box[2:], 2),
         "corner": corner,
-        "pixels": pixel_channels(picture)[window],
+        "pixels": pixel_channels(np.ascontiguousarray(pixels)),
         "truth": truth[window],
         "rough": rough,
         "cuts": cuts,
@@ -187,16 +189,18 @@ def _in_harder_light(picture: Bytes, truth: Array, amount: float) -> tuple[Bytes
 
 
 def _cut(entry: Entry) -> tuple[Bytes, Array, Floats]:
-    """The crop's picture, `true_maps` and `true_cuts`. They are cut once, and kept in the set's `cache` folder."""
-    path = cache_path(entry, ".garments.npz")
-    if not is_current(path, EXAMPLE_CACHE):
+    """The crop's picture, `true_maps` and `true_cuts`."""
+
+    def cut() -> Arrays:
         record, (crop, edges) = Record.load(entry.path), framing(entry)
         picture, inside = crop.cut(record.picture, GARMENT_CELLS), crop.within(edges, GARMENT_CELLS)
         picture[~inside] = OUTSIDE
-        arrays = {"jpeg": as_bytes(encode_jpeg(picture, 95)), "truth": true_maps(record, crop) * inside[..., None]}
         known = record.texture_garment
-        arrays["cuts"] = np.full(len(CUT_VALUES), np.nan, np.float32) if known is None else true_cuts(known)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        save_arrays(path, arrays, EXAMPLE_CACHE)
-    stored = load_arrays(path, kind=EXAMPLE_CACHE)
+        return {
+            "jpeg": as_bytes(encode_jpeg(picture, 95)),
+            "truth": true_maps(record, crop) * inside[..., None],
+            "cuts": np.full(len(CUT_VALUES), np.nan, np.float32) if known is None else true_cuts(known),
+        }
+
+    stored = cached(entry, "garments", cut)
     return decode(stored["jpeg"].tobytes()), stored["truth"], stored["cuts"]

@@ -15,20 +15,21 @@ from ..networks.garments import pixel_channels
 from ..networks.landmarks import LandmarkNetwork, LandmarkOutput
 from ..networks.layers import cell_centres
 from ..pictures.landmarks import with_landmarks
-from ..render.close_up import FRAMINGS, for_backbone
+from ..render.close_up import CLOSE_UP_CELLS, FRAMINGS, for_backbone
 from ..render.sampling import sample
 from ..synth.close_ups.studio import CloseUpRecord
 from ..synth.rng import Rng
+from .augmentation import Augmentation, colour_change
 from .config import TrainingConfig
 from .datasets import Entry, close_ups
-from .features import cached_features, restyled
-from .pose_tasks import FeatureTask
+from .features import FeatureTask
 from .previews import Preview
 from .task import Arrays, Batch, stacked
 
 _MOST_WARP = 2.0  # pixels, as a standard deviation
 _SHAKE = 0.04  # tokens, by which all the rough places move together; each moves half as much again by itself
 _HEAT_SPREAD = 0.8  # tokens
+_TURN = 5  # degrees, as a standard deviation
 
 
 class LandmarkTask(FeatureTask):
@@ -40,14 +41,15 @@ class LandmarkTask(FeatureTask):
     def kind_of(self, entry: Entry) -> object:
         return entry.close_up
 
-    def prepare(self, picked: list[Entry]) -> None:
-        self.features.compute_missing(picked, lambda entry: for_backbone(CloseUpRecord.load(entry.path).picture))
+    def picture_of(self, entry: Entry) -> Bytes:
+        return for_backbone(CloseUpRecord.load(entry.path).picture)
 
     def network(self) -> nn.Module:
         return LandmarkNetwork()
 
     def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
-        return cached_features(picked, rng) | stacked(_sample(entry, rng) for entry in picked)
+        pictures, samples = zip(*(_sample(entry, rng, self.augments) for entry in picked), strict=True)
+        return self.backbone_inputs(picked, map(for_backbone, pictures), rng) | stacked(samples)
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         output, truth = _run(network, batch, batch["shake"]), batch["landmarks"]
@@ -79,28 +81,27 @@ class LandmarkTask(FeatureTask):
 
 def _run(network: nn.Module, batch: Batch, shake: Tensor | float) -> LandmarkOutput:
     kind = next(name for name, framing in FRAMINGS.items() if framing.tokens == batch["features"].shape[1])
-    return cast(LandmarkNetwork, network)[kind](restyled(batch), batch["pixels"], shake)
+    return cast(LandmarkNetwork, network)[kind](batch["features"], batch["pixels"], shake)
 
 
-def _sample(entry: Entry, rng: Rng) -> Arrays:
-    """The pixels are warped and the cached features are not, so the network learns to let the pixels overrule them."""
+def _sample(entry: Entry, rng: Rng, augments: bool) -> tuple[Bytes, Arrays]:
+    """The picture for the backbone, and the rest. Only the other copy of it is warped, so its pixels overrule."""
     record, framing = CloseUpRecord.load(entry.path), FRAMINGS[entry.close_up]
+    picture, landmarks, garment = record.picture, record.landmarks * framing.tokens, record.garment
+    if augments:
+        change = Augmentation.drawn(rng, (framing.tokens, framing.tokens), CLOSE_UP_CELLS, degrees=_TURN)
+        picture, garment = change.picture(picture), change.labels(garment)
+        landmarks = np.column_stack([change.points(landmarks[:, :2]), landmarks[:, 2] * change.zoom])
     size, amount = (framing.pixels,) * 2, rng.uniform(0, _MOST_WARP)
     warp = cv2.merge([amount * (rng.noise((6, 6), size) + rng.normal(0, 0.5)) for _ in range(2)])
     centres = np.arange(framing.pixels, dtype=np.float32) + 0.5
-    picture = sample(record.picture, cv2.merge(np.meshgrid(centres, centres)) + warp)
-    warped = record.landmarks.copy()
-    warped[:, :2] -= sample(warp, warped[:, :2] * framing.pixels) / framing.pixels
-    return {
-        "pixels": pixel_channels(_recoloured(picture, rng)),
-        "landmarks": record.landmarks * framing.tokens,
-        "warped": warped * framing.tokens,
-        "garment": record.garment,
-        "shake": rng.normal(0, _SHAKE, 2) + rng.normal(0, _SHAKE / 2, (len(record.landmarks), 2)),
+    pixels = sample(picture, cv2.merge(np.meshgrid(centres, centres)) + warp)
+    warped = landmarks.copy()
+    warped[:, :2] -= sample(warp, warped[:, :2] * CLOSE_UP_CELLS) / CLOSE_UP_CELLS
+    return picture, {
+        "pixels": pixel_channels(pixels if augments else cv2.transform(pixels, colour_change(rng))),
+        "landmarks": landmarks,
+        "warped": warped,
+        "garment": garment,
+        "shake": rng.normal(0, _SHAKE, 2) + rng.normal(0, _SHAKE / 2, (len(landmarks), 2)),
     }
-
-
-def _recoloured(picture: Bytes, rng: Rng) -> Bytes:
-    saturation = rng.uniform(0.6, 1.3)
-    mix = (saturation * np.eye(3) + (1 - saturation) / 3) * rng.normal(1, 0.05, (3, 1)) * rng.uniform(0.75, 1.2)
-    return cv2.transform(picture, mix)

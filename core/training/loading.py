@@ -43,7 +43,7 @@ def batches(task: Task, first_step: int, shares: range) -> Generator[Batch, None
     for loaded in loader:
         if isinstance(loaded, Exception):
             raise loaded
-        yield on_device(loaded, task.device)
+        yield task.completed(on_device(loaded, task.device))
 
 
 def as_tensors(arrays: Arrays) -> Batch:

@@ -81,15 +81,16 @@ def train_network(config: TrainingConfig, run: Path, report: Report) -> Path:
     def share_done() -> float:
         return spent / (60 * config.minutes) if config.minutes else step / config.steps
 
+    clock = time.perf_counter if device.type == "cuda" else time.process_time
     shares = range(process_group.rank, config.shares, process_group.size)
     with closing(batches(task, step + 1, shares)) as loaded:
         while (before := share_done()) < 1:
-            step, started, processor = step + 1, time.perf_counter(), time.process_time()
+            step, started, clocked = step + 1, time.perf_counter(), clock()
             values = _accumulate(losses, loaded, len(shares), process_group)
             if not abs(values["loss"]) < float("inf"):
                 raise ManikinError(f"{run}: the loss is not finite at step {step}. Try a lower learning rate.")
             optimiser.step(highest_rate * min(step / _WARM_UP_STEPS, 1, (1 - before) / _DECAYING_SHARE))
-            spent += process_group.gather(time.process_time() - processor)[0]
+            spent += process_group.gather(clock() - clocked)[0]
             if process_group.is_main:
                 event: dict[str, object] = {"step": step, **values, "seconds": time.perf_counter() - started}
                 if due := step % config.checkpoint_every == 0 or share_done() >= 1:
@@ -125,9 +126,10 @@ def _accumulate(
         waits = isinstance(losses, DistributedDataParallel) and share < shares - 1
         with losses.no_sync() if waits else nullcontext():  # type: ignore[operator]
             terms = losses(next(loaded))
-            total = torch.stack(list(terms.values())).sum()
-            (total / shares).backward()
-        values.append({"loss": total.item(), **{name: term.item() for name, term in terms.items()}})
+            listed = torch.stack(list(terms.values()))
+            (listed.sum() / shares).backward()
+        numbers = listed.tolist()
+        values.append({"loss": sum(numbers), **dict(zip(terms, numbers, strict=True))})
     everyones = [each for theirs in process_group.gather(values) for each in theirs]
     return {name: sum(each[name] for each in everyones) / len(everyones) for name in values[0]}
 
@@ -137,8 +139,9 @@ def _validate(task: Task, network: nn.Module, run: Path) -> dict[str, float]:
     """The same few held-out pictures each time."""
     rng = Rng(0)
     picked = task.pick(rng, 2 if task.architecture.paper else _PREVIEWED, validating=True)
-    task.prepare(picked)
-    batch = on_device(as_tensors(task.batch(picked, rng)), task.device)
+    with task.without_augmentation():
+        task.prepare(picked)
+        batch = task.completed(on_device(as_tensors(task.batch(picked, rng)), task.device))
     network.eval()
     with mixed_precision(task.device):
         loss = sum(term.item() for term in task.losses(network, batch).values())

@@ -1,6 +1,7 @@
 """torch's optimisers as one: Muon (Jordan et al., 2024) for hidden weights with Adam for the rest, or Adam alone."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -17,6 +18,7 @@ _LARGEST_GRADIENT_NORM = 2.0
 class Optimiser:
     def __init__(self, network: nn.Module, kind: str) -> None:
         self._parameters = dict(network.named_parameters())
+        self._has_bfloat16 = fast_precision(next(network.parameters()).device) == torch.bfloat16
         # Muon takes only matrices, so it is given each convolution's kernel as a view of two dimensions.
         self._matrices = {
             name: parameter.detach().view(len(parameter), -1)
@@ -40,7 +42,7 @@ class Optimiser:
             matrix.grad, parameter.grad = None if parameter.grad is None else parameter.grad.flatten(1), None
         for optimiser, _ in self._optimisers:
             optimiser.param_groups[0]["lr"] = rate
-            with _InFastPrecision():
+            with nullcontext() if self._has_bfloat16 else _InFastPrecision():
                 optimiser.step()
             optimiser.zero_grad()
 

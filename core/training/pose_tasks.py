@@ -1,7 +1,5 @@
 """Training the three networks that read the backbone's features: people, keypoints and dense pose."""
 
-from collections import defaultdict
-from functools import cached_property
 from typing import cast
 
 import cv2
@@ -21,45 +19,15 @@ from ..pictures.colours import PART_COLOURS
 from ..render.crop import LABEL_CELLS, PATCH
 from ..synth.rng import Rng
 from .datasets import Entry
-from .examples import Example, example_of, framing
-from .features import FeatureCache, cached_features, restyled
+from .examples import Example, example_of
+from .features import FeatureTask
 from .pose_losses import box_targets, dense_pose_losses, keypoint_losses, people_losses, trait_losses
 from .previews import Preview
-from .task import Arrays, Batch, Task, stacked
+from .task import Arrays, Batch, stacked
 from .true_traits import true_traits
 
 _SURFACE_POINTS = 1024  # of each picture, at which dense pose is supervised
-_WIDE_WEIGHT = 5  # how much oftener the people network sees a whole scene than a crop
 _INK = (255, 220, 60)
-
-
-class FeatureTask(Task):
-    """For a network that reads the frozen backbone's features."""
-
-    def pick(self, rng: Rng, count: int, validating: bool = False) -> list[Entry]:
-        """Pictures that share a grid."""
-        groups = self._groups[validating]
-        group = groups[rng.weighted({n: len(g) * (_WIDE_WEIGHT if g[0].wide else 1) for n, g in enumerate(groups)})]
-        return [rng.pick(group) for _ in range(count)]
-
-    def kind_of(self, entry: Entry) -> object:
-        """What the pictures of one batch have in common."""
-        return framing(entry)[0].grid
-
-    def prepare(self, picked: list[Entry]) -> None:
-        self.features.compute_missing(picked)
-
-    @cached_property
-    def features(self) -> FeatureCache:
-        return FeatureCache(self.config.backbone, self.device, self.report)
-
-    @cached_property
-    def _groups(self) -> list[list[list[Entry]]]:
-        by_grid: list[dict[object, list[Entry]]] = [defaultdict(list), defaultdict(list)]
-        for groups, split in zip(by_grid, (self.training, self.validation), strict=True):
-            for entry in split:
-                groups[self.kind_of(entry)].append(entry)
-        return [list(groups.values()) for groups in by_grid]
 
 
 class PeopleTask(FeatureTask):
@@ -70,10 +38,14 @@ class PeopleTask(FeatureTask):
         return PeopleNetwork()
 
     def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
-        return cached_features(picked, rng) | stacked({"targets": box_targets(example_of(e).owner)} for e in picked)
+        examples = [
+            example_of(entry).augmented(rng, "owner") if self.augments else example_of(entry) for entry in picked
+        ]
+        targets = stacked({"targets": box_targets(example.owner)} for example in examples)
+        return self.backbone_inputs(picked, (example.picture for example in examples), rng) | targets
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        features, targets = restyled(batch), batch["targets"]
+        features, targets = batch["features"], batch["targets"]
         tokens, on_people = features.flatten(0, 2)[::5], targets[..., 4].flatten()[::5] > 0
         if network.training:
             cast(PeopleNetwork, network).prototypes.learn(tokens[on_people], tokens[~on_people])
@@ -81,7 +53,7 @@ class PeopleTask(FeatureTask):
         return people_losses(scores, boxes, targets)
 
     def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
-        (scores, boxes), targets = network(restyled(batch)), batch["targets"]
+        (scores, boxes), targets = network(batch["features"]), batch["targets"]
         pictures = [example_of(entry).picture for entry in picked]
         for picture, *votes in zip(pictures, scores, boxes, strict=True):
             for box in merge_votes(votes[0], votes[1], PERSON_SCORE)[0]:
@@ -95,19 +67,20 @@ class KeypointTask(FeatureTask):
         return KeypointNetwork()
 
     def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
-        examples = list(map(example_of, picked))
+        examples = [example_of(entry).augmented(rng) if self.augments else example_of(entry) for entry in picked]
         labels = labels_of(examples, "keypoints", "in_frame", "rotations")
         labels["build"] = np.stack([example.shape[: len(BUILD)] for example in examples])
-        labels["traits"] = np.stack([true_traits(entry.path) for entry in picked])
-        return cached_features(picked, rng) | {"box": jittered_boxes(examples, rng)} | labels
+        labels["traits"] = np.stack([true_traits(entry) for entry in picked])
+        inputs = self.backbone_inputs(picked, (example.picture for example in examples), rng)
+        return inputs | {"box": jittered_boxes(examples, rng)} | labels
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        output, grid = network(restyled(batch), batch["box"]), tuple(batch["features"].shape[1:3])
+        output, grid = network(batch["features"], batch["box"]), tuple(batch["features"].shape[1:3])
         truth = (batch[name] for name in ("keypoints", "in_frame", "rotations", "build"))
         return keypoint_losses(output, grid, *truth) | trait_losses(output.traits, batch["traits"])
 
     def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
-        examples, found = list(map(example_of, picked)), network(restyled(batch), batch["box"]).points
+        examples, found = list(map(example_of, picked)), network(batch["features"], batch["box"]).points
         pictures = [example.picture for example in examples]
         for picture, points, example in zip(pictures, found.cpu().numpy(), examples, strict=True):
             limbs = np.array(LIMBS)[example.in_frame[np.array(LIMBS)].all(axis=1)]
@@ -126,9 +99,12 @@ class DensePoseTask(FeatureTask):
 
     def batch(self, picked: list[Entry], rng: Rng) -> Arrays:
         examples, cells = self._examples(picked), input_cells(self.architecture)
+        if self.augments:
+            examples = [example.augmented(rng, "material", "part", "chart_uv", "depth") for example in examples]
+        pictures = (example.picture for example in examples)
         return (
             stacked({"channels": _channels(example, cells, rng)} for example in examples)
-            | ({} if self.architecture.paper else cached_features(picked, rng))
+            | ({} if self.architecture.paper else self.backbone_inputs(picked, pictures, rng))
             | {"box": jittered_boxes(examples, rng)}
             | stacked(_surface_sample(example, rng) for example in examples)
             | labels_of(examples, "material")
@@ -136,9 +112,10 @@ class DensePoseTask(FeatureTask):
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         logits, surface = network(*self._inputs(batch), batch["points"])
-        # Weights from 0.3.1 go on learning their own charts.
-        labels = converted(batch["part"].cpu().numpy(), batch["uv"].cpu().numpy(), CHARTS, _charts_of(network))
-        part, uv = (torch.from_numpy(each).to(self.device) for each in labels)
+        part, uv = batch["part"], batch["uv"]
+        if (charts := _charts_of(network)) != CHARTS:  # weights from 0.3.1 go on learning their own
+            labels = converted(part.cpu().numpy(), uv.cpu().numpy(), CHARTS, charts)
+            part, uv = (torch.from_numpy(each).to(self.device) for each in labels)
         return dense_pose_losses(logits, surface, batch["material"].long(), part.long(), uv, batch["depth"])
 
     def preview(self, network: nn.Module, batch: Batch, picked: list[Entry]) -> Preview:
@@ -158,7 +135,7 @@ class DensePoseTask(FeatureTask):
         return [example_of(entry, max(input_cells(self.architecture), PATCH)) for entry in picked]
 
     def _inputs(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        return batch["channels"] if self.architecture.paper else restyled(batch), batch["box"], batch["channels"]
+        return batch["channels"] if self.architecture.paper else batch["features"], batch["box"], batch["channels"]
 
 
 def _charts_of(network: nn.Module) -> int:

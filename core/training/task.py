@@ -1,7 +1,8 @@
 """What the training loop needs to know of a network: how to build it, feed it, score it and show it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ class Task(ABC):
     def __init__(self, config: TrainingConfig, run: Path, device: torch.device, report: Report) -> None:
         self.config, self.run, self.device, self.report = config, run, device, report
         self.architecture = Architecture(config.preset, config.variant)
+        self.augments = config.augment == "yes" or (config.augment == "auto" and device.type == "cuda")
         self.training = self.usable(entries(Path(config.data), "train", config.pictures))
         self.validation = self.usable(entries(Path(config.data), "val", 64)) or self.training
 
@@ -44,6 +46,16 @@ class Task(ABC):
 
     def prepare(self, picked: list[Entry]) -> None:  # noqa: B027
         """Cache whatever `batch` reads that takes a network to compute. This runs in the training process."""
+
+    def completed(self, batch: Batch) -> Batch:
+        """With whatever is computed on the device before the network runs."""
+        return batch
+
+    @contextmanager
+    def without_augmentation(self) -> Iterator[None]:
+        augmented, self.augments = self.augments, False
+        yield
+        self.augments = augmented
 
     @abstractmethod
     def network(self) -> nn.Module: ...

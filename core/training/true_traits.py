@@ -15,6 +15,8 @@ from ..body.model import load_body
 from ..body.sections import ZONES, limb_of_part, vertex_zone
 from ..outfit.head.hair import COILED
 from ..synth.record import SIZE, load_arrays
+from .datasets import Entry
+from .examples import cached
 
 _FACING = 0.35  # the least cosine between a vertex's normal and the way to the camera
 _FEWEST = 25  # clothed vertices that show a zone's ease
@@ -23,8 +25,12 @@ _TIGHTEST = 0.003  # metres
 
 
 @cache
-def true_traits(labels: Path) -> Floats:
+def true_traits(entry: Entry) -> Floats:
     """In the order of UNKNOWN_TRAITS; NaN for the ease of a zone that is bare or hidden."""
+    return cached(entry, "traits", lambda: {"traits": _traits(entry.path)})["traits"]
+
+
+def _traits(labels: Path) -> Floats:
     stored = load_arrays(labels, "shape", "pose", "position", "camera", "keypoints", "depth", "part", "material")
     body, camera = load_body(), stored["camera"]
     shape = body.padded(stored["shape"])
