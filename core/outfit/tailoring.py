@@ -20,6 +20,7 @@ _FLUTE_DEPTH = 0.005, 0.14  # metres in straight cloth, and more for each metre 
 _TAKEN_IN = 0.2  # of a negative ease, that acts in front and behind
 _UNDER_THE_ARM = 0.18  # metres from the armhole, over which the trunk's cloth comes to hang free
 _SNUG = 0.1  # metres below a waistband, from where cloth has all its relief
+_GATHERED = (0.01, 0.06, 0.14), (0.2, 0.7, 1)  # metres below it, and the share of its ease that cloth has there
 _FORK = 0.04, 0.13  # metres from the fork of trousers, between which they come to have it
 _LEG_ROOM = 0.017  # metres more inside hanging cloth, since the fit may thicken bare legs and nothing tucks them in
 
@@ -30,13 +31,15 @@ def tailor(part: Part, shape: Floats) -> Floats:
         return shape_on_head(part)
     ease = {name: part.cut[name] / 100 * amount for name, amount in ease_of(part.name).items()}
     relief: Floats | float = 0 if part.relief is None else part.relief * _may_fold(part.name)
-    if "waist" in part.cut:  # a waistband is snug
-        relief = relief * smoothstep(-0.02, _SNUG, lower_edges(part.pattern.points, part.cut)["waist"])
+    free: Floats | float = 1
+    if "waist" in part.cut:  # a waistband is snug, however low it sits
+        below = lower_edges(part.pattern.points, part.cut)["waist"]
+        relief, free = relief * smoothstep(-0.02, _SNUG, below), np.interp(below, *_GATHERED).astype(np.float32)
     pattern, (to_taut, slack, rays) = part.pattern, _hung(part.name, shape.astype(float).tobytes())
     eased = sum(ease.values(), 0 * slack)
     # Taking a garment in narrows its sides. In front and behind it still spans the body's hollows.
     eased = np.where(eased < 0, eased * (_TAKEN_IN + (1 - _TAKEN_IN) * np.sin(pattern.angle) ** 2), eased)
-    height = np.maximum(slack + eased, 0) + part.kind.gap + relief + large_folds(part)
+    height = free * np.maximum(slack + eased, 0) + part.kind.gap + relief + large_folds(part)
     least = part.kind.gap + _LEG_ROOM * smoothstep(HIPS - 0.1, 0.55, pattern.points[:, 1])
     height += pattern.hanging * np.maximum(least - height, 0)
     if "flare" in ease:
