@@ -48,6 +48,7 @@ from .texturing.detail import add_detail
 from .texturing.priors import apply_texture_priors
 
 _VIDEO_STILLS = (0.5, 0.25, 0.75)  # shares of its length, at which the person is looked for
+_SKETCH_STEPS = 2  # of the fit, which needs only those to lie over its photo
 _STAGES = {
     "read": "Reading the photo",
     "people": "Finding people",
@@ -127,7 +128,7 @@ class Stages:
         person = subject.person
         found = Detection(person.photo, person.box, subject.alone.people, person.keypoints, person.dense_pose)
         with self._stage("sketch"):
-            [(figure, camera)] = fit_bodies([found])
+            [(figure, camera)] = fit_bodies([found], steps=_SKETCH_STEPS)
         self._announce("sketch", Sketch.of(figure, camera, found))
 
     def describe(self, subject: Subject, focal: float | None = None, hands: bool = True) -> Detection:

@@ -42,7 +42,7 @@ def without_false_people(estimator: PoseEstimator, people: People, subject: Cand
 
     @cache
     def look(index: int) -> Candidate:
-        return subject if index == own else examine(estimator, subject.photo, boxes[index])
+        return subject if index == own else examine(estimator.coarse(), subject.photo, boxes[index])
 
     kept: list[int] = []
     checks = 0
