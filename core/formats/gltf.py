@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 from ..avatar.document import Avatar
@@ -157,6 +156,8 @@ def _camera(camera: Camera, points: Floats) -> tuple[Json, Json]:
         trial = centred(change)
         view = trial.to_view(points)  # `project` is in single precision, too coarse for slopes
         return np.append(middle + trial.focal * view[:, :2] / view[:, 2:] * (-1, 1) - wanted, 10 * change[3:])
+
+    from scipy.optimize import least_squares  # slow to import, and only the photo's pose has a camera
 
     found = centred(least_squares(missed, np.zeros(7)).x)
     rotation = Rotation.from_matrix(found.rotation.T).as_quat().tolist()

@@ -47,9 +47,11 @@ def _seams(size: int, atlas: Atlas, name: str) -> tuple[Ints, Floats]:
     keys, order = starts << 32 | ends, np.argsort(starts << 32 | ends)
     twin = order[np.searchsorted(keys, ends << 32 | starts, sorter=order).clip(0, len(keys) - 1)]
     cut = (keys[twin] == (ends << 32 | starts)) & (abs(first - last[twin]) + abs(last - first[twin]) > 0.5).any(axis=1)
-    shares = np.linspace(0, 1, size // 24)[:, None, None]
+    counts = np.ceil(2 * abs(last - first)[cut].max(axis=1, initial=0)).astype(int) + 1  # two to a texel
+    edges, own = np.flatnonzero(cut).repeat(counts), counts.repeat(counts)
+    shares = ((np.arange(len(edges)) - (counts.cumsum() - counts).repeat(counts)) / (own - 1).clip(1))[:, None]
     here, there = (
-        (a + shares * (b - a)).reshape(-1, 2) for a, b in ((first[cut], last[cut]), (last[twin[cut]], first[twin[cut]]))
+        a + shares * (b - a) for a, b in ((first[edges], last[edges]), (last[twin[edges]], first[twin[edges]]))
     )
     columns, rows = (
         (here[:, None] + [(-0.5, -0.5), (0.5, -0.5), (-0.5, 0.5), (0.5, 0.5)]).clip(0, size - 1).astype(int).T
