@@ -112,8 +112,10 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
             )
         agrees = sample(shown_here, pixels, cv2.INTER_NEAREST) * ~foreign * sight.unhidden(pixels, depth)
         agrees = cv2.erode((agrees * sight.clear(pixels, depth)).astype(np.float32), np.ones((1, 3), np.uint8))
-        trust = agrees * smoothstep(0.1, 0.42, facing) * sample(sight.matte, pixels)[..., 0]
-        trust = cv2.blur((trust * np.where(own, inside > -0.02, inside > -0.008)).astype(np.float32), (3, 3))
+        in_front = sample(sight.matte, pixels)[..., 0]
+        trust = agrees * smoothstep(0.1, 0.42, facing) * in_front * np.where(own, inside > -0.02, inside > -0.008)
+        # Softened inwards only: beyond lies background or a hand, which a flank would stretch into a streak.
+        trust = np.minimum(cv2.blur(trust.astype(np.float32), (3, 3)), cv2.erode(in_front, ONE_PIXEL) * ~foreign)
         clean = own & (trust > 0.8) & (facing > 0.45) & (inside > 0.008) & panel.texels.on_island
         shade, folds = (
             trust * sample(sight.shade, on_maps),
