@@ -27,6 +27,7 @@ _TIED = 0.5  # the network's probability
 _EARS_FREE, _PULLED_BACK = 13, 2.6  # the most centimetres of length at the sides, and of volume, that tied hair has
 _HIDDEN_BUN = {"bun": 7.5, "knot": 16.0}
 _RELIEF = -0.06, 0.05  # metres
+_NONE_SHOWS = 0.05  # of the pixels round the skull
 _MOST_RIM = 220  # vertices
 _LEAST_LOOSE = 0.9  # centimetres of volume
 _CROPPED, _BUSHY, _FULL = 0.3, 1.7, 4.5  # centimetres of volume at the sides
@@ -43,6 +44,8 @@ def fit_hair(views: Sequence[HeadView], hat: Part | None) -> Part:
     among[SHELL.stop :] = False
     rims, gaps, buns = zip(*(_outline(view, points, among, hat is None) for view in views), strict=True)
     rim, metres = np.concatenate(rims), np.concatenate(gaps)
+    if hat and not long and views[0].share_of(Garment.HAIR) < _NONE_SHOWS:  # locks would be invented
+        return replace(hair, cut={**hair.cut, "volume": 0.0, "curl": 2.6})
     if len(rim) < 8:
         return replace(hair, cut={**hair.cut, "volume": _LEAST_LOOSE})
     bun = max(buns, key=lambda each: each.get("bun", 0)) if 4 * sum(map(bool, buns)) >= len(buns) else {}

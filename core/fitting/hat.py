@@ -11,7 +11,7 @@ from ..render.raster import Raster
 from .head_view import PIXEL, UNKNOWN, HeadView
 from .outline import spread
 
-_LEAST_HAT, _DOUBT = 0.07, 2.0  # of the pixels round the skull that show the person; times as many, for an unlikely one
+_LEAST_HAT, _DOUBT = 0.07, 3.0  # of the pixels round the skull that show the person; times as many, for an unlikely one
 _ANGLES = np.arange(16) * np.pi / 8
 _ROWS, _COARSE = 4, 2  # of a coarse hat's crown; and the view's pixels a side in one of those that it is drawn on
 _CORNERS = np.arange(_ROWS * len(_ANGLES))[:, None]
@@ -20,7 +20,7 @@ _STARTS = {"plain": {"peak": 0.0}, "peak": {"droop": 1.5}, "brim": {"peak": 0.0,
 _STEPS = {"band": 1.5, "nape": 2.0, "crown": 2.0, "droop": 1.5, "brim": 2.0}  # centimetres, at first
 _SAME_COLOUR = 42, 22  # levels of 255 from the hat's colour, between which hair is taken for hat
 _CLEAR_OF_EYES = 1.2  # centimetres of band
-_BELIEF = 0.3  # the share of a hat's worth that the network's word on its brim counts for
+_BELIEF = 0.3  # the share of a hat's worth that the network's word on its brim or peak counts for
 _DARK = 70  # levels of 255
 _SHADED = 0.0, 0.55  # as a log
 _RELIEF = -0.006, 0.05  # metres
@@ -28,8 +28,7 @@ _RELIEF = -0.006, 0.05  # metres
 
 def wears_hat(view: HeadView) -> bool:
     """The surer the network is of a hat, the fewer pixels it takes."""
-    labels, least = view.labels[view.around], _LEAST_HAT * _DOUBT ** (1 - 2 * view.chance_of("hat"))
-    return bool((labels == Garment.HAT).sum() > least * max(((labels > 0) & (labels < UNKNOWN)).sum(), 500))
+    return view.share_of(Garment.HAT) > _LEAST_HAT * _DOUBT ** (1 - 2 * view.chance_of("hat"))
 
 
 def fit_hat(view: HeadView) -> Part:
@@ -72,6 +71,7 @@ def fit_hat(view: HeadView) -> Part:
     shade = _shade_below(view, hat) if found["plain"][1]["band"] > 0.5 else _SHADED[1]
     favour = {"plain": 0, "peak": float(np.interp(shade, _SHADED, (-0.06, 0.12))), "brim": -0.08}
     favour["brim"] += _BELIEF * (view.chance_of("brim") - 0.3)
+    favour["peak"] += _BELIEF * (view.chance_of("peak") - 0.6)
     name = max(found, key=lambda name: found[name][0] + favour[name] * abs(found[name][0]))
     cut = {key: round(value, 1) for key, value in improved(*found[name], 0.5)[1].items()}
     cut["band"] = max(cut["band"], _CLEAR_OF_EYES)

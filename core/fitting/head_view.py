@@ -22,7 +22,7 @@ from ..render.sampling import sample
 PIXEL = 0.003  # metres
 UNKNOWN = len(Garment)  # the label beyond the photo, and behind an arm or a thing
 _ON_A_HEAD = np.isin(range(UNKNOWN + 1), (Garment.SKIN, Garment.HAIR, Garment.HAT, Garment.GLASSES))
-_SIDE = 288  # pixels
+_SIDE, _FEW = 288, 400  # pixels
 _MARCH = np.arange(-0.024, 0.17, PIXEL, dtype=np.float32)  # metres outwards from a rim
 _LATEST_START = 0.018  # metres beyond a rim, by which what covers it must have begun
 GRAZING = 0.33  # the cosine under which a vertex may lie on the outline
@@ -84,6 +84,15 @@ class HeadView:
         """The pixels within a hand's width of the skull."""
         middle = self.camera.project(self.carried(SKULL))[:2].astype(int).tolist()
         return cv2.circle(np.zeros((_SIDE, _SIDE), np.uint8), middle, round(0.135 / PIXEL), 1, -1) > 0
+
+    @cached_property
+    def shown(self) -> int:
+        """How many of those show the person."""
+        return int(((self.labels > 0) & (self.labels < UNKNOWN))[self.around].sum())
+
+    def share_of(self, label: Garment) -> float:
+        """Of those. A few pixels are never a large share."""
+        return float((self.labels == label)[self.around].sum() / max(self.shown, _FEW))
 
     def carried(self, points: Floats) -> Floats:
         """Points (..., 3) on the mean body, moved rigidly with the skull."""

@@ -15,7 +15,7 @@ from ..render.sampling import sample
 from .glasses import fit_glasses
 from .hair import fit_hair
 from .hat import fit_hat, wears_hat
-from .head_view import UNKNOWN, HeadView
+from .head_view import HeadView
 
 _LEAST_HAIR = 0.06  # of the pixels round the skull that show the person
 _STUBBLE = 0.6  # of the face's brightness, under which a scalp is not bare
@@ -27,10 +27,8 @@ def fit_headwear(figure: Figure, observation: Observation, others: Sequence[tupl
     """The dressed figure with its head's parts. `others` are more views of it, which tell of the hair behind."""
     others = sorted(others, key=lambda view: view[1].keypoints.heading)[:: len(others) // _MOST_OTHERS + 1]
     view, *more = (HeadView(replace(each, parts=()), seen) for each, seen in [(figure, observation), *others])
-    labels = view.labels[view.around]
-    shown = ((labels > 0) & (labels < UNKNOWN)).sum()
     hat = fit_hat(view) if wears_hat(view) else None
-    hairy = hat or shown < _ENOUGH_PIXELS or (labels == Garment.HAIR).sum() > _LEAST_HAIR * shown
+    hairy = hat or view.shown < _ENOUGH_PIXELS or view.share_of(Garment.HAIR) > _LEAST_HAIR
     found = (fit_hair([view, *more], hat) if hairy or _dark_scalp(view) else None, hat, fit_glasses(view))
     clothes = tuple(part for part in figure.parts if part.name not in ON_HEAD)
     return replace(figure, parts=clothes + tuple(part for part in found if part))

@@ -27,7 +27,7 @@ STUBBLE = 0.35  # centimetres of volume, under which short hair has no locks
 WAVELENGTH = 0.085  # metres
 _FRINGE = 2.2  # centimetres of hairline, under which hair is combed down over the forehead
 _CELL, _GIRTH = 0.003, 0.085  # metres: a pixel of the map of distances, and the radius at which it is true to scale
-_THINNEST = 0.0025  # metres over the scalp
+_THINNEST = 0.0035  # metres over the scalp
 _AT_EDGE = 0.7  # of its volume, that hanging hair keeps at its edge
 _LEAST_TIED = 2.0  # centimetres of ponytail or bun
 
