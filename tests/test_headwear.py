@@ -94,6 +94,11 @@ def test_a_bald_head_has_no_parts(avatar):
     assert not refitted(core.set_hair_style(avatar, "bald")).keys() & set(ON_HEAD)
 
 
+def test_no_locks_are_invented_under_a_hat(avatar):
+    hatted = core.set_cut(core.put_on(core.set_hair_style(avatar, "bald"), "hat"), "hat", {"peak": 0, "band": 2})
+    assert combing_of(refitted(hatted)["hair"].cut) == "stubble"
+
+
 def test_a_view_from_behind_shows_a_ponytail(avatar):
     tied = styled(avatar, "ponytail")
     assert refitted(tied, core.turn_joint(tied, "root", (0, 180, 0)))["hair"].cut["ponytail"] > 15

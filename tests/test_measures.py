@@ -17,12 +17,13 @@ from samples import SAMPLE
 from manikin import core
 from manikin.cli.main import main
 from manikin.core.avatar.known import Known
-from manikin.core.avatar.traits import DISTANCE, UNKNOWN_TRAITS
+from manikin.core.avatar.traits import DISTANCE, MASCULINITY, UNKNOWN_TRAITS
 from manikin.core.body import physique
 from manikin.core.body.measurements import tape
 from manikin.core.body.model import load_body
 from manikin.core.editing.quantities import parse_mass
 from manikin.core.fitting.body import fit_bodies
+from manikin.core.fitting.shape_prior import ShapePrior
 from manikin.core.formats.exif import stated_focal
 from manikin.core.networks.keypoints import KeypointNetwork
 from manikin.core.networks.weights import load_weights, weights_file
@@ -192,6 +193,15 @@ def test_weights_without_the_trait_head_answer_that_nothing_is_known(tmp_path):
     network = load_weights(KeypointNetwork(), tmp_path / "keypoints.safetensors")
     output = network(torch.randn(1, 28, 14, network.encoder.project.in_features), torch.tensor([[1.0, 1, 12, 26]]))
     assert output.traits[0].detach().numpy() == pytest.approx(UNKNOWN_TRAITS)
+
+
+def test_masculinity_heeds_the_probe_only_where_the_weights_have_one(avatar):
+    def masculinity(probed):
+        seen, traits = avatar.observations[0].keypoints, UNKNOWN_TRAITS.copy()
+        traits[MASCULINITY] = probed
+        return ShapePrior.of([replace(seen, build=np.full(4, 0.75), traits=traits)], Known()).mean[0]
+
+    assert masculinity((0.1, 0.25)) < 0.3 and masculinity(UNKNOWN_TRAITS[MASCULINITY]) > 0.8
 
 
 def test_evaluation_measures_people_better_than_their_average_does(tmp_path, pictures):

@@ -10,7 +10,7 @@ from manikin.core.body.model import load_body
 from manikin.core.fitting.cuts import true_cuts
 from manikin.core.networks.texformer_inputs import GARMENTS, cut_out_person
 from manikin.core.outfit.assembly import assemble
-from manikin.core.outfit.parts import KINDS, Part, layered
+from manikin.core.outfit.parts import KINDS, Part, layered, lower_edges
 from manikin.core.outfit.seams import seams
 from manikin.core.outfit.transfer import outermost
 from manikin.core.synth.buckling import buckled
@@ -48,6 +48,15 @@ def test_trousers_span_the_seat():
     vertices = at_rest(Part.usual("trousers"))[1]["trousers"].vertices
     x, _, z = vertices[(abs(vertices[:, 1] - 0.87) < 0.02) & (vertices[:, 2] < -0.03)].T
     assert z[abs(x) < 0.012].min() - z.min() < 0.012
+
+
+def test_a_low_waistband_is_snug_however_full_the_skirt():
+    def width_at_the_band(**cut):
+        skirt = Part.usual("skirt", waist=-10, **cut)
+        band = abs(lower_edges(skirt.pattern.points, skirt.cut)["waist"]) < 0.012
+        return np.ptp(at_rest(skirt)[1]["skirt"].vertices[band, 0])
+
+    assert width_at_the_band(ease=6, flare=15) - width_at_the_band(ease=0, flare=0) < 0.03
 
 
 def test_pockets_are_only_behind():

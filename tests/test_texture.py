@@ -135,3 +135,18 @@ def test_a_sleeve_ends_sharply_on_the_unseen_side_of_the_arm(avatar, make):
     made = make(photograph(avatar, dressed(avatar, {})))
     blue = made.texture[(arms | sleeves_of("top")) & shown(made) & (made.observed == 0) & (abs(X) < 0.4), 2]
     assert (blue > 120).mean() > 0.2 and (blue < 60).mean() > 0.2 and ((blue > 70) & (blue < 110)).mean() < 0.05
+
+
+def test_a_bright_wall_leaves_no_streak_down_dark_trousers(avatar, make):
+    legs = owned_by("trousers") & LAYOUT.on_island & (Y > 0.2) & (Y < 0.7)
+    made = make(photograph(avatar, dressed(avatar, {(25, 25, 35): owned_by("trousers")})))
+    assert (made.texture[legs].mean(axis=1) > 60).mean() < 0.0005
+
+
+def test_a_hem_that_rides_up_on_one_side_leaves_no_skin_on_the_shorts(avatar, make):
+    shorts = core.set_cut(avatar, "trousers", {"length": 52})
+    bare = (owned_by("body") & (Y < 0.6)) | (owned_by("trousers") & (X > 0) & (Y < 0.63))
+    made = make(photograph(shorts, dressed(avatar, {(25, 25, 35): owned_by("trousers"), (215, 160, 135): bare})))
+    hem = 1.06 - core.parts_of(made)["trousers"]["length"].value / 100
+    worn = owned_by("trousers") & LAYOUT.on_island & (hem + 0.01 < Y) & (Y < 0.8)
+    assert hem < 0.66 and (made.texture[worn, 0] > 120).mean() < 0.01

@@ -11,6 +11,7 @@ _TRAITS = {
     "brawn": (0.05, 0.2),
     "log_distance": (np.log(4.0), 0.5),
     **{f"log_ease_{zone}": (np.log(0.012), 0.7) for zone in ZONES},
+    "masculinity": (0.5, 0.42),
 }
 UNKNOWN_TRAITS = np.array(list(_TRAITS.values()))
-BULK, BRAWN, DISTANCE, EASES = 0, 1, 2, slice(3, None)
+BULK, BRAWN, DISTANCE, EASES, MASCULINITY = 0, 1, 2, slice(3, -1), -1

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..avatar.known import Known
 from ..avatar.observation import Keypoints
-from ..avatar.traits import BRAWN, BULK, BULK_HEIGHT
+from ..avatar.traits import BRAWN, BULK, BULK_HEIGHT, MASCULINITY, UNKNOWN_TRAITS
 from ..base.arrays import Floats, smoothstep
 from ..body import anatomy, physique
 from ..body.model import BUILD, load_body
@@ -16,6 +16,8 @@ from .articulation import LinearBody
 
 _BMI, _THINNEST, _WEAKEST, _LEAST_ROOM = (16.0, 60.0), 14.5, -0.3, 0.2
 _BUILD_SPREAD = {"masculinity": 0.08, "age": 0.05}
+_PROBE_SHARE = 0.6  # of the masculinity; the probe carries over to real photos better than the pose's layers do
+_DECIDED = 0.2, 0.8  # both guesses hedge, and few builds lie between the two
 _MODIFIER_SPREAD = {"length": 0.25, "size": 0.3, "face": 0.3, "shoulder": 0.25, "belly": 0.1, "buttocks": 0.15}
 _ENDS = {
     **{"upper_arm_length": ("shoulder", "elbow"), "forearm_length": ("elbow", "wrist")},
@@ -45,6 +47,7 @@ class ShapePrior:
         (log_bulk, bulk_spread), (brawn, brawn_spread) = traits[[BULK, BRAWN]]
         shape, brawn = body.average_shape, max(brawn, 0)
         shape[:2] = np.mean([each.build[:2] for each in found], axis=0)
+        shape[0] = _masculinity(shape[0], *traits[MASCULINITY])
         height = known.height / 100 if known.height else physique.usual_height(shape[0])
         bmi = float(np.clip(known.mass / height**2 if known.mass else np.exp(log_bulk) * height / BULK_HEIGHT, *_BMI))
         shape[body.modifier("weight")], shape[body.modifier("brawn")] = physique.weight_for(bmi), brawn
@@ -87,6 +90,11 @@ def pooled_traits(found: Sequence[Keypoints]) -> Floats:
     means, spreads = np.transpose([each.traits for each in found], (2, 0, 1))
     spread = np.mean(spreads**-2, axis=0) ** -0.5 * len(found) ** -0.1
     return np.column_stack([np.average(means, 0, spreads**-2), spread])
+
+
+def _masculinity(from_pose: float, probed: float, spread: float) -> float:
+    share = _PROBE_SHARE * (spread < 0.99 * UNKNOWN_TRAITS[MASCULINITY, 1])  # older weights have no probe
+    return float(smoothstep(*_DECIDED, from_pose + share * (probed - from_pose)))
 
 
 @cache

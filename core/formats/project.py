@@ -251,7 +251,8 @@ def _observation(archive: zipfile.ZipFile, folder: str, description: dict[str, A
         name: numbers(description["keypoints"][name], *shape) for name, shape in _KEYPOINT_SHAPES.items()
     }
     found["close_ups"] = read_close_ups(archive, folder)
-    found["traits"] = traits = numbers(description.get("traits", UNKNOWN_TRAITS), *UNKNOWN_TRAITS.shape)
+    stored = list(description.get("traits", ()))  # those that it lacks are unknown
+    found["traits"] = traits = numbers(stored + UNKNOWN_TRAITS[len(stored) :].tolist(), *UNKNOWN_TRAITS.shape)
     found["focal"] = float(numbers(focal)) if (focal := description.get("stated_focal")) else None
     if traits[:, 1].min() < 1e-3 or abs(traits).max() > _LARGEST_TRAIT or (found["focal"] or 1) < 1:
         raise ValueError("its person's traits or its lens are not of a known kind")

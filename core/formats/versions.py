@@ -35,7 +35,7 @@ WEIGHTS = Format("weights file", 1)
 # In set.json, and in each picture's labels, since one folder may hold several versions.
 SET = Format("generated set", 3)  # 2: garment, normal and shading maps. 3: version 2 of the charts
 # A set's cut-out pictures and labels, and their features. The version is in the file's name, so only this one is read.
-EXAMPLE_CACHE, FEATURE_CACHE = Format("cache", 4), Format("cache", 1)
+EXAMPLE_CACHE, FEATURE_CACHE = Format("cache", 5), Format("cache", 1)
 VIEW_CACHE = Format("cache", 2)  # a run's fits to photos; older ones are fitted again
 SKIN_CACHE = Format("cache", 1)  # a run's cut-out skin
 PORTRAIT_CACHE = Format("cache", 1)  # a set's fitted portraits

@@ -14,7 +14,7 @@ from ..networks.layers import cell_centres
 from ..networks.people import overlap
 from ..render.crop import LABEL_CELLS
 
-_TRAIT_WEIGHTS = (0.8, 0.2, 0.3, 0.3, 0.3, 0.1, 0.15)
+_TRAIT_WEIGHTS = (0.8, 0.2, 0.3, 0.3, 0.3, 0.1, 0.15, 0.2)
 
 
 def dense_pose_losses(

@@ -49,7 +49,8 @@ def _traits(labels: Path) -> Floats:
     zones = (ease[clothed & (vertex_zone() == zone)] for zone in range(len(ZONES)))
     eases = [max(np.median(each), _TIGHTEST) if len(each) >= _FEWEST else np.nan for each in zones]
     distance = stored["keypoints"][11:13, 2].mean()
-    return np.array([np.log(bulk), shape[body.modifier("brawn")], np.log(distance), *np.log(eases)])
+    brawn, masculinity = shape[[body.modifier("brawn"), body.modifier("masculinity")]]
+    return np.array([np.log(bulk), brawn, np.log(distance), *np.log(eases), masculinity])
 
 
 @cache
