@@ -38,6 +38,7 @@ _FINER_EDGES = {"top": ("neck_width",), "outer": ("aside", "neck_width")}  # whi
 _OTHER_STARTS = {"outer": ({"opening": 0.0, "cutaway": 16.0, "neckline": 30.0, "neck_width": -3.0},)}
 _LEAST_SHARE = {"top": 0.015, "outer": 0.09, "trousers": 0.03, "skirt": 0.045}  # of the person's pixels
 _DOUBT = 2.0  # times as many, for a part that the network is sure is not worn
+_OVER_TROUSERS = 0.25  # the least chance of a skirt that is labelled beside trousers or tights
 _LEAST_AREA = 0.03  # square metres of a generated part that show
 _ENOUGH_THIGH = 0.24  # of the person's pixels, in a photo that stops above the knees
 _VOTES, _TRIES = 600, 22  # vertices that vote, and values tried of each parameter
@@ -49,6 +50,7 @@ _VAGUE = 0.7  # of that error
 _HIGH_COLLAR = {"top": 2.0, "outer": 0.6}  # centimetres
 _LAPEL = 6.5  # centimetres, of a collared front that opens
 _UNDER_A_HEM = 0.25  # metres between trousers and shoes; a longer gap with no skin in it is tights or out of sight
+_TIGHTS = {"ease": -3.0, "hem_ease": -4.0}  # what trousers under a skirt are, until the outline says otherwise
 _OVERLAP = 7.0  # centimetres by which one garment goes on under the next
 
 
@@ -139,7 +141,7 @@ def _worn(views: Sequence[DensePose]) -> list[str]:
         name: share(LABELS[name], labels > 0, 0) > least * _DOUBT ** (1 - 2 * chances.get(name, 0.5))
         for name, least in _LEAST_SHARE.items()
     }
-    worn["skirt"] &= not worn["trousers"] or chances.get("skirt", 1) > 0.5
+    worn["skirt"] &= not worn["trousers"] or chances.get("skirt", 1) > _OVER_TROUSERS
     bare_chest = share(_G.SKIN, np.isin(part, anatomy.TORSO), 0) > 0.6
     worn["top"] |= worn["outer"] or not bare_chest
     # Of tights under a long skirt little shows, but more than of skin.
@@ -227,7 +229,7 @@ def _overlapping(parts: dict[str, Part], votes: dict[str, _Votes]) -> list[Part]
             else:
                 cuts[lower]["waist"] = max(cuts[lower]["waist"], KINDS[lower].parameters["waist"].usual)
     if "skirt" in cuts and "trousers" in cuts:
-        cuts["trousers"]["waist"] = cuts["skirt"]["waist"] - 3
+        cuts["trousers"] |= _TIGHTS | {"waist": cuts["skirt"]["waist"] - 3}
     if (shoes := cuts.get("shoes")) and (trousers := cuts.get("trousers")):
         hem = WAIST - trousers["length"] / 100
         middle, gap = (hem + shoes["shaft"] / 100) / 2, hem - shoes["shaft"] / 100

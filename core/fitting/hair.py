@@ -12,6 +12,7 @@ from ..body.anatomy import Garment
 from ..outfit.head.grid import ARCS, COLUMNS, GRID, SHELL, SKULL, TWIN
 from ..outfit.head.hair import STUBBLE, fullness, hair_points
 from ..outfit.head.hat import above_band
+from ..outfit.head.kinds import HAIR_STYLES
 from ..outfit.kind import Cut
 from ..outfit.parts import Part
 from ..outfit.patterns import load_pattern
@@ -45,7 +46,7 @@ def fit_hair(views: Sequence[HeadView], hat: Part | None) -> Part:
     rims, gaps, buns = zip(*(_outline(view, points, among, hat is None) for view in views), strict=True)
     rim, metres = np.concatenate(rims), np.concatenate(gaps)
     if hat and not long and views[0].share_of(Garment.HAIR) < _NONE_SHOWS:  # locks would be invented
-        return replace(hair, cut={**hair.cut, "volume": 0.0, "curl": 2.6})
+        return Part.usual("hair", **HAIR_STYLES["cropped"])
     if len(rim) < 8:
         return replace(hair, cut={**hair.cut, "volume": _LEAST_LOOSE})
     bun = max(buns, key=lambda each: each.get("bun", 0)) if 4 * sum(map(bool, buns)) >= len(buns) else {}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from ..avatar.figure import Figure
@@ -39,6 +40,7 @@ def _dark_scalp(view: HeadView) -> bool:
     pattern, crown = load_pattern("hair"), slice(COLUMNS * int(np.searchsorted(ARCS, 0.075)))
     vertices, outward = (each[crown] for each in view.posed(pattern, pattern.points))
     pixels = view.camera.project(vertices[view.facing(vertices, outward) > 0.15])[:, :2]
+    pixels = pixels[np.isin(sample(view.labels, pixels, cv2.INTER_NEAREST), (Garment.SKIN, Garment.HAIR))]
     face = view.colour_of(view.around & (view.labels == Garment.SKIN))
     return len(pixels) > 10 and bool(
         np.quantile(sample(view.picture, pixels).mean(axis=1), 0.25) < _STUBBLE * face.mean()
