@@ -17,7 +17,9 @@ def test_a_pattern_goes_all_the_way_round_however_little_of_it_is_seen(seen):
     colours = np.random.default_rng(0).integers(40, 200, (*clean.shape, 3), np.uint8)
     flat = np.zeros(clean.shape, np.float32)
     swatch = Swatch(panel, colours, clean.astype(np.float32), clean, flat, flat)
-    strip = weave([swatch], np.full(3, 120.0), np.full((*part.pattern.faces.shape, 4), 120, np.float32), 1)[False]
+    strip = weave("top", [swatch], np.full(3, 120.0), np.full((*part.pattern.faces.shape, 4), 120, np.float32), 1)[
+        False
+    ]
     assert strip[..., 1].std(axis=0).min() > 15
 
 
@@ -30,7 +32,7 @@ def test_the_unseen_side_takes_texformers_colour_unless_that_is_no_colour_of_the
         swatches.append(Swatch(panel, np.full((*seen.shape, 3), 100, np.uint8), flat + seen, seen, flat, flat))
     guess = np.ones((*pattern.faces.shape, 4), np.float32)
     guess[..., :3] = np.where(pattern.panel, behind, 100)[:, None, None]
-    assert np.median(weave(swatches, np.zeros(3), guess, 1)[False]) == pytest.approx(expected, abs=2)
+    assert np.median(weave("top", swatches, np.zeros(3), guess, 1)[False]) == pytest.approx(expected, abs=2)
 
 
 @pytest.mark.parametrize("behind", [True, False])
@@ -43,7 +45,7 @@ def test_a_band_goes_round_sharply_only_if_texformer_has_it_behind(behind):
     blurred = 60 + 130 * np.exp(-(((pattern.points[:, 1] - 0.6) / 0.055) ** 2))
     guess = np.ones((*pattern.faces.shape, 4), np.float32)
     guess[..., :3] = np.where((pattern.panel == 0)[:, None] | behind, blurred[pattern.faces], 60)[..., None]
-    rows = np.median(weave(swatches, np.zeros(3), guess, 1)[False][..., 0], axis=1)
+    rows = np.median(weave("top", swatches, np.zeros(3), guess, 1)[False][..., 0], axis=1)
     assert abs(np.diff(rows)).max() > 100 if behind else rows.max() < 80
 
 
@@ -54,7 +56,7 @@ def test_a_print_larger_than_any_patch_goes_round_whole():
     colours = np.dstack([np.where(np.sin(rows / 9 + columns / 7) > 0, 220, 30).astype(np.uint8)] * 3)
     swatch = Swatch(panel, colours, flat + 1, flat == 0, flat, flat)
     guess = np.zeros((*Part.usual("skirt").pattern.faces.shape, 4), np.float32)
-    strip = weave([swatch], np.zeros(3), guess, 1)[False][panel.first_row :][: len(colours), :45]
+    strip = weave("top", [swatch], np.zeros(3), guess, 1)[False][panel.first_row :][: len(colours), :45]
     errors = [abs(strip - colours[:, left : left + 45].astype(int)).mean() for left in range(flat.shape[1] - 44)]
     assert min(errors) < 3
 
@@ -68,4 +70,4 @@ def test_buttons_stay_off_a_patterned_back():
             colours[row : row + 3, column : column + 3] = 0
     swatch = Swatch(panel, colours, flat + 1, flat == 0, flat, flat)
     guess = np.zeros((*Part.usual("skirt").pattern.faces.shape, 4), np.float32)
-    assert weave([swatch], np.zeros(3), guess, 1)[False].mean(axis=2).min() > 130
+    assert weave("top", [swatch], np.zeros(3), guess, 1)[False].mean(axis=2).min() > 130

@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d, grey_opening
 from ..base.arrays import Bools, Floats, Ints, smoothstep, unit
 from ..body.anatomy import Garment
 from ..outfit.head.grid import ARCS, COLUMNS, GRID, SHELL, SKULL, TWIN
-from ..outfit.head.hair import STUBBLE, fullness, hair_points
+from ..outfit.head.hair import COILED, STUBBLE, fullness, hair_points
 from ..outfit.head.hat import above_band
 from ..outfit.head.kinds import HAIR_STYLES
 from ..outfit.kind import Cut
@@ -24,7 +24,7 @@ _ARCS, _TWINS = ARCS.repeat(COLUMNS), np.add.outer(np.arange(len(ARCS)) * COLUMN
 _SHAVED = 0.35, 0.65  # the share of hair labelled as skin from which it is stubble; and under a quiff
 _GRAINY = 0.52  # the coherence under which flat hair is stubble
 _BUN_WIDTH, _LEAST_BUN = 15, 0.027  # a bump on the outline: at most this many 5 degree steps wide, and metres high
-_TIED = 0.5  # the network's probability
+_TIED, _MAY_BE_COILED = 0.5, 0.1  # the network's probabilities
 _EARS_FREE, _PULLED_BACK = 13, 2.6  # the most centimetres of length at the sides, and of volume, that tied hair has
 _HIDDEN_BUN = {"bun": 7.5, "knot": 16.0}
 _RELIEF = -0.06, 0.05  # metres
@@ -58,11 +58,12 @@ def fit_hair(views: Sequence[HeadView], hat: Part | None) -> Part:
     at_sides = 100 * float(np.median(metres[beside])) if (beside := on_head & (arcs > 0.07)).any() else 0
     coherence, quiff = _coherence(views[0]), metres[arcs < 0.04].max(initial=0) > 0.022
     sleek = hair.cut["side"] < _EARS_FREE and volume < _PULLED_BACK
-    if sleek and not (bun or hat or long) and views[0].chance_of("tied") > _TIED:
+    if sleek and not (bun or hat or long or hair.cut["ponytail"]) and views[0].chance_of("tied") > _TIED:
         # From behind or the side, a knot would have shown.
         bun = _HIDDEN_BUN if all(abs(view.observation.keypoints.heading) < 50 for view in views) else {}
     cropped = scalp_shows > _SHAVED[int(quiff)] or (volume < _LEAST_LOOSE and coherence < _GRAINY)
     curl = _curl(coherence, long, 1 if hat else at_sides) * (not bun)
+    curl *= curl < COILED or views[0].chance_of("coiled") > _MAY_BE_COILED  # short, tousled hair is as incoherent
     if hat:  # what little shows says nothing of the rest
         volume = min(max(volume, _LEAST_LOOSE), 3 if long else 1.2)
     elif hair.cut["hairline"] < 4 or long or bun:  # not cropped, even if the skull alone fills the outline

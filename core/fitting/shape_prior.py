@@ -17,6 +17,7 @@ from .articulation import LinearBody
 _BMI, _THINNEST, _WEAKEST, _LEAST_ROOM = (16.0, 60.0), 14.5, -0.3, 0.2
 _BUILD_SPREAD = {"masculinity": 0.08, "age": 0.05}
 _PROBE_SHARE = 0.6  # of the masculinity; the probe carries over to real photos better than the pose's layers do
+_PROBE_BIAS = 0.1  # by which it reads real people as more masculine than generated ones
 _DECIDED = 0.2, 0.8  # both guesses hedge, and few builds lie between the two
 _MODIFIER_SPREAD = {"length": 0.25, "size": 0.3, "face": 0.3, "shoulder": 0.25, "belly": 0.1, "buttocks": 0.15}
 _ENDS = {
@@ -94,7 +95,7 @@ def pooled_traits(found: Sequence[Keypoints]) -> Floats:
 
 def _masculinity(from_pose: float, probed: float, spread: float) -> float:
     share = _PROBE_SHARE * (spread < 0.99 * UNKNOWN_TRAITS[MASCULINITY, 1])  # older weights have no probe
-    return float(smoothstep(*_DECIDED, from_pose + share * (probed - from_pose)))
+    return float(smoothstep(*_DECIDED, from_pose + share * (probed - _PROBE_BIAS - from_pose)))
 
 
 @cache

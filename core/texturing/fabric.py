@@ -25,12 +25,14 @@ _GUIDE_WINDOW, _FAINT = 5, 5.0  # of the guided filter: coarse texels, and the l
 _COLLAR = 1.37  # metres up the mean body; higher rows are a collar's in front, and the shoulders' behind
 _ENOUGH_OF_ROW = 0.3  # of the fullest one
 _MOST = 0.68  # of a row's width; dots and prints fill less
-_CARRIED = 0.1, 0.2  # the shares of a band in Texformer's colours, between which it comes to go round
+# The shares of a band in Texformer's colours, between which it comes to go round. On trousers and coats, most bands are
+# a shadow or a lining.
+_CARRIED = {"top": (0.1, 0.2), "skirt": (0.1, 0.2), "outer": (0.3, 0.5), "trousers": (0.4, 0.6)}
 _MIXTURE = 32.0  # levels from the fabric's colour, beyond which Texformer's is a mean of two colours
 
 
-def weave(swatches: Sequence[Swatch], fallback: Floats, guess: Floats, scale: int) -> dict[bool, Bytes]:
-    """The strips, by whether they are the sleeves'.
+def weave(part: str, swatches: Sequence[Swatch], fallback: Floats, guess: Floats, scale: int) -> dict[bool, Bytes]:
+    """A part's strips, by whether they are the sleeves'.
 
     `guess` (F, 3, 4) is Texformer's colour at the pattern's corners, and 1 where that colour is of this part.
     """
@@ -41,7 +43,8 @@ def weave(swatches: Sequence[Swatch], fallback: Floats, guess: Floats, scale: in
         colour = _main_colour(own, whole)
         colour = whole + _differs(colour, whole) * (colour - whole)
         seen = _seen_rows(own, colour)
-        rows = colour + _upsampled(_inferred_rows(own, guess, colour), seen * _differs(colour + seen, colour))
+        bands = seen * _differs(colour + seen, colour)
+        rows = colour + _upsampled(_inferred_rows(own, guess, colour), bands, _CARRIED[part])
         strip = cv2.resize(rows[:, None].astype(np.float32), (scale * STRIP, scale * len(rows)))
         if sources:
             strip += sources.quilt(rows, colour + seen, sleeve)
@@ -133,11 +136,11 @@ def _seen_rows(swatches: Sequence[Swatch], colour: Floats) -> Floats:
     return smoothstep(0.2, 0.6, common)[:, None] * middle
 
 
-def _upsampled(inferred: Floats, seen: Floats) -> Floats:
+def _upsampled(inferred: Floats, seen: Floats, carried_between: tuple[float, float]) -> Floats:
     """Guided filtering (He et al., 2010): rows take the photo's sharp edges as far as Texformer follows them."""
     soft = gaussian_filter1d(seen, _TEXFORMER_BLUR + 1, axis=0)
     alike, size = gaussian_filter1d([np.vecdot(soft, inferred), np.vecdot(soft, soft)], _GUIDE_WINDOW)
-    carried = smoothstep(*_CARRIED, alike / (size + 3 * _FAINT**2))[:, None]
+    carried = smoothstep(*carried_between, alike / (size + 3 * _FAINT**2))[:, None]
     own = inferred * np.exp(-(inferred**2).mean(axis=1, keepdims=True) / _MIXTURE**2)
     return own + carried * (median_filter(seen, (3, 1)) - own)
 

@@ -49,7 +49,7 @@ def texture_part(part: Part, sights: Sequence[Sight], inferred: Floats, maps: Ma
         over = tuple(each for each in worn[worn.index(part) + 1 :] if each.name not in ON_HEAD)
         outermost = np.minimum(part.inside(), -depth_under(part.name, over)) > _TEXFORMER_EDGE
         corners = np.column_stack([guess, outermost]).astype(np.float32)[part.pattern.faces]
-        unseen = partial(lay_fabric, weave(swatches, colour, corners, size // COARSE))
+        unseen = partial(lay_fabric, weave(part.name, swatches, colour, corners, size // COARSE))
     for number, swatch in enumerate(swatches):
         heights = wrinkles(part, number)
         window = swatch.panel.window(size)

@@ -32,6 +32,7 @@ _FEATHER = 1.5, 5.0  # texels of the coarse sheet, over which the photo fades: a
 _PARTED = (0.005, 0.008)  # metres between the lips
 _BROAD_SMILE, _CREASES_FADED = (0.15, 0.45), 0.5  # weights of mouthSmile; the share of its creases that is taken out
 _PALEST_LIPS = 0.12  # the log of their green over the baked lips'; paler ones are teeth
+_DARKEST_LIPS = -0.3  # the same of their red; darker ones are an open mouth
 _BRIGHTEST = 245  # a level, with _BLACK
 _MOST_SHADE = 0.5  # as a log
 
@@ -63,6 +64,7 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> Hea
         lips &= redness >= np.quantile(redness[lips], 0.35)  # the rest may be teeth
         own = np.median((logs - fill)[lips], axis=0) - baked
         own -= max(own[1] - _PALEST_LIPS, 0) * np.array([0.5, 1, 1])
+        own += max(_DARKEST_LIPS - own[0], 0)
         fill += cv2.GaussianBlur(zones().lips, (0, 0), 0.8)[..., None] * own.astype(np.float32)
         # Lips that are stretched in a laugh would close to a smear, so they are drawn in their own colour.
         apart, smile = min((each.lips_apart, each.smile) for each in seen if (each.trust * lips).any())
