@@ -89,7 +89,8 @@ def shared():
 def offline(monkeypatch, tmp_path):
     """For child processes: an empty model cache, and a hub at a local port where nothing listens."""
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty-cache"))
-    monkeypatch.delenv("MANIKIN_BACKBONE", raising=False)
+    for name in ("MANIKIN_BACKBONE", "HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+        monkeypatch.delenv(name, raising=False)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{reserved.getsockname()[1]}")

@@ -49,6 +49,10 @@ def test_the_pinned_revision_is_downloaded_once(hub):
     assert fetch() == BACKBONE.revision
 
 
+def test_a_timeout_of_years_is_no_error(hub):
+    assert fetch(HF_HUB_ETAG_TIMEOUT="1500000000") == BACKBONE.revision
+
+
 def test_a_cache_that_was_filled_from_the_main_branch_is_used_offline(offline, tmp_path):
     model = tmp_path / "cache" / "models--facebook--dinov2-small"
     for name, text in (("refs/main", BACKBONE.revision), (f"snapshots/{BACKBONE.revision}/model.safetensors", "kept")):

@@ -6,12 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # or a download also reports what runs it
+
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
 from tqdm import tqdm
 
 from ..base.errors import BackboneUnavailableError
 from ..base.progress import Progress, Report, ignore
+
+# A timeout of years, which is how "never" is written in the environment, overflows in the hub's transport.
+constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
 
 FILE = "model.safetensors"
 FOLDER_VARIABLE = "MANIKIN_BACKBONE"
@@ -78,7 +83,9 @@ def _download(model: HubModel, report: Report) -> Path:
     Bar.set_lock(threading.RLock())  # tqdm's own is a semaphore, which is reported as leaked when a worker is killed
     try:
         # Offline, this fails at once; the download retries for 25 s.
-        get_hf_file_metadata(hf_hub_url(model.repository, FILE, revision=model.revision))
+        get_hf_file_metadata(
+            hf_hub_url(model.repository, FILE, revision=model.revision), timeout=constants.HF_HUB_ETAG_TIMEOUT
+        )
         return Path(hf_hub_download(model.repository, FILE, revision=model.revision, tqdm_class=Bar))
     except Exception as error:  # the hub's transports share no base class
         raise _unavailable(model, error) from error
