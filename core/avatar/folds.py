@@ -9,7 +9,7 @@ from .observation import DensePose
 
 
 def fold_slopes(dense: DensePose, breadth: float, drawn: Floats | None = None) -> Floats:
-    """(h, w, 2) over the garment maps: the surface's slopes, less their mean within `breadth` pixels.
+    """(2, h, w) over the garment maps: the surface's slopes, less their mean within `breadth` pixels.
 
     With the normals of a `drawn` surface, they are those that it lacks.
     """
@@ -17,10 +17,10 @@ def fold_slopes(dense: DensePose, breadth: float, drawn: Floats | None = None) -
     normals, labels = dense.garments.normal, dense.labels
     # Towards an outline or another layer's edge, a slope is the body's roundness or a step, and no fold.
     inner = (cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) == 0) & (labels > 0)
-    weight = (inner * smoothstep(0.3, 0.6, normals[..., 2])).astype(np.float32)[..., None]
+    weight = (inner * smoothstep(0.3, 0.6, normals[..., 2])).astype(np.float32)
     if drawn is not None:
-        weight *= smoothstep(0.3, 0.6, drawn[..., 2:])
+        weight *= smoothstep(0.3, 0.6, drawn[..., 2])
     slopes = (slopes_of(normals) - (0 if drawn is None else slopes_of(drawn))) * weight
     box = (2 * round(min(1.2 * breadth, 40)) + 1,) * 2
-    total, count = (cv2.blur(cv2.blur(each, box), box) for each in (slopes, weight))
-    return slopes - weight * total / (count[..., None] + 1e-4)
+    *totals, count = (cv2.blur(cv2.blur(each, box), box) for each in (*slopes, weight))
+    return slopes - np.array(totals) * (weight / (count + 1e-4))

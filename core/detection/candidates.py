@@ -8,10 +8,11 @@ import numpy as np
 from ..avatar.observation import DensePose, Keypoints
 from ..base.arrays import Bytes, Floats
 from ..networks.pose_estimator import EncodedCrop, PoseEstimator
-from ..render.crop import LABEL_CELLS
+from ..render.crop import LABEL_CELLS, Crop
 
 _LEAST_CONFIDENCE = 0.6  # the mean over a real person's eight best keypoints
 _LEAST_SIMILARITY = 0.55  # between that of real people and that of animals and objects
+_GLANCE_GRIDS, _LOST_IN_A_GLANCE = ((16, 8), (13, 10), (10, 13)), 0.06  # tokens; and of that similarity
 _LEAST_AREA = 0.02  # of the crop
 _LOOSE_BOX = 0.05  # of its longer side, by which a box may miss the mask
 
@@ -58,11 +59,17 @@ class Candidate:
         return float(mask[y.clip(0, mask.shape[0] - 1), x.clip(0, mask.shape[1] - 1)].sum()) / max(len(x), 1)
 
 
-def examine(estimator: PoseEstimator, photo: Bytes, box: Floats) -> Candidate:
-    encoded = estimator.encode(photo, box)
+def examine(estimator: PoseEstimator, photo: Bytes, box: Floats, crop: Crop | None = None) -> Candidate:
+    encoded = estimator.encode(photo, box, crop)
     keypoints = estimator.find_keypoints(encoded)
     dense = estimator.find_dense_pose(encoded, keypoints)
     return Candidate(box, encoded, keypoints, dense, estimator.person_similarity(encoded, dense))
+
+
+def glance(estimator: PoseEstimator, photo: Bytes, box: Floats) -> Candidate:
+    """As `examine`, with a third of the tokens. That tells a person from a thing, and one person from another."""
+    candidate = examine(estimator.coarse(), photo, box, Crop.around(box, _GLANCE_GRIDS))
+    return replace(candidate, similarity=candidate.similarity + _LOST_IN_A_GLANCE)
 
 
 def confirm(estimator: PoseEstimator, photo: Bytes, box: Floats) -> Candidate | None:

@@ -8,7 +8,7 @@ import numpy as np
 from ..base.arrays import Bytes, Floats
 from ..networks.people import People
 from ..networks.pose_estimator import PoseEstimator
-from .candidates import Candidate, examine
+from .candidates import Candidate, glance
 
 _WINDOW = 0.6  # of the photo's sides; one of four such windows holds all of anyone a fifth as tall as the photo
 _LEAST_SIDE = 600  # pixels; the network sees a smaller photo at about its full size already
@@ -42,7 +42,7 @@ def without_false_people(estimator: PoseEstimator, people: People, subject: Cand
 
     @cache
     def look(index: int) -> Candidate:
-        return subject if index == own else examine(estimator.coarse(), subject.photo, boxes[index])
+        return subject if index == own else glance(estimator, subject.photo, boxes[index])
 
     kept: list[int] = []
     checks = 0

@@ -21,7 +21,6 @@ from ..body.anatomy import IS_ARM, KEYPOINTS, Material
 from ..body.fingers import EASY_CURL, with_fingers
 from ..body.limbs import ARM, SIDES
 from ..body.model import load_body
-from ..render.camera import Camera
 from ..render.crop import LABEL_CELLS
 from ..render.raster import Raster
 from ..render.sampling import sample
@@ -57,7 +56,12 @@ class _Evidence:
         arm, skin = IS_ARM[dense.part], dense.visible_material == Material.SKIN
         background = (dense.part == 0) * (1 - dense.visibility) * dense.crop.on_photo(observation.photo, LABEL_CELLS)
         labels = np.dstack([dense.visibility, arm, arm & skin, background])
-        picture, rest = dense.crop.cut(observation.photo, _CELLS), arms_and_rest(surface, self.camera)[1]
+        picture = dense.crop.cut(observation.photo, _CELLS, flags=cv2.INTER_LINEAR)
+        rest = (
+            Raster(self.camera.size)
+            .draw(self.camera.project(surface.vertices), surface.faces[~surface.assembly.on_arm])
+            .depth
+        )
         self._maps = np.dstack([picture, cv2.resize(labels.astype(np.float32), self.camera.size), rest])
         self._hands = (np.argwhere(np.isin(dense.part, anatomy.HANDS) & skin)[:, ::-1] + 0.5) * _CELLS / LABEL_CELLS
 
@@ -112,12 +116,6 @@ def fit_arms(figure: Figure, surface: Surface, observation: Observation, colours
             axes = transforms[0][body.parents[bone], :, :3]
             pose[bone] = skeleton.rotation_vectors(axes.T @ parent_turn.T @ turn @ axes @ skeleton.matrices(pose[bone]))
     return replace(figure, pose=pose)
-
-
-def arms_and_rest(surface: Surface, camera: Camera) -> list[Floats]:
-    """The depth map of the arms and hands alone, and that of all else."""
-    of_arm, points = surface.assembly.on_arm, camera.project(surface.vertices)
-    return [Raster(camera.size).draw(points, surface.faces[chosen]).depth for chosen in (of_arm, ~of_arm)]
 
 
 def _search(arm: _Arm, evidence: _Evidence) -> tuple[Floats, int]:

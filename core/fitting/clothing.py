@@ -9,6 +9,7 @@ from ..avatar.figure import Figure
 from ..avatar.observation import Observation
 from ..avatar.surface import Surface, surface_and_patterns
 from ..base.arrays import Bools, Bytes, Floats, Ints, smoothstep
+from ..base.processes import in_parallel
 from ..body import anatomy, skeleton
 from ..body.model import load_body
 from ..outfit.dressing import Draped
@@ -38,18 +39,24 @@ def fit_clothing(figure: Figure, observation: Observation, colours: Floats, mate
     """The figure's parts have their edges. `colours` and `materials` are Texformer's maps."""
     parts = tuple(Part(part.name, part.cut) for part in figure.parts if part.name not in ON_HEAD)
     figure = replace(figure, parts=parts, offsets=under_clothes(parts))
+    headed, dressed = in_parallel(
+        lambda: fit_headwear(figure, observation), lambda: _fit_garments(figure, observation, colours, materials)
+    )
+    return replace(dressed, parts=dressed.parts + headed.parts[len(parts) :])
+
+
+def _fit_garments(figure: Figure, observation: Observation, colours: Floats, materials: Bytes) -> Figure:
     surface, patterns = surface_and_patterns(figure)
     gaps = _gaps(figure, surface, patterns, observation)
     figure = fit_arms(figure, surface, observation, colours, materials)
-    figure = replace(figure, parts=tuple(_eased(part, gaps[part.name]) for part in parts), swung_in=figure.pose)
+    figure = replace(figure, parts=tuple(_eased(part, gaps[part.name]) for part in figure.parts), swung_in=figure.pose)
     gaps = _gaps(figure, *surface_and_patterns(figure), observation)
     figure = replace(figure, parts=tuple(_corrected(part, gaps[part.name], refit_ease=True) for part in figure.parts))
     surface, patterns = surface_and_patterns(figure)
     gaps = _gaps(figure, surface, patterns, observation)
     parts = tuple(_corrected(part, gaps[part.name], refit_ease=False) for part in figure.parts)
     parts = with_folds(parts, surface, patterns, observation)
-    figure = replace(figure, parts=parts, offsets=figure.offsets + _bare_skin(gaps[BODY]))
-    return fit_headwear(figure, observation)
+    return replace(figure, parts=parts, offsets=figure.offsets + _bare_skin(gaps[BODY]))
 
 
 def under_clothes(parts: tuple[Part, ...]) -> Floats:

@@ -11,7 +11,7 @@ from ..base.arrays import Bools, Floats, Ints, compiled
 from ..body import anatomy
 from ..body.anatomy import Garment
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
-from .arms import arms_and_rest
+from ..render.raster import Raster
 
 _MARCH = np.r_[-0.036:0.06:0.004, 0.06:0.3:0.012].astype(np.float32)  # metres along a vertex's outward direction
 _START = int(np.searchsorted(_MARCH, 0.006))
@@ -39,7 +39,8 @@ class Outline:
             return cv2.resize(values.astype(np.float32), self._camera.size) > 0.5
 
         hidden = ((dense.part > 0) & (dense.visibility < 0.5)) | ~dense.crop.on_photo(observation.photo, LABEL_CELLS)
-        arms, rest = (depth < 1e8 for depth in arms_and_rest(surface, self._camera))
+        of_arm, points = surface.assembly.on_arm, self._camera.project(surface.vertices)
+        arms, rest = (Raster(self._camera.size).draw(points, surface.faces[own]).face >= 0 for own in (of_arm, ~of_arm))
         maps = [enlarged(dense.visibility), enlarged(hidden), enlarged(anatomy.IS_ARM[dense.part]), arms, rest]
         maps += [dense.labels == each for each in (Garment.HAIR, Garment.HAT, Garment.OUTER)]
         self._under_outer = ("body", "top", "trousers", "skirt") if "outer" in surface.parts else ()
@@ -83,29 +84,28 @@ def spread(
     `reach` is the metres over which they spread: along the grain, and round the body.
     """
     points, outward, grain, metres = (
-        np.ascontiguousarray(a, np.float32) for a in (points, outward, grain[rim], metres)
+        np.ascontiguousarray(a.T, np.float32) for a in (points, outward, grain[rim], metres)
     )
-    return _spread(rim.astype(np.int64), points, outward, grain, metres, *reach)
+    return _spread(rim.astype(np.int64), points, outward, grain, metres, np.array(reach, np.float32) ** -2 / 9)
 
 
 @compiled
-def _spread(
-    rim: Ints, points: Floats, outward: Floats, grain: Floats, metres: Floats, along_reach: float, across_reach: float
-) -> Floats:
-    result = np.zeros(len(points), np.float32)
-    for v in range(len(points)):
-        total, weight, turned = 0.0, 0.25, 0.0
-        for n in range(len(rim)):
-            r, squared, along, facing = rim[n], 0.0, 0.0, 0.0
-            if abs(points[v, 1] - points[r, 1]) > 0.14:
-                continue
-            for k in range(3):
-                step = points[v, k] - points[r, k]
-                squared, along = squared + step * step, along + step * grain[n, k]
-                facing += outward[v, k] * outward[r, k]
-            apart = along * along / along_reach**2 + (squared - along * along) / across_reach**2
-            if apart < 9 and facing > 0:
-                share = (1 - apart / 9) ** 4 * facing**3
-                total, weight, turned = total + share * metres[n], weight + share, turned + share * facing
-        result[v] = total / weight * turned / weight
-    return result
+def _spread(rim: Ints, points: Floats, outward: Floats, grain: Floats, metres: Floats, steepness: Floats) -> Floats:
+    """Vectors are (3, N) and the inner loop has no branch, so that it runs on eight vertices at once."""
+    x, y, z, u, v, w = points[0], points[1], points[2], outward[0], outward[1], outward[2]
+    total, turned = np.zeros(len(x), np.float32), np.zeros(len(x), np.float32)
+    weight, zero, one = np.full(len(x), 0.25, np.float32), np.float32(0), np.float32(1)
+    for n, r in enumerate(rim):
+        rim_x, rim_y, rim_z, rim_u, rim_v, rim_w = x[r], y[r], z[r], u[r], v[r], w[r]
+        grain_x, grain_y, grain_z, gap = grain[0, n], grain[1, n], grain[2, n], metres[n]
+        lengthwise, across = steepness[0] - steepness[1], steepness[1]
+        for i in range(len(x)):
+            dx, dy, dz = x[i] - rim_x, y[i] - rim_y, z[i] - rim_z
+            along = dx * grain_x + dy * grain_y + dz * grain_z
+            near = max(one - along * along * lengthwise - (dx * dx + dy * dy + dz * dz) * across, zero)
+            facing = max(u[i] * rim_u + v[i] * rim_v + w[i] * rim_w, zero)
+            share = near * near * near * near * facing * facing * facing * np.float32(abs(dy) <= np.float32(0.14))
+            total[i] += share * gap
+            weight[i] += share
+            turned[i] += share * facing
+    return total / weight * turned / weight

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -31,7 +32,8 @@ class TextureEstimator:
         person = cut_out_person(photo, dense)
         inputs = person.channels, one_hot_garments(outermost(parts, TEXTURE_SIZE))
         output = self.network(*(torch.from_numpy(each)[None].to(self._device) for each in inputs))
-        materials = functional.interpolate(output.material[:, 1:], scale_factor=2, mode="bilinear")[0].argmax(dim=0) + 1
+        logits = output.material[:, 1:].contiguous(memory_format=torch.channels_last)
+        materials = functional.interpolate(logits, scale_factor=2, mode="bilinear")[0].permute(1, 2, 0)
         crop = Crop(
             dense.crop.to_photo(person.crop.corner / LABEL_CELLS),
             person.crop.token * dense.crop.token / LABEL_CELLS,
@@ -39,9 +41,8 @@ class TextureEstimator:
         )
         rgb, flow, sampled = (_picture(maps / 2 + 0.5) for maps in (output.rgb, output.flow, output.sampled))
         levels = tuple(_level(number, *operands) for number, operands in enumerate(output.attention))
-        return TextureTrace(
-            crop, rgb, flow, sampled, _picture(output.mask)[..., 0], levels
-        ), materials.byte().cpu().numpy()
+        trace = TextureTrace(crop, rgb, flow, sampled, _picture(output.mask)[..., 0], levels)
+        return trace, (materials.cpu().numpy().argmax(axis=2) + 1).astype(np.uint8)
 
 
 def _picture(maps: Tensor) -> Floats:

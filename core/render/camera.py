@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base.arrays import Floats
+from ..base.arrays import Floats, compiled
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +21,9 @@ class Camera:
 
     def project(self, points: Floats) -> Floats:
         """World points (..., 3) as pixel x, pixel y and depth in metres."""
-        view = self.to_view(points).astype(np.float32)
-        view[..., 2] *= -1
-        scale = np.float32(self.focal) / np.maximum(view[..., 2], 1e-3)
-        view[..., 0] = float(self.centre[0]) + view[..., 0] * scale
-        view[..., 1] = float(self.centre[1]) - view[..., 1] * scale
-        return view
+        view = np.column_stack([self.rotation, self.translation]).astype(float, order="C")
+        lens = np.array([self.focal, *self.centre], float)
+        return _project(np.array(points, np.float32, order="C").reshape(-1, 3), view, lens).reshape(points.shape)
 
     @property
     def position(self) -> Floats:
@@ -35,3 +32,15 @@ class Camera:
     def window(self, corner: Floats, scale: float, size: tuple[int, int]) -> "Camera":
         """The same view, cut from `corner` and magnified by `scale`."""
         return Camera(self.rotation, self.translation, self.focal * scale, (self.centre - corner) * scale, size)
+
+
+@compiled
+def _project(points: Floats, view: Floats, lens: Floats) -> Floats:
+    """In place."""
+    for point in points:
+        x = view[0, 0] * point[0] + view[0, 1] * point[1] + view[0, 2] * point[2] + view[0, 3]
+        y = view[1, 0] * point[0] + view[1, 1] * point[1] + view[1, 2] * point[2] + view[1, 3]
+        depth = -(view[2, 0] * point[0] + view[2, 1] * point[1] + view[2, 2] * point[2] + view[2, 3])
+        scale = lens[0] / max(depth, 1e-3)
+        point[0], point[1], point[2] = lens[1] + x * scale, lens[2] - y * scale, depth
+    return points

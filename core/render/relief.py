@@ -11,13 +11,13 @@ _STEEPEST = 0.35  # the least cosine that a normal is taken to have with the vie
 
 
 def slopes_of(normals: Floats) -> Floats:
-    """(h, w, 2) rightwards and downwards, of a surface whose normals have x right, y up and z towards the viewer."""
-    return normals[..., :2] * np.array((-1, 1), np.float32) / np.maximum(normals[..., 2:], _STEEPEST)
+    """(2, h, w) rightwards and downwards, of a surface whose normals have x right, y up and z towards the viewer."""
+    return np.array([-normals[..., 0], normals[..., 1]]) / np.maximum(normals[..., 2], _STEEPEST)
 
 
 def integrate(slopes: Floats, reach: float) -> Floats:
     """The heights, in pixels, that have these slopes, less whatever is much broader than `reach` pixels."""
-    divergence = np.gradient(slopes[..., 0], axis=1) + np.gradient(slopes[..., 1], axis=0)
+    divergence = np.gradient(slopes[0], axis=1) + np.gradient(slopes[1], axis=0)
     down, across = (2 - 2 * np.cos(np.pi * np.arange(size, dtype=np.float32) / size) for size in divergence.shape)
     return fft.idctn(-fft.dctn(divergence) / (down[:, None] + across + np.float32(reach**-2)))
 

@@ -15,6 +15,7 @@ from ..body.model import load_body
 from ..outfit.parts import LABELS, SHOULDERS
 from ..outfit.texels import all_faces, mean_maps, texels
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
+from ..render.raster import interpolate
 from ..render.sampling import sample
 from .background import EDGE_CELLS, ONE_PIXEL
 from .harmony import blended, shares_of
@@ -29,16 +30,16 @@ _SAME_COLOUR = (26, 14)  # levels of 255 from the expected colour, between which
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    colours: Bytes  # (size, size, 3) what lies in the photo where each texel falls, hidden or not
+    colours: Bytes  # (size, size, 3) what lies in the photo where each texel falls; coarse where it is not trusted
     trust: Floats  # (WEIGHT_SIZE, WEIGHT_SIZE) from 0 to 1
     material: Bytes  # (WEIGHT_SIZE, WEIGHT_SIZE) of those pixels
     shade: Floats  # (WEIGHT_SIZE, WEIGHT_SIZE) the log of the light that was taken out of them
     facing: Floats  # (WEIGHT_SIZE, WEIGHT_SIZE) the cosine with the camera
 
 
-def project_all(sights: Sequence[Sight], expected: Bytes, materials: Bytes, clothed: Floats) -> Projection:
+def project_all(sights: Sequence[Sight], expected: Bytes, materials: Bytes, clothed: Floats, size: int) -> Projection:
     """As `project`, with each texel from the photos that show it best."""
-    seen = [project(sight, expected, materials, clothed) for sight in sights]
+    seen = [project(sight, expected, materials, clothed, size) for sight in sights]
     if len(seen) == 1:
         return seen[0]
     trusts = [each.trust for each in seen]
@@ -50,24 +51,24 @@ def project_all(sights: Sequence[Sight], expected: Bytes, materials: Bytes, clot
     return Projection(colours, np.max(trusts, axis=0), material, shade, facing)
 
 
-def project(sight: Sight, expected: Bytes, materials: Bytes, clothed: Floats) -> Projection:
+def project(sight: Sight, expected: Bytes, materials: Bytes, clothed: Floats, size: int) -> Projection:
     """`expected` is the inferred texture, `materials` Texformer's map, and `clothed` the metres under the clothes."""
-    body, size = load_body(), len(expected)
+    body = load_body()
     # The smooth outward direction keeps the sides of the nose, and other small slopes, in the photo.
     normals = skeleton.skin(body.outward, *skeleton.four_bone_skin(), sight.surface.transforms * (1, 1, 1, 0))
     places = np.zeros((all_faces().max() + 1, 4), np.float32)
     places[: body.vertex_count] = sight.place(sight.surface.vertices[: body.vertex_count], normals)
     corners = places[all_faces()]
-    colours = sample(sight.picture, texels(size).spread(corners[..., :2] * sight.zoom), cv2.INTER_CUBIC)
-    small = (cv2.resize(each, (WEIGHT_SIZE,) * 2, interpolation=cv2.INTER_AREA) for each in (colours, expected))
-    unlike = cv2.cvtColor(cv2.absdiff(*small), cv2.COLOR_RGB2GRAY).astype(np.float32)
+    x, y, depth, facing = cv2.split(texels(WEIGHT_SIZE).spread(corners))
+    pixels = cv2.merge([x, y])
+    coarse = sample(sight.picture, pixels * np.float32(sight.zoom))
+    unlike = cv2.cvtColor(cv2.absdiff(coarse, expected), cv2.COLOR_RGB2GRAY).astype(np.float32)
     materials = cv2.resize(materials, (WEIGHT_SIZE,) * 2, interpolation=cv2.INTER_NEAREST)
-    places = texels(WEIGHT_SIZE).spread(corners)
-    trust, material = _trust(sight, places, unlike, materials)
-    on_maps = places[..., :2] * np.float32(GARMENT_CELLS / EDGE_CELLS)
+    trust, material = _trust(sight, pixels, depth, facing, unlike, materials)
+    on_maps = pixels * np.float32(GARMENT_CELLS / EDGE_CELLS)
     shade, label = sample(sight.shade, on_maps), sample(sight.observation.dense_pose.labels, on_maps, cv2.INTER_NEAREST)
     # Cloth that the cut just misses is not printed on the skin beside it.
-    on_body = sample(sight.owners, places[..., :2], cv2.INTER_NEAREST) == 1
+    on_body = sample(sight.owners, pixels, cv2.INTER_NEAREST) == 1
     margin = _BESIDE_CLOTH[label] + (on_body & (label == Garment.SKIN))
     margin[(label == Garment.HAIR) & (mean_maps(WEIGHT_SIZE)[0][..., 1] < SHOULDERS)] = -9
     # On a leg it would be a blotch, since a hem hangs otherwise in every other pose.
@@ -77,13 +78,20 @@ def project(sight: Sight, expected: Bytes, materials: Bytes, clothed: Floats) ->
     margin[limbs & (sample(cloth, on_maps, cv2.INTER_NEAREST) > 0)] = -9
     if any(part.name == "hair" for part in sight.figure.parts):
         margin[label == Garment.HAIR] = -9
-    return Projection(colours, trust * smoothstep(0.004, -0.004, clothed - margin), material, shade, places[..., 3])
+    trust = trust * smoothstep(0.004, -0.004, clothed - margin)
+    colours, layout = cv2.resize(coarse, (size, size)), texels(size)
+    shown = np.flatnonzero(cv2.resize(trust, (size, size)) > 0)  # most of a body is under its clothes
+    weights = layout.barycentric.reshape(-1, 2).take(shown, axis=0)
+    pixels = interpolate(layout.face.take(shown), weights, corners[..., :2] * sight.zoom)
+    colours.reshape(-1, 3)[shown] = sample(sight.picture, pixels, cv2.INTER_CUBIC)
+    return Projection(colours, trust, material, shade, facing)
 
 
-def _trust(sight: Sight, places: Floats, unlike: Floats, materials: Bytes) -> tuple[Floats, Bytes]:
+def _trust(
+    sight: Sight, pixels: Floats, depth: Floats, facing: Floats, unlike: Floats, materials: Bytes
+) -> tuple[Floats, Bytes]:
     """A texel is trusted if it faces the camera unhidden, and its pixel shows that part of the person."""
-    dense, layout, (x, y, depth, facing) = sight.observation.dense_pose, texels(WEIGHT_SIZE), cv2.split(places)
-    pixels = cv2.merge([x, y])
+    dense, layout = sight.observation.dense_pose, texels(WEIGHT_SIZE)
     at_labels = pixels * np.float32(LABEL_CELLS / EDGE_CELLS)
     material = sample(dense.visible_material, at_labels, cv2.INTER_NEAREST)
     agrees = _same_part(dense, at_labels) * sight.clear(pixels, depth)

@@ -114,20 +114,18 @@ class Sources:
         cost += np.random.default_rng(0).uniform(0, 0.5, cost.shape)
         chosen = best[_choose(cost, self.coarse, self.corners[best], self.means[best], side, step, across)]
         strip = np.zeros((scale * (len(tops) * step + side), scale * (STRIP + side), 3), np.float32)
-        details = {
-            source: self._detail(source) * _feather(scale * side, scale * step) for source in set(chosen.tolist())
-        }
-        strengths = smoothstep(4, 2, unlike[np.arange(len(chosen)) // across, chosen]).tolist()
-        for number, (source, strength) in enumerate(zip(chosen.tolist(), strengths, strict=True)):
-            top, left = scale * step * (number // across), scale * step * (number % across)
-            strip[top : top + scale * side, left : left + scale * side] += strength * details[source]
+        sources, which = np.unique(chosen, return_inverse=True)
+        strengths = smoothstep(4, 2, unlike[np.arange(len(chosen)) // across, chosen]).astype(np.float32)
+        details = self._details(sources) * _feather(scale * side, scale * step)
+        _lay(details.reshape(len(sources), scale * side, -1), which, strengths, scale * step, across, strip)
         strip[:, : scale * side] += strip[:, scale * STRIP :]
         strip = strip[scale * (side - step) :][: scale * len(rows), : scale * STRIP]
         # Where the rows' own colours are stripes already, the patches must not draw them again.
         striped = cv2.resize(
             smoothstep(2, 12, cv2.blur(abs(rows - cv2.blur(rows, (1, side))), (3, side))[:, :1]), (1, len(strip))
         )
-        return strip - (striped[..., None] * strip.mean(axis=1, keepdims=True)).astype(np.float32)
+        stripes = (striped[..., None] * cv2.reduce(strip, 1, cv2.REDUCE_AVG)).astype(np.float32)
+        return strip - stripes.repeat(strip.shape[1], axis=1)
 
     def _unmatched(self, wanted: Floats) -> Floats:
         """(n, S) from -1 to 1: how far each patch's rows go against the stripes of `wanted` (n, side)."""
@@ -138,16 +136,18 @@ class Sources:
             -2 * wanted @ own.T / np.add.outer(np.vecdot(wanted, wanted), np.vecdot(own, own) + self.side * _FAINT**2)
         )
 
-    def _detail(self, source: int) -> Floats:
+    def _details(self, sources: Ints) -> Floats:
         """Faint, broad detail is folds and shadows, which would repeat as blotches. A bold print is kept whole."""
-        (top, left), side = self.scale * self.corners[source], self.scale * self.side
-        detail = self.colours[top : top + side, left : left + side] - self.means[source]
-        bold = min(max((float(self.contrast[source]) - _BOLD[0]) / (_BOLD[1] - _BOLD[0]), 0), 1)
-        broad, most = cv2.blur(detail, (3 * self.scale | 1,) * 2), (1.2 + 1.5 * bold) * float(self.contrast[source])
+        side, contrast = self.scale * self.side, self.contrast[sources, None, None, None].astype(np.float32)
+        patches = [self.colours[y : y + side, x : x + side] for y, x in (self.scale * self.corners[sources]).tolist()]
+        detail = np.array(patches, np.float32) - self.means[sources, None, None].repeat(side, axis=2)
+        bold = ((contrast - _BOLD[0]) / (_BOLD[1] - _BOLD[0])).clip(0, 1)
+        broad = np.array([cv2.blur(each, (3 * self.scale | 1,) * 2) for each in detail])
+        most = (1.2 + 1.5 * bold) * contrast
         if self.side == _PATCHES[-1]:  # what is rare in plain cloth is a flaw in the patch
-            detail -= np.median(detail[::3, ::3], axis=(0, 1))
-            most = min(most, 2.5 * float(np.median(abs(detail[::3, ::3]))) + 1)
-        return cv2.addWeighted(detail, 0.75 + 0.25 * bold, broad, -0.55 * (1 - bold), 0).clip(-most, most)
+            detail -= np.median(detail[:, ::3, ::3], axis=(1, 2), keepdims=True).repeat(side, axis=2)
+            most = np.minimum(most, 2.5 * np.median(abs(detail[:, ::3, ::3]), axis=(1, 2, 3), keepdims=True) + 1)
+        return ((0.75 + 0.25 * bold) * detail - 0.55 * (1 - bold) * broad).clip(-most, most)
 
 
 def _without_oddities(picture: Floats, clean: Bytes) -> Bytes:
@@ -175,7 +175,19 @@ def _patches(picture: Floats, clean: Bytes, side: int) -> tuple[int, Ints, Float
 def _feather(side: int, step: int) -> Floats:
     inwards = np.minimum(np.arange(side), np.arange(side)[::-1]) + 0.5
     ramp = smoothstep(0.15, 0.85, inwards / (side - step)).astype(np.float32)
-    return np.outer(ramp, ramp)[..., None]
+    return np.outer(ramp, ramp)[..., None].repeat(3, axis=2)
+
+
+@compiled
+def _lay(patches: Floats, which: Ints, strengths: Floats, step: int, across: int, strip: Floats) -> None:
+    """Add patches, whose rows are flat, to the strip: `across` in a row and `step` apart."""
+    flat = strip.reshape(len(strip), -1)
+    for place in range(len(which)):
+        patch, top, left = patches[which[place]], step * (place // across), 3 * step * (place % across)
+        for y in range(len(patch)):
+            row = flat[top + y, left:]
+            for x in range(patch.shape[1]):
+                row[x] += strengths[place] * patch[y, x]
 
 
 @compiled

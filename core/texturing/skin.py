@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from ..base.arrays import Bytes, Floats, Ints, smoothstep, to_bytes
+from ..base.arrays import Bytes, Floats, Ints, smoothstep
 from ..body import anatomy
 from ..body.anatomy import Material
 from ..outfit.texels import full_layout, mean_maps, texels
@@ -26,19 +26,19 @@ _MOUTH_ISLAND = (0.38, 0.74)  # u and v
 
 def texture_body(inferred: Floats, materials: Bytes, sights: Sequence[Sight], size: int) -> tuple[Bytes, Bytes, Floats]:
     """In the body's own layout: the texture, how much of each texel came from a photo, and its light."""
-    base = enlarge(inferred, size)
+    base = enlarge(inferred)
     depth = clothed_depth(sights[0].figure.parts, WEIGHT_SIZE)
-    seen = project_all(sights, base, materials, depth)
+    seen = project_all(sights, base, materials, depth, size)
     weight = cv2.resize(seen.trust, (size, size))
     skin = _skin_colours(seen, inferred, materials)
-    base = _meeting(_under_clothes(base, skin, depth, materials), seen)
+    base = cv2.resize(_meeting(_under_clothes(base, skin, depth, materials), seen), (size, size))
     texture, shade = cv2.blendLinear(seen.colours, base, weight, 1 - weight), seen.shade * seen.trust
     head, sheet = texture_head(sights, size, skin[anatomy.HEAD[0]]), head_layout(size)
     sheet.lay(head.colours, texture)
     sheet.lay(cv2.resize(head.observed, sheet.shape), weight)
     head_layout(WEIGHT_SIZE).lay(head.shade, shade)
     texture.reshape(-1, 3)[_inside_mouth(size)] = _MOUTH
-    return close_seams(texture), to_bytes(weight), shade
+    return close_seams(texture), cv2.convertScaleAbs(weight, alpha=255), shade
 
 
 @cache
@@ -68,7 +68,7 @@ def _under_clothes(base: Bytes, skin: Bytes, depth: Floats, materials: Bytes) ->
     grey = underclothes(depth)
     skin = skin.take(part, axis=0)
     colours = np.full_like(skin, UNDERCLOTHES), skin
-    under = cv2.resize(cv2.blendLinear(*colours, grey, 1 - grey), base.shape[:2])
+    under = cv2.blendLinear(*colours, grey, 1 - grey)
     # Texformer's own sleeves, hems and hair need not end where the parts do.
     cloth = cv2.resize(
         cv2.blur(cv2.dilate((materials != Material.SKIN).astype("f4"), np.ones((5, 5))), (5, 5)), y.shape
@@ -77,7 +77,6 @@ def _under_clothes(base: Bytes, skin: Bytes, depth: Floats, materials: Bytes) ->
         smoothstep(-0.05, -0.015, depth - 0.05 * smoothstep(1.42, 1.46, y)),
         cloth * np.maximum(_LIMBS[part], smoothstep(1.25, 1.3, y)),
     )
-    share = cv2.resize(share, base.shape[:2])
     return cv2.blendLinear(under, base, share, 1 - share)
 
 

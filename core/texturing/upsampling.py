@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from ..base.arrays import Bytes, Floats, Ints, to_bytes
+from ..base.arrays import Bytes, Floats, Ints
 from ..body import anatomy
 from ..body.model import load_body
 from ..networks.texformer_inputs import TEXTURE_SIZE
@@ -16,8 +16,8 @@ _MIDDLE = 4 * TEXTURE_SIZE  # fine enough that no two islands share a texel
 _BLEED = np.ones((5, 5), np.uint8)
 
 
-def enlarge(colours: Floats, size: int) -> Bytes:
-    """(128, 128, 3) from 0 to 1, as (size, size, 3) bytes."""
+def enlarge(colours: Floats) -> Bytes:
+    """(128, 128, 3) from 0 to 1, as (512, 512, 3) bytes."""
     sources, places = _islands_apart()
     large = sample(colours.reshape(-1, 3).take(sources, axis=0), places)
     # The two sides of a seam are predicted apart, so each corner is pulled to its vertex's mean colour.
@@ -26,7 +26,7 @@ def enlarge(colours: Floats, size: int) -> Bytes:
     totals = np.column_stack([np.bincount(faces.ravel(), channel) for channel in corners.T])
     means = totals / np.maximum(np.bincount(faces.ravel()), 1)[:, None]
     large += texels(_MIDDLE).spread(means[faces] - corners.reshape(-1, 3, 3))
-    return cv2.resize(to_bytes(large), (size, size))
+    return cv2.convertScaleAbs(np.maximum(large, 0), alpha=255)
 
 
 def close_seams(texture: Bytes, atlas: Atlas = Atlas.BODY, name: str = "body") -> Bytes:
