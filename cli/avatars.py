@@ -3,8 +3,8 @@
 import argparse
 import itertools
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +21,7 @@ from .options import Commands, add_command, add_known_options, add_network_optio
 if TYPE_CHECKING:
     from manikin.core.avatar.document import Avatar
 
-_MOST_HELD = 100_000_000  # bytes of photos that wait to be written while the next one is read
+_MOST_HELD = 60_000_000  # pixels of the photos that are worked on at once
 _LITTER = ("Thumbs.db", "desktop.ini")  # which Windows leaves in folders of photos
 
 
@@ -109,41 +109,32 @@ def _avatar(options: argparse.Namespace) -> int:
             complain(ManikinError(doubt), photo)
         return True
 
+    def process(photo: Path, folder: Path) -> bool:
+        return bool((avatar := make(photo)) and write(avatar, photo, folder))
+
     taken: set[str] = set()
     folders = [_folder_for(photo, options.output, taken, options.overwrite) for photo in photos]
-    with ThreadPoolExecutor(networks.photos_at_once) as pool:
-        if networks.photos_at_once > 1:
-            outcomes = pool.map(
-                lambda photo, to: bool((made := make(photo)) and write(made, photo, to)), photos, folders
-            )
-        else:
-            outcomes = _written_meanwhile(pool, make, write, zip(photos, folders, strict=True))
-        failures = list(tqdm(outcomes, total=len(photos), unit="photo", disable=None, leave=False)).count(False)
+    outcomes = _in_threads(process, photos, folders, networks.photos_at_once)
+    failures = list(tqdm(outcomes, total=len(photos), unit="photo", disable=None, leave=False)).count(False)
     if len(photos) > 1:
         print(f"manikin: {len(photos) - failures} of {len(photos)} photos gave an avatar.", file=sys.stderr)
     return 1 if failures else 0
 
 
-def _written_meanwhile(
-    writer: ThreadPoolExecutor,
-    make: Callable[[Path], "Avatar | None"],
-    write: Callable[["Avatar", Path, Path], bool],
-    jobs: Iterable[tuple[Path, Path]],
+def _in_threads(
+    process: Callable[[Path, Path], bool], photos: list[Path], folders: list[Path], most_threads: int
 ) -> Iterator[bool]:
-    """Whether each photo gave results. One avatar's files are written while the next is made."""
-    writing: list[Future[bool]] = []
-    for photo, folder in jobs:
-        avatar = make(photo)
-        yield from (each.result() for each in writing)
-        writing = []
-        if not avatar:
-            yield False
-        elif sum(each.photo.nbytes for each in avatar.observations) > _MOST_HELD:
-            yield write(avatar, photo, folder)
-        else:
-            writing = [writer.submit(write, avatar, photo, folder)]
-        del avatar  # or its photo would stay in memory beside the next
-    yield from (each.result() for each in writing)
+    """As `map`. Videos and very large photos go one at a time, for memory's sake."""
+    from manikin.core.formats.photo import pixel_count
+    from manikin.core.formats.video import is_video
+    from manikin.core.networks.loaded import one_blas_thread
+
+    largest = max(_MOST_HELD if is_video(photo) else pixel_count(photo) + 1 for photo in photos)
+    if (threads := min(most_threads, len(photos), _MOST_HELD // largest)) < 2:
+        yield from map(process, photos, folders)
+        return
+    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:  # or one photo's stage would lift the other's limit
+        yield from pool.map(process, photos, folders)
 
 
 def _photos(named: list[Path]) -> list[Path]:

@@ -9,7 +9,7 @@ from ..base.arrays import Bytes, Floats
 from ..base.progress import Report
 from ..body.anatomy import Garment
 from ..networks.backbone import Backbone
-from ..networks.batching import Batcher
+from ..networks.batching import one_by_one
 from ..networks.devices import choose_device
 from ..networks.download import backbone_file
 from ..networks.landmark_estimator import LandmarkEstimator
@@ -31,7 +31,7 @@ class LandmarkEvaluator(Evaluator):
         self.entries, device = close_ups(self.data, config.split, config.pictures), choose_device(config.device)
         backbone = Backbone(backbone_file(Path(config.backbone) if config.backbone else None, report), device)
         self._estimator, known = (
-            LandmarkEstimator(Batcher(backbone), self.weights, device),
+            LandmarkEstimator(one_by_one(backbone, device), self.weights, device),
             close_ups(self.data, "train", _AVERAGED),
         )
         self._means = {

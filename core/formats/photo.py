@@ -55,6 +55,14 @@ def read_photo(path: Path) -> Bytes:
         raise UnreadableFileError(f"{path}: the picture is damaged ({error}). Copy or save it again.") from error
 
 
+def pixel_count(path: Path) -> int:
+    """From the header alone. 0 for a file that `read_photo` will refuse."""
+    unreadable = OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError
+    with suppress(*unreadable), warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+        return image.width * image.height
+    return 0
+
+
 def pixels_of(photo: Photo) -> Bytes:
     """A file's pixels, or an array, checked, and copied unless it is read-only."""
     if not isinstance(photo, np.ndarray):

@@ -5,9 +5,15 @@ from collections.abc import Callable
 from concurrent.futures import Future
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from ..base.arrays import Bytes
+
+
+def one_by_one(network: Callable[[Bytes], Tensor], device: torch.device) -> Callable[[Bytes], Tensor]:
+    """For single pictures. A processor rounds a whole batch to one scale, so there each has a pass of its own."""
+    return Batcher(network) if device.type == "cuda" else lambda picture: network(np.array(picture[None]))
 
 
 class Batcher:

@@ -30,7 +30,7 @@ class Networks:
         chosen, folder = choose_device(device), Path(weights) if weights else None
         path = backbone_file(Path(backbone) if backbone else None, report)
         report(Progress("Loading the networks", 0))
-        self.photos_at_once = 8 if chosen.type == "cuda" else 1  # in threads, whose pictures are batched
+        self.photos_at_once = 8 if chosen.type == "cuda" else 2  # in threads; much of the fit uses only one core
         self.pose = PoseEstimator(path, folder, chosen)
         self.landmarks = LandmarkEstimator(self.pose.backbone, folder, chosen)
         self.garments = GarmentEstimator(folder, chosen)

@@ -16,7 +16,7 @@ from ..body.charts import converted
 from ..render.crop import LABEL_CELLS, SCENE_GRIDS, Crop
 from ..render.turns import turn_picture
 from .backbone import Backbone
-from .batching import Batcher
+from .batching import one_by_one
 from .dense_pose import DensePoseNetwork, every_point, with_keypoint_image
 from .keypoints import KeypointNetwork
 from .people import PERSON_SCORE, People, PeopleNetwork, merge_votes
@@ -52,7 +52,7 @@ class PoseEstimator:
     _surface_stride = 1
 
     def __init__(self, backbone: Path, weights: Path | None, device: torch.device) -> None:
-        self.backbone = Batcher(Backbone(backbone, device))
+        self.backbone = one_by_one(Backbone(backbone, device), device)
         self._people, self._keypoints, self._transultra = load_heads(weights, device)
 
     def coarse(self) -> "PoseEstimator":
