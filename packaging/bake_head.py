@@ -23,7 +23,7 @@ from manikin.core.render.raster import Raster
 
 FIELD_METRES = 0.002  # the width of the kernel that reads the scans' steps
 SPREAD_LANDMARKS = 26  # on each side, between the features
-LEVEL_MOUTH = 0.2  # of a smile; people who are being scanned turn their mouths down
+LEVEL_MOUTH = 0.4  # of a smile; people who are being scanned turn their mouths down
 MIRROR = np.array([-1, 1, 1])
 
 

@@ -11,6 +11,7 @@ from ..avatar.surface import Surface, surface_and_patterns
 from ..base.arrays import Bools, Bytes, Floats, Ints, smoothstep
 from ..base.processes import in_parallel
 from ..body import anatomy, skeleton
+from ..body.head import expression_of, expression_steps
 from ..body.model import load_body
 from ..outfit.dressing import Draped
 from ..outfit.last import to_last
@@ -33,6 +34,7 @@ _BROAD, _NARROW = (0.04, 0.08), (0.018, 0.04)  # the reach of the first correcti
 _EVENING = 12  # passes over the relief, since a local bulge is a hand or a bag, and not the garment's
 _BULGE = 0.08, 0.3  # metres further down, between which cloth must stand out too
 _SKIN = -0.012, 0.01
+_LIPS_MEET = {"mouthClose": 0.05}  # the body's own leave a slit, through which the teeth glint
 
 
 def fit_clothing(figure: Figure, observation: Observation, colours: Floats, materials: Bytes) -> Figure:
@@ -60,13 +62,14 @@ def _fit_garments(figure: Figure, observation: Observation, colours: Floats, mat
 
 
 def under_clothes(parts: tuple[Part, ...]) -> Floats:
-    """A trunk with no detail, and feet that fit their shoes."""
+    """A trunk with no detail, lips that meet, and feet that fit their shoes."""
     body = load_body()
+    plain = body.draped + expression_steps(expression_of(_LIPS_MEET))
     if not any(part.name == "shoes" for part in parts):
-        return body.draped
+        return plain
     _, y, z = body.mean_vertices.T
     shorter_toes = np.outer(-0.2 * smoothstep(0.1, 0.06, y) * np.maximum(z - 0.04, 0), (0, 0, 1))
-    shod = body.draped + body.shod + shorter_toes
+    shod = plain + body.shod + shorter_toes
     return (shod + to_last(body.mean_vertices + shod)).astype(np.float32)
 
 

@@ -14,10 +14,13 @@ import numpy as np
 from manikin import resources
 
 from ..base.arrays import Bools, Bytes, Floats, smoothstep
+from ..body.anatomy import Garment
 from ..body.model import load_body
 from ..formats.photo import read_photo
 from .head_layout import COARSE, head_layout, knots, zones
 from .head_sight import HeadSight, look_at_head
+from .headwear import colour_of_label
+from .scalp import with_roots
 from .symmetry import less_far_cheek, mirrored
 from .visibility import Sight
 
@@ -27,7 +30,7 @@ _BLACK = 12.0  # levels added before logs are taken, so that noise in a shadow i
 _OTHER_HUE, _DARKER, _LIGHTER = (0.1, 0.18), (-0.5, -0.85), (0.3, 0.5)
 _SMOOTHNESS, _FADING = 0.5, 0.12  # of the broad colour, against a knot that is wholly seen
 # The shares taken out of one side's light over the other's, of the jaw's shadow, and of the light on the face's sides.
-_EVENED, _NECK_EVENED, _RIM_EVENED = 0.5, 0.5, 0.6
+_EVENED, _NECK_EVENED, _RIM_EVENED = 0.5, 0.25, 0.3
 _FEATHER = 1.5, 5.0  # texels of the coarse sheet, over which the photo fades: among the features, and elsewhere
 _PARTED = (0.005, 0.008)  # metres between the lips
 _BROAD_SMILE, _CREASES_FADED = (0.15, 0.45), 0.5  # weights of mouthSmile; the share of its creases that is taken out
@@ -59,7 +62,7 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> Hea
 
     fill = knots().spread(broad + skin)
     if (lips := trust * zones().lips > 0.8).sum() > _ENOUGH:
-        baked = np.log(_detail(COARSE)[lips].mean(axis=0) / 128)
+        baked = np.log(np.quantile(_detail(COARSE)[lips], 0.7, axis=0) / 128)  # the rest is in shade
         redness = logs[..., 0] - logs[..., 1]
         lips &= redness >= np.quantile(redness[lips], 0.35)  # the rest may be teeth
         own = np.median((logs - fill)[lips], axis=0) - baked
@@ -79,6 +82,9 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> Hea
     for layer, share in ((borrowed, mirrored(trust) * (1 - zones().neck)), (colours, trust)):
         share = cv2.resize(_feathered(share), shape)
         base = cv2.blendLinear(layer, base, share, 1 - share)
+    for hair in (part for part in sights[0].figure.parts if part.name == "hair"):
+        usual = np.median(unlit[zones().cheeks > 0], axis=0)
+        base = with_roots(base, size, hair, colour_of_label(Garment.HAIR, sights), usual)
     return HeadSkin(base, trust, shade.mean(axis=2) * trust)
 
 

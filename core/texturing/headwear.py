@@ -19,10 +19,11 @@ from ..render.sampling import sample
 from .background import EDGE_CELLS, ONE_PIXEL
 from .harmony import blended, shares_of
 from .maps import Maps
+from .scalp import ROOTS
 from .visibility import Sight
 
 _UNSEEN = {"hair": (60, 44, 34), "hat": (62, 68, 84), "glasses": (30, 28, 28), "skin": (150, 115, 95)}
-_THINNING = 0.011, 0.55  # metres from the hairline within which skin shows through, and its share there
+_THINNING = 0.011  # metres from the hairline within which skin shows through
 _ENOUGH = 12  # coarse texels from which to tell a colour
 _STRAY_IN_LENS = 130, 70  # the same, lighter than its tint
 _SHARP = 500, 1100  # pixels a metre, between which a photo comes to show strands of its own
@@ -40,7 +41,7 @@ class _Seen(NamedTuple):
 def texture_on_head(part: Part, sights: Sequence[Sight], inferred: Floats, maps: Maps) -> None:
     """Fill the part's panels of the maps."""
     panels, size = panels_of(part.name), len(maps.texture)
-    colour, combing = _colour_of(LABELS[part.name], sights), combing_of(part.cut) if part.name == "hair" else ""
+    colour, combing = colour_of_label(LABELS[part.name], sights), combing_of(part.cut) if part.name == "hair" else ""
     seen = [_seen(part, panel, sights, colour, size) for panel in panels]
     if part.name != "glasses" and seen[0].trust.sum() > _ENOUGH:
         shown = seen[0].coarse[seen[0].trust > 0.5 * seen[0].trust.max()]
@@ -57,7 +58,7 @@ def texture_on_head(part: Part, sights: Sequence[Sight], inferred: Floats, maps:
         colours = cv2.blendLinear(own.colours.astype(np.float32), unseen, weight, 1 - weight)
         if part.name == "hair":
             if number == 0:
-                colours = _thinning(part, panel, colours, _colour_of(Garment.SKIN, sights))
+                colours = _thinning(part, panel, colours, colour_of_label(Garment.SKIN, sights))
             shown = 0.45 + 0.45 * smoothstep(*_SHARP, sights[0].pixels_per_metre)
             maps.texture[window] = stranded(colours, strands(combing, number, size) * (1 - np.float32(shown) * weight))
         else:
@@ -73,7 +74,7 @@ def _is_the_hats(part: Part, colour: Floats, sights: Sequence[Sight]) -> bool:
     hats = [each for each in sights[0].figure.parts if each.name == "hat"]
     if part.name != "hair" or part.cut["back"] > 24 or not hats:
         return False
-    return bool(abs(colour - _colour_of(Garment.HAT, sights)).mean() < _STRAY[1] and colour.max() > 70)
+    return bool(abs(colour - colour_of_label(Garment.HAT, sights)).mean() < _STRAY[1] and colour.max() > 70)
 
 
 def _median(colours: Floats | Bytes) -> Floats:
@@ -85,7 +86,7 @@ def _darker(colours: Floats, share: float) -> Floats:
     return _median(colours[np.argsort(colours.sum(axis=1))[: int(share * len(colours)) + 1]])
 
 
-def _colour_of(label: Garment, sights: Sequence[Sight]) -> Floats:
+def colour_of_label(label: Garment, sights: Sequence[Sight]) -> Floats:
     """Of the pixels with this label, in the first photo that has enough."""
     for sight in sights:
         own = (sight.observation.dense_pose.labels == label).view(np.uint8)
@@ -149,7 +150,7 @@ def _thinning(hair: Part, panel: Panel, colours: Floats, skin: Floats) -> Floats
     """Where hair grows out of the scalp it fades into the skin, which a cut-out alone cannot do."""
     share = np.zeros(len(hair.inside()), np.float32)
     rooted = 1 - np.tile(hanging_of(hair.whole_cut), len(ARCS))
-    share[SHELL] = _THINNING[1] * rooted * smoothstep(_THINNING[0], 0, hair.inside()[SHELL])
+    share[SHELL] = (1 - ROOTS) * rooted * smoothstep(_THINNING, 0, hair.inside()[SHELL])
     weight = cv2.resize(panel.texels.spread(share[hair.pattern.faces, None]), colours.shape[1::-1])
     return cv2.blendLinear(np.full_like(colours, skin), colours, weight, 1 - weight)
 
