@@ -33,7 +33,8 @@ from .fitting.clothing import fit_clothing
 from .fitting.cuts import fit_cuts
 from .fitting.diagnostics import diagnose
 from .fitting.head import fit_heads
-from .fitting.joint import View, fit_outfit, front_first
+from .fitting.heels import View, on_heels
+from .fitting.joint import fit_outfit, front_first
 from .fitting.labels import settled_labels
 from .fitting.lens import pixels_per_metre
 from .formats.boxes import box_within
@@ -170,7 +171,7 @@ class Stages:
             figures, cameras = zip(*fit_bodies(detections, known), strict=True)
             observations = with_agreed_labels(list(map(Observation.of, detections, cameras)))
             parts = fit_cuts(list(zip(figures, observations, strict=True)))
-        views = [(replace(figure, parts=parts), each) for figure, each in zip(figures, observations, strict=True)]
+            views = on_heels([(replace(f, parts=parts), each) for f, each in zip(figures, observations, strict=True)])
         inferred = self.infer(observations[0], parts)
         with self._stage("clothing"):
             if len(views) > 1:

@@ -10,6 +10,7 @@ from ..body import deepdaz
 from ..body.head import ARKIT_EXPRESSIONS, FACE_SLIDERS, IDENTITY_COMPONENTS, PLACING, load_head, placing_steps
 from ..body.measurements import SLIDERS
 from ..body.model import load_body
+from ..outfit.heels import heel_of, tipped
 from ..outfit.parts import Part
 from ..outfit.skirt import Skirt
 from ..outfit.texels import Atlas
@@ -55,6 +56,11 @@ class Figure:
             points = points + np.tensordot(self.placing.astype(np.float32), placing_steps(), 1)
         points = points * np.float32(self.scale)
         return points[: load_body().vertex_count], points[load_body().vertex_count :]
+
+    @cached_property
+    def shod(self) -> tuple[Floats, Floats]:
+        """As `rest`, with the feet as its shoes hold them."""
+        return tipped(*self.rest, heel_of(self.parts))
 
     @property
     def atlas(self) -> Atlas:

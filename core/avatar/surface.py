@@ -73,7 +73,7 @@ def surface_of(figure: Figure, pose: PoseName = "photo") -> Surface:
 
 def surface_and_patterns(figure: Figure, pose: PoseName = "photo") -> tuple[Surface, dict[str, Draped]]:
     """Also each part's whole pattern, as it lies before it is cut."""
-    (bare, joints), scale = figure.rest, np.float32(figure.scale)
+    (bare, joints), scale = figure.shod, np.float32(figure.scale)
     turns = figure.pose if pose == "photo" else preset_pose(pose)
     # Clothes are made for the body at a scale of 1.
     rest, transforms = bare / scale, skeleton.bone_transforms(joints / scale, turns)

@@ -44,7 +44,7 @@ def turn_in_world(avatar: Avatar, bone: str, rotation: Floats) -> Avatar:
 
 def at_frame(figure: Figure, clip: Clip, frame: int) -> Figure:
     """The figure in one frame of a clip, which moves its hips by lengths of its own leg."""
-    body, (vertices, joints), pose = load_body(), figure.rest, clip.pose(frame)
+    body, (vertices, joints), pose = load_body(), figure.shod, clip.pose(frame)
     hip, knee, ankle = joints[[body.bone(f"{bone}.L") for bone in LEG]]
     leg = np.linalg.norm(knee - hip) + np.linalg.norm(ankle - knee)
     hips = joints[0] + skeleton.matrices(pose[0]) @ (hip * (0, 1, 1) - joints[0])

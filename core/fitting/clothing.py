@@ -13,7 +13,7 @@ from ..base.processes import in_parallel
 from ..body import anatomy, skeleton
 from ..body.head import expression_of, expression_steps
 from ..body.model import load_body
-from ..outfit.dressing import Draped
+from ..outfit.dressing import Draped, gathered
 from ..outfit.last import to_last
 from ..outfit.layers import BODY, depth_under
 from ..outfit.parts import ON_HEAD, Part
@@ -33,6 +33,7 @@ _SWING = -0.03, 0.3  # and that it may have in the photo's
 _BROAD, _NARROW = (0.04, 0.08), (0.018, 0.04)  # the reach of the first correction, and of the second
 _EVENING = 12  # passes over the relief, since a local bulge is a hand or a bag, and not the garment's
 _BULGE = 0.08, 0.3  # metres further down, between which cloth must stand out too
+_HELD_IN = 0.35  # cloth that a waistband gathers by more cannot reach the outline, and would only inflate the rest
 _SKIN = -0.012, 0.01
 _LIPS_MEET = {"mouthClose": 0.05}  # the body's own leave a slit, through which the teeth glint
 
@@ -84,6 +85,7 @@ def _gaps(figure: Figure, surface: Surface, patterns: dict[str, Draped], observa
     gaps = {BODY: of(skin, bare & _limbs(), anatomy.IS_ARM[body.vertex_part], body.mean_vertices)}
     for number, part in enumerate(figure.parts):
         shown = (part.inside() > 0.005) & (depth_under(part.name, figure.parts[number + 1 :]) < 0)
+        shown &= gathered(part, figure.parts) < _HELD_IN
         gaps[part.name] = of(patterns[part.name], shown, part.pattern.reach > 0, part.pattern.points, part.name)
     return gaps
 

@@ -3,14 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from ..avatar.figure import Figure
-from ..avatar.observation import Detection, Observation
+from ..avatar.observation import Detection
 from ..avatar.surface import surface_of
 from ..base.arrays import Bytes, Floats
 from ..base.processes import on_two_threads
-from ..body import skeleton
 from .arms import fit_arms
 from .clothing import under_clothes
 from .contours import Silhouette
@@ -18,11 +14,11 @@ from .drawn import Drawn
 from .hands import fit_hands
 from .head import fit_heads
 from .headwear import fit_headwear
+from .heels import View, on_the_floor
 from .moulding import with_ease, with_relief, with_swing
 from .registration import Registration, gaps_after, moved
 from .stereo import overlaps_of
 
-View = tuple[Figure, Observation]
 _WHOLE = 0.7  # of the keypoints, in the frame
 _STEREO_ROUNDS = (2, 3)
 _EASE_ROUNDS, _RELIEF_ROUNDS = (0.04,), (0.03, 0.02, 0.012)  # each one's tolerance, in metres
@@ -63,12 +59,5 @@ def fit_outfit(views: Sequence[View], colours: Floats, materials: Bytes) -> list
     figures = [figure for figure, _ in map(fit_hands, figures, cameras, keypoints)]
     parts = fit_headwear(figures[0], observations[0], list(zip(figures, observations, strict=True))[1:]).parts
     figures = [with_swing(replace(f, parts=parts), *outline) for f, outline in zip(figures, evidence, strict=False)]
-    return list(map(_on_the_floor, figures, observations))
-
-
-def _on_the_floor(figure: Figure, observation: Observation) -> View:
-    """With the bare body over the origin again, and the camera moved with it."""
-    transforms, camera = skeleton.bone_transforms(figure.rest[1], figure.pose), observation.camera
-    position = np.array([0, -skeleton.skin(figure.rest[0], *skeleton.four_bone_skin(), transforms)[:, 1].min(), 0])
-    camera = replace(camera, translation=camera.translation + camera.rotation @ (figure.position - position))
-    return replace(figure, position=position), replace(observation, camera=camera, stance=(figure.pose, position))
+    grounded = map(on_the_floor, figures, observations)
+    return [(figure, replace(seen, stance=(figure.pose, figure.position))) for figure, seen in grounded]

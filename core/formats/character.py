@@ -99,7 +99,7 @@ class Character:
         surface, bent = self.surface, preset_pose("sitting")
         for side, sign in SIDES:
             bent = with_fingers(bent, side, sign, _FIST)
-        rest = self.figure.rest[1]
+        rest = self.figure.shod[1]
         to_bent = skeleton.bone_transforms(rest, bent)
         turns, joints = to_bent[..., :3] @ surface.transforms[..., :3].mT, skeleton.posed_joints(rest, to_bent)
         transforms = np.dstack([turns, joints - np.einsum("bij,bj->bi", turns, surface.joints)])

@@ -109,7 +109,9 @@ def mixamo_rest(figure: Figure) -> tuple[Floats, Floats]:
         elif "leg" not in kind:
             facing[bone] = _DOWN
     across = unit(np.cross(along, facing))
-    return joints, to_t.mT @ np.stack([across, along, np.cross(across, along)], axis=-1)
+    return joints + figure.shod[1] - figure.rest[1], to_t.mT @ np.stack(
+        [across, along, np.cross(across, along)], axis=-1
+    )
 
 
 def _directions(figure: Figure) -> Floats:

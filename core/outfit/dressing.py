@@ -11,6 +11,7 @@ from ..body.model import load_body
 from .assembly import Assembly
 from .hanging import rehang, wrap
 from .head.features import features_on
+from .heels import build_heels
 from .layers import BODY
 from .parts import CROTCH, ON_HEAD, WAIST, Part, lower_edges
 from .patterns import FEATURES, load_pattern
@@ -18,7 +19,7 @@ from .tailoring import tailor, taut
 
 _THICKNESS = {"outer": 0.009}  # metres
 _USUAL_THICKNESS = 0.006
-_BLOUSE = 0.15  # metres above a waistband, from which a top is drawn in
+_BLOUSE = 0.24  # metres above a waistband, from which a top is drawn in
 _OVER_TROUSERS = 0.012  # metres more by which a coat's tails stand off, since they hang from the bare legs
 
 
@@ -48,9 +49,11 @@ def drape(
             points += pattern.outward * (room * smoothstep(WAIST + 0.1, CROTCH - 0.1, pattern.points[:, 1:2]))
         if swing and part.swing is not None:
             points += pattern.outward * (swing * part.swing[:, None])
-        if part.cut.get("tucked") and (bands := [each for each in parts if "waist" in each.cut]):
+        if part.cut.get("tucked"):
             tight = pattern.points + pattern.binding @ steps + taut(part.name, np.frombuffer(build))
-            points += (tight - points) * _gathered(part, bands[-1])[:, None]
+            points += (tight - points) * gathered(part, parts)[:, None]
+        if part.cut.get("heel"):
+            build_heels(points, part.cut["heel"])
         if part.steps is not None:
             points += part.steps
         skin = pattern.skin_bones, pattern.skin_weights
@@ -78,10 +81,12 @@ def dress(assembly: Assembly, body: Floats, draped: dict[str, Draped]) -> Floats
     return np.concatenate(pieces)
 
 
-def _gathered(top: Part, lower: Part) -> Floats:
-    """From 0 to 1 for each vertex of a top that is tucked in. It blouses over the waistband, and is tight under it."""
-    above = -lower_edges(top.pattern.points, lower.cut)["waist"]
-    return (1 - above / _BLOUSE).clip(0, 1) ** 2.2 * (top.pattern.reach < 0)
+def gathered(part: Part, parts: tuple[Part, ...]) -> Floats:
+    """From 0 to 1 for each vertex. A top that is tucked in blouses over the waistband, and is tight under it."""
+    if not (part.cut.get("tucked") and (bands := [each for each in parts if "waist" in each.cut])):
+        return np.zeros(len(part.pattern.points), np.float32)
+    above = -lower_edges(part.pattern.points, bands[-1].cut)["waist"]
+    return (1 - above / _BLOUSE).clip(0, 1) ** 1.7 * smoothstep(0, -0.04, part.pattern.reach)
 
 
 @lru_cache(maxsize=12)

@@ -18,7 +18,7 @@ _NECK_BASE, _NECK_AXIS = np.array([0, 1.447, 0.02], np.float32), np.array([0, 0.
 LAST_BUTTON, NECKLINE = 1.1, 1.425
 _HEM_DROP = 0.025  # metres by which a hem is lower behind
 _BOOT = 17.0  # centimetres of shaft, from which shoes are worn over trousers
-_EASES = ("ease", "sleeve_ease", "hem_ease", "flare")
+_EASES = ("ease", "sleeve_ease", "hem_ease", "flare", "heel")  # which move no edge
 LABELS = {name: Garment[name.upper()] for name in PART_NAMES}
 ON_HEAD = tuple(HEAD_KINDS)
 
@@ -200,6 +200,6 @@ KINDS = {
         },
         *(_lower_inside, _skirt_ease, 0.006, 0.03),
     ),
-    "shoes": Kind({"shaft": Parameter(8, 3.5, 58)}, _shoe_inside, lambda _: {}, 0.001, 0),
+    "shoes": Kind({"shaft": Parameter(8, 3.5, 58), "heel": Parameter(0, 0, 10)}, _shoe_inside, lambda _: {}, 0.001, 0),
     **HEAD_KINDS,
 }

@@ -107,6 +107,9 @@ class PartOutfit:
 def _cut(rng: Rng, name: str) -> dict[str, float]:
     cut = {}
     for key, parameter in KINDS[name].parameters.items():
+        if key == "heel":  # the generator's people have their own, which tip the feet in the pose
+            cut[key] = 0.0
+            continue
         value = rng.normal(parameter.usual, _SPREAD * (parameter.most - parameter.least) / (1 + ("ease" in key)))
         least = max(parameter.least, 0) if "ease" in key or key == "flare" else parameter.least
         cut[key] = float(rng.happens(0.4) if parameter.switch else np.clip(value, least, parameter.most))

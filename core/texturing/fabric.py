@@ -28,6 +28,7 @@ _MOST = 0.68  # of a row's width; dots and prints fill less
 # The shares of a band in Texformer's colours, between which it comes to go round. On trousers and coats, most bands are
 # a shadow or a lining.
 _CARRIED = {"top": (0.1, 0.2), "skirt": (0.1, 0.2), "outer": (0.3, 0.5), "trousers": (0.4, 0.6)}
+_AT_A_HEM = 0.35  # the share of a band that is assumed near an edge, where Texformer's colours are not this part's
 _MIXTURE = 32.0  # levels from the fabric's colour, beyond which Texformer's is a mean of two colours
 
 
@@ -44,7 +45,7 @@ def weave(part: str, swatches: Sequence[Swatch], fallback: Floats, guess: Floats
         colour = whole + _differs(colour, whole) * (colour - whole)
         seen = _seen_rows(own, colour)
         bands = seen * _differs(colour + seen, colour)
-        rows = colour + _upsampled(_inferred_rows(own, guess, colour), bands, _CARRIED[part])
+        rows = colour + _upsampled(*_inferred_rows(own, guess, colour), bands, _CARRIED[part])
         strip = cv2.resize(rows[:, None].astype(np.float32), (scale * STRIP, scale * len(rows)))
         if sources:
             strip += sources.quilt(rows, colour + seen, sleeve)
@@ -136,17 +137,21 @@ def _seen_rows(swatches: Sequence[Swatch], colour: Floats) -> Floats:
     return smoothstep(0.2, 0.6, common)[:, None] * middle
 
 
-def _upsampled(inferred: Floats, seen: Floats, carried_between: tuple[float, float]) -> Floats:
+def _upsampled(inferred: Floats, known: Floats, seen: Floats, carried_between: tuple[float, float]) -> Floats:
     """Guided filtering (He et al., 2010): rows take the photo's sharp edges as far as Texformer follows them."""
     soft = gaussian_filter1d(seen, _TEXFORMER_BLUR + 1, axis=0)
-    alike, size = gaussian_filter1d([np.vecdot(soft, inferred), np.vecdot(soft, soft)], _GUIDE_WINDOW)
+    inferred_or_likely = inferred + _AT_A_HEM * (1 - known) * soft
+    alike, size = gaussian_filter1d([np.vecdot(soft, inferred_or_likely), np.vecdot(soft, soft)], _GUIDE_WINDOW)
     carried = smoothstep(*carried_between, alike / (size + 3 * _FAINT**2))[:, None]
     own = inferred * np.exp(-(inferred**2).mean(axis=1, keepdims=True) / _MIXTURE**2)
     return own + carried * (median_filter(seen, (3, 1)) - own)
 
 
-def _inferred_rows(swatches: Sequence[Swatch], guess: Floats, colour: Floats) -> Floats:
-    """Texformer's colour for each row's unseen side, in the exposure of the seen one, less `colour`; 0 for none."""
+def _inferred_rows(swatches: Sequence[Swatch], guess: Floats, colour: Floats) -> tuple[Floats, Floats]:
+    """Texformer's colour for each row's unseen side, in the exposure of the seen one, less `colour`.
+
+    Also how far it has one, from 0 to 1.
+    """
     count = max(swatch.panel.first_row + len(swatch.clean) for swatch in swatches)
     sums, seen = np.zeros((count, 4)), np.full((2, 3), ENOUGH_SOURCES * 100.0)
     for swatch in swatches:
@@ -157,4 +162,4 @@ def _inferred_rows(swatches: Sequence[Swatch], guess: Floats, colour: Floats) ->
         sums[panel.first_row : panel.first_row + len(values)] += (unseen[:, None] @ values)[:, 0]
         seen += swatch.coarse[both].sum(axis=0), values[both, :3].sum(axis=0)
     sums = gaussian_filter1d(sums, _TEXFORMER_BLUR, axis=0)
-    return (sums[:, :3] * seen[0] / seen[1] - sums[:, 3:] * colour) / (sums[:, 3:] + 2)
+    return (sums[:, :3] * seen[0] / seen[1] - sums[:, 3:] * colour) / (sums[:, 3:] + 2), sums[:, 3:] / (sums[:, 3:] + 2)

@@ -16,7 +16,9 @@ _TREAD = 0.004  # metres
 
 def shoe_colours(swatches: Sequence[Swatch], fallback: Floats) -> Floats:
     """(layers, 3). A layer that is not seen is like the upper."""
-    seen = [swatch.clean | ((swatch.trust > 0.7) & (swatch.panel.points[..., 1] < _LAYERS[0])) for swatch in swatches]
+    # Soles are seldom labelled as shoes, and sandals may be so nowhere.
+    highest = _LAYERS[0 if sum(swatch.clean.sum() for swatch in swatches) > _ENOUGH else 1]
+    seen = [swatch.clean | ((swatch.trust > 0.7) & (swatch.panel.points[..., 1] < highest)) for swatch in swatches]
     colours = np.concatenate([swatch.coarse[own] for swatch, own in zip(swatches, seen, strict=True)])
     heights = np.concatenate([swatch.panel.points[own, 1] for swatch, own in zip(swatches, seen, strict=True)])
     layer, found = np.searchsorted(_LAYERS, heights), np.zeros((len(_LAYERS) + 1, 3))

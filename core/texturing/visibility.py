@@ -22,6 +22,7 @@ from .background import EDGE_CELLS, ONE_PIXEL, foreground_matte
 
 _TEXELS_PER_METRE = 0.375  # times the atlas's size; between the cloth's density and the face's
 _ON_SKIN, _ON_CLOTH = 0.4, 0.75  # shares of the predicted light to take out, since some of it is really colour
+_WELL_LIT = 0.7  # the quantile of the light in which a fabric keeps the photo's colour; with the mean, white turns grey
 _MOST_SHADE = 0.8  # as a log
 # By level, the least that it becomes. A clipped channel was brighter than it says, so darkening it would turn it grey.
 _CLIPPED = np.interp(range(256), (0, 225, 250), (0, 110, 235)).astype(np.uint8)
@@ -101,7 +102,8 @@ class Sight:
         scale, known = self.pixels_per_metre * GARMENT_CELLS / dense.crop.token, dense.garments.label > 0
         bare = np.isin(dense.labels, (Garment.SKIN, Garment.GLASSES, Garment.HAIR))
         amount = cv2.blur(np.where(bare, _ON_SKIN, _ON_CLOTH).astype(np.float32), (3, 3))
-        shade = amount * pad(dense.garments.shading, known) if known.any() else 0 * amount
+        light = dense.garments.shading
+        shade = amount * (pad(light, known) - np.quantile(light[known][::9], _WELL_LIT)) if known.any() else 0 * amount
         folds = integrate(fold_slopes(dense, _SMALL_FOLD * scale), _SMALL_FOLD * scale) / scale
         return shade.clip(-_MOST_SHADE, _MOST_SHADE), folds
 
