@@ -7,6 +7,8 @@ from ..base.arrays import Floats, smoothstep
 from ..render.relief import slopes_of
 from .observation import DensePose
 
+_GAIN, _REPLACED = 1.0, 1.0
+
 
 def fold_slopes(dense: DensePose, breadth: float, drawn: Floats | None = None) -> Floats:
     """(2, h, w) over the garment maps: the surface's slopes, less their mean within `breadth` pixels.
@@ -20,7 +22,7 @@ def fold_slopes(dense: DensePose, breadth: float, drawn: Floats | None = None) -
     weight = (inner * smoothstep(0.3, 0.6, normals[..., 2])).astype(np.float32)
     if drawn is not None:
         weight *= smoothstep(0.3, 0.6, drawn[..., 2])
-    slopes = (slopes_of(normals) - (0 if drawn is None else slopes_of(drawn))) * weight
+    slopes = (_GAIN * slopes_of(normals) - (0 if drawn is None else _REPLACED * slopes_of(drawn))) * weight
     box = (2 * round(min(1.2 * breadth, 40)) + 1,) * 2
     *totals, count = (cv2.blur(cv2.blur(each, box), box) for each in (*slopes, weight))
     return slopes - np.array(totals) * (weight / (count + 1e-4))

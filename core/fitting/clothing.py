@@ -27,6 +27,7 @@ from .steps import bounded_step
 
 _EASE_PRIOR = 2.5  # how many vertices of the rim it takes to move an ease half way from what it was
 _EASE_ERROR = 0.012, 0.03  # metres: beyond these, cloth that stands further out, or further in, counts for less
+_BESIDE_AN_ARM = 0.015  # metres between it and the trunk, which the mask fills
 _STANDS_OUT = 5.0  # centimetres of ease, beyond which cloth cannot come in again below, but flares
 _RELIEF = -0.018, 0.022  # metres that a part may keep in every pose
 _SWING = -0.03, 0.3  # and that it may have in the photo's
@@ -97,12 +98,13 @@ def _eased(part: Part, gaps: Gaps) -> Part:
         return part
     basis = np.column_stack([amount[gaps.rim] for amount in amounts.values()])
     change: Floats = np.zeros(len(amounts))
+    metres = gaps.metres - _BESIDE_AN_ARM * gaps.at_least
     room = np.array([np.subtract(part.kind.parameters[name][1:3], part.cut[name]) / 100 for name in amounts]).T
     for _ in range(6):
-        missed = gaps.metres - basis @ change
+        missed = metres - basis @ change
         weights = 1 / (1 + (missed / np.where(missed > 0, *_EASE_ERROR)) ** 2) ** 0.5 * ~(gaps.at_least & (missed < 0))
         normal = (basis.T * weights) @ basis + _EASE_PRIOR * np.eye(len(amounts))
-        change = bounded_step(normal, -basis.T @ (weights * gaps.metres), *room)
+        change = bounded_step(normal, -basis.T @ (weights * metres), *room)
     eased = {name: round(float(part.cut[name] + 100 * step), 1) for name, step in zip(amounts, change, strict=True)}
     if "flare" in eased:
         eased["flare"] = max(eased["flare"], eased["ease"] - _STANDS_OUT)

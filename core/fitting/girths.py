@@ -26,7 +26,7 @@ _EDGE_ERROR, _ERROR_OF_EASE, _TOUCHING_ERROR = 0.008, 0.7, 0.02  # metres, a sha
 _HIDING_ERROR = 0.05  # metres; an arm that touches the trunk may also hide some of it
 _OUTLIER = 2.0  # deviations
 _LEAST_OUTER = 0.003  # metres of ease in a jacket
-_OPEN_ERROR = 0.03  # metres; a coat may hang far from the body, though never inside it
+_OPEN_ERROR = 0.045  # metres; a coat may hang far from the body, though never inside it
 _UNDER_ARM = 0.6  # of the ease, where an arm presses the cloth
 _SPANNING, _IN_PROFILE = 0.002, 0.15  # metres, and a share of the ease: cloth stands further off in front and behind
 _SKIRT_LEVEL = 0.8  # metres up the mean body, below which a skirt or a coat says only that the legs are within it
@@ -143,7 +143,7 @@ class EasePrior:
         spread = (
             _EDGE_ERROR + _ERROR_OF_EASE * ease + rim.touching * np.where(errors > 0, _HIDING_ERROR, _TOUCHING_ERROR)
         )
-        spread += _OPEN_ERROR * (outer & (errors < 0))
+        spread += (_ERROR_OF_EASE * ease + _OPEN_ERROR * outer) * (errors < 0)  # cloth is oftener looser than tighter
         weights = 1 / np.hypot(spread, errors / _OUTLIER) * ~(hanging & (errors < 0))
         return errors, weights, ease[:, None] * modes
 

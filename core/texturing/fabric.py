@@ -20,15 +20,17 @@ _SHOULDER = 10  # coarse texels down a strip, from where it has the colour of th
 _LARGE_PRINT = 19.0  # levels by which the colour of a hand's breadth of cloth usually departs from the garment's
 _BAND = (0.3, 0.55)  # of the darker colour; a row that differs from the fabric by less is in another light
 _TEXFORMER_BLUR = 4  # coarse texels; its own are about three of these
-_HUE = 0.4
+_HUE = 0.7
 _GUIDE_WINDOW, _FAINT = 5, 5.0  # of the guided filter: coarse texels, and the levels under which an edge is noise
 _COLLAR = 1.37  # metres up the mean body; higher rows are a collar's in front, and the shoulders' behind
 _ENOUGH_OF_ROW = 0.3  # of the fullest one
 _MOST = 0.68  # of a row's width; dots and prints fill less
 # The shares of a band in Texformer's colours, between which it comes to go round. On trousers and coats, most bands are
 # a shadow or a lining.
-_CARRIED = {"top": (0.1, 0.2), "skirt": (0.1, 0.2), "outer": (0.3, 0.5), "trousers": (0.4, 0.6)}
+_CARRIED = {"top": (0.1, 0.2), "skirt": (0.1, 0.2), "outer": (0.55, 0.75), "trousers": (0.4, 0.6)}
 _AT_A_HEM = 0.35  # the share of a band that is assumed near an edge, where Texformer's colours are not this part's
+_FAVOUR = 2.0  # how much more a colour counts for being the sleeves' too
+_TINT_KEPT = 0.4  # of Texformer's change of hue, much of which has bled from other parts
 _MIXTURE = 32.0  # levels from the fabric's colour, beyond which Texformer's is a mean of two colours
 
 
@@ -37,11 +39,13 @@ def weave(part: str, swatches: Sequence[Swatch], fallback: Floats, guess: Floats
 
     `guess` (F, 3, 4) is Texformer's colour at the pattern's corners, and 1 where that colour is of this part.
     """
-    sources, strips = Sources.of(swatches, scale), {}
+    sources, strips = Sources.of(swatches, scale, buttoned=part in ("top", "outer")), {}
     whole = _main_colour(swatches, fallback)
+    # A jacket's front may be mostly lapels or lining, but its sleeves are of its own fabric.
+    of_sleeves = _main_colour([swatch for swatch in swatches if swatch.panel.sleeve] or swatches, whole)
     for sleeve in {swatch.panel.sleeve for swatch in swatches}:
         own = [swatch for swatch in swatches if swatch.panel.sleeve == sleeve]
-        colour = _main_colour(own, whole)
+        colour = _main_colour(own, whole, of_sleeves if part == "outer" else None)
         colour = whole + _differs(colour, whole) * (colour - whole)
         seen = _seen_rows(own, colour)
         bands = seen * _differs(colour + seen, colour)
@@ -96,14 +100,19 @@ def _repeat_front(front: Swatch, strip: Floats, scale: int) -> None:
     rows += weight[..., None] * (colours - rows)
 
 
-def _main_colour(swatches: Sequence[Swatch], fallback: Floats) -> Floats:
+def _main_colour(swatches: Sequence[Swatch], fallback: Floats, favoured: Floats | None = None) -> Floats:
     """The mean of the commonest colours; for a check or a print, that of all of it."""
     colours = np.concatenate([swatch.local_colours for swatch in swatches])
     if len(colours) < ENOUGH_SOURCES:
         return fallback
     colours = colours[:: len(colours) // 200 + 1]
-    alike = np.exp(-cdist(colours, colours, "sqeuclidean") / (3 * SAME_COLOUR**2))
-    return np.average(colours, axis=0, weights=alike[alike.sum(axis=1).argmax()])
+    alike = _alike(colours, colours)
+    votes = alike.sum(axis=1) * (1 if favoured is None else 1 + _FAVOUR * _alike(colours, favoured[None])[:, 0])
+    return np.average(colours, axis=0, weights=alike[votes.argmax()])
+
+
+def _alike(first: Floats, second: Floats) -> Floats:
+    return np.exp(-cdist(first, second, "sqeuclidean") / (3 * SAME_COLOUR**2))
 
 
 def _differs(first: Floats, second: Floats) -> Floats:
@@ -144,6 +153,7 @@ def _upsampled(inferred: Floats, known: Floats, seen: Floats, carried_between: t
     alike, size = gaussian_filter1d([np.vecdot(soft, inferred_or_likely), np.vecdot(soft, soft)], _GUIDE_WINDOW)
     carried = smoothstep(*carried_between, alike / (size + 3 * _FAINT**2))[:, None]
     own = inferred * np.exp(-(inferred**2).mean(axis=1, keepdims=True) / _MIXTURE**2)
+    own += (1 - _TINT_KEPT) * (own.mean(axis=1, keepdims=True) - own)
     return own + carried * (median_filter(seen, (3, 1)) - own)
 
 

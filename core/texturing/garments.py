@@ -27,7 +27,7 @@ from .visibility import Sight
 
 _ENOUGH = 30  # coarse texels or pixels from which to tell a colour
 _FOLDS_REPLACED = 0.75  # of the plausible ones, where the photo shows its own
-_EDGE_ERROR, _HEM_RIDES = 0.05, 0.16  # metres
+_EDGE_ERROR, _HEM_RIDES = 0.05, {"trousers": 0.16, "skirt": 0.35}  # metres
 _TEXFORMER_EDGE = 0.085  # metres within an edge, up to which Texformer mixes in what lies beyond it
 _UNSEEN = {"trousers": (52, 57, 70), "shoes": (30, 30, 32)}  # where the photo stops short of them
 
@@ -104,9 +104,9 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
         foreign |= (sample(by_hand, on_maps, cv2.INTER_NEAREST) > 0) & (reach <= 0)
         # Nor is the next layer, where the fit has put an edge a little to one side.
         foreign |= np.isin(label, over) | (np.isin(label, beside) & (inside < _EDGE_ERROR))
-        if part.name in ("trousers", "skirt"):  # a hem that rides up hangs otherwise in every other pose and view
-            by_skin = cv2.dilate((label == Garment.SKIN).view(np.uint8), np.ones((5, 3), np.uint8)) > 0
-            foreign |= by_skin & (inside < _HEM_RIDES) & (panel.points[..., 1] < CROTCH)
+        if part.name in _HEM_RIDES:  # a hem that rides up hangs otherwise in every other pose and view
+            legs = cv2.dilate(np.isin(label, (Garment.SKIN, Garment.SHOES)).view(np.uint8), np.ones((5, 3), np.uint8))
+            foreign |= (legs > 0) & (inside < _HEM_RIDES[part.name]) & (panel.points[..., 1] < CROTCH)
         agrees = sample(shown_here, pixels, cv2.INTER_NEAREST) * ~foreign * sight.unhidden(pixels, depth)
         agrees = cv2.erode((agrees * sight.clear(pixels, depth)).astype(np.float32), np.ones((1, 3), np.uint8))
         in_front = sample(sight.matte, pixels)[..., 0]

@@ -19,7 +19,7 @@ from ..render.sampling import sample
 from .background import EDGE_CELLS, ONE_PIXEL
 from .harmony import blended, shares_of
 from .maps import Maps
-from .scalp import ROOTS
+from .scalp import ROOTS, within_growth
 from .visibility import Sight
 
 _UNSEEN = {"hair": (60, 44, 34), "hat": (62, 68, 84), "glasses": (30, 28, 28), "skin": (150, 115, 95)}
@@ -149,7 +149,9 @@ def _continued(seen: _Seen, colour: Floats, on_disc: bool, hair: bool) -> Floats
 def _thinning(hair: Part, panel: Panel, colours: Floats, skin: Floats) -> Floats:
     """Where hair grows out of the scalp it fades into the skin, which a cut-out alone cannot do."""
     share = np.zeros(len(hair.inside()), np.float32)
-    rooted = 1 - np.tile(hanging_of(hair.whole_cut), len(ARCS))
+    rooted = (1 - np.tile(hanging_of(hair.whole_cut), len(ARCS))) * smoothstep(
+        -0.002, 0.008, within_growth() - hair.inside()[SHELL]
+    )
     share[SHELL] = (1 - ROOTS) * rooted * smoothstep(_THINNING, 0, hair.inside()[SHELL])
     weight = cv2.resize(panel.texels.spread(share[hair.pattern.faces, None]), colours.shape[1::-1])
     return cv2.blendLinear(np.full_like(colours, skin), colours, weight, 1 - weight)

@@ -21,8 +21,14 @@ _ORDINARY = 0.3  # the quantile of contrast, among patches of a colour, that is 
 _PLAIN = 7.5  # the contrast of plain cloth
 _PATTERNED = 1.32  # how much more contrast a pattern has in large patches than in small
 _BOLD = (14, 32)  # the contrasts between which broad detail is a print, and not folds
+_FAINT_PATTERN = 0.4  # the least boldness of one
 _TRIED = 2.5  # the cost, over the least, of the dearest patch that is tried
 _ODD, _RARE = 3.6, 0.08  # deviations from the fabric's colour; the share of it beyond which they are its pattern
+_LINE, _MOST_LINES = 2.6, 0.15  # the same of its edges; the greatest share of it that is left out for them
+_BUSY = 24.0  # the usual strength of edges, from which they are all the pattern's
+_PLACKET = 0.018  # metres from the middle of the front
+_NOISE = 3.0  # levels of 255
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 _OUT_OF_STEP, _FAINT = 2.5, 14.0  # the cost of stripes that miss the front's; the levels under which they are folds
 _MISMATCH = 4.0  # the cost of an overlap that has nothing in common
 
@@ -67,7 +73,7 @@ class Sources:
     contrast: Floats  # (S,)
 
     @classmethod
-    def of(cls, swatches: Sequence[Swatch], scale: int) -> "Sources | None":
+    def of(cls, swatches: Sequence[Swatch], scale: int, buttoned: bool) -> "Sources | None":
         if not (shown := [swatch for swatch in swatches if swatch.clean.any()]):
             return None
         height = max(len(swatch.clean) for swatch in shown)
@@ -79,7 +85,12 @@ class Sources:
 
         clean = beside([swatch.clean.view(np.uint8) for swatch in shown])
         coarse = beside([swatch.coarse for swatch in shown])
-        for usable in (_without_oddities(coarse, clean), clean):  # spots that leave no patch are the pattern
+        even = _without_oddities(coarse, clean)
+        plain = even & _without_lines(coarse, clean)
+        unbuttoned = beside([(abs(swatch.panel.points[..., 0]) > _PLACKET).view(np.uint8) for swatch in shown])
+        for usable in (plain & unbuttoned, plain, even, clean)[
+            not buttoned :
+        ]:  # spots that leave no patch are the pattern
             if options := [found for side in _PATCHES if (found := _patches(coarse, usable, side))]:
                 break
         else:
@@ -141,7 +152,7 @@ class Sources:
         side, contrast = self.scale * self.side, self.contrast[sources, None, None, None].astype(np.float32)
         patches = [self.colours[y : y + side, x : x + side] for y, x in (self.scale * self.corners[sources]).tolist()]
         detail = np.array(patches, np.float32) - self.means[sources, None, None].repeat(side, axis=2)
-        bold = ((contrast - _BOLD[0]) / (_BOLD[1] - _BOLD[0])).clip(0, 1)
+        bold = ((contrast - _BOLD[0]) / (_BOLD[1] - _BOLD[0])).clip(_FAINT_PATTERN * (self.side != _PATCHES[-1]), 1)
         broad = np.array([cv2.blur(each, (3 * self.scale | 1,) * 2) for each in detail])
         most = (1.2 + 1.5 * bold) * contrast
         if self.side == _PATCHES[-1]:  # what is rare in plain cloth is a flaw in the patch
@@ -152,13 +163,31 @@ class Sources:
 
 def _without_oddities(picture: Floats, clean: Bytes) -> Bytes:
     """Less the spots of a colour that the fabric does not have, such as buttons and straps."""
-    colours = cv2.blur(picture, (3, 3))[clean > 0]
-    offsets = colours - np.median(colours[::7], axis=0)
+    odd = _deviations(cv2.blur(picture, (3, 3)), clean) > _ODD
+    return clean & ~cv2.dilate(odd.view(np.uint8), _NEIGHBOURS) if odd.sum() < _RARE * clean.sum() else clean
+
+
+def _without_lines(picture: Floats, clean: Bytes) -> Bytes:
+    """Less the edges that are stronger than the fabric's, or run another way: a lapel's, a pocket's or a strap's."""
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    x, y = (cv2.Sobel(grey, -1, *way, scale=1 / 4) * cv2.erode(clean, _NEIGHBOURS) for way in ((1, 0), (0, 1)))
+    upright, slanting, energy = (cv2.blur(each, (5, 5)) for each in (x * x - y * y, 2 * x * y, x * x + y * y))
+    strength = np.sqrt(np.maximum(energy, 0)) + 1
+    if np.median(strength[clean > 0]) > _BUSY:
+        return clean
+    deviations = _deviations(cv2.merge([upright / strength, slanting / strength]), clean)
+    return clean & (deviations <= max(_LINE, np.quantile(deviations[clean > 0][::3], 1 - _MOST_LINES)))
+
+
+def _deviations(maps: Floats, clean: Bytes) -> Floats:
+    """Each clean texel's Mahalanobis distance from the most usual nine tenths of them; 0 elsewhere."""
+    values, distances = maps[clean > 0], np.zeros(clean.shape, np.float32)
+    offsets = values - np.median(values[::7], axis=0)
     usual = offsets[::7][np.argsort(np.square(offsets[::7]).sum(axis=1))[: len(offsets) * 9 // 70 + 1]]
-    whitened = offsets @ np.linalg.cholesky(np.linalg.inv(usual.T @ usual / len(usual) + 9 * np.eye(3)))
-    odd = np.zeros_like(clean)
-    odd[clean > 0] = np.square(whitened).sum(axis=1) > _ODD**2
-    return clean & ~cv2.dilate(odd, np.ones((3, 3), np.uint8)) if odd.sum() < _RARE * len(colours) else clean
+    covariance = usual.T @ usual / len(usual) + _NOISE**2 * np.eye(maps.shape[2])
+    whitened = offsets @ np.linalg.cholesky(np.linalg.inv(covariance))
+    distances[clean > 0] = np.sqrt(np.vecdot(whitened, whitened))
+    return distances
 
 
 def _patches(picture: Floats, clean: Bytes, side: int) -> tuple[int, Ints, Floats, Floats] | None:

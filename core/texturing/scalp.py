@@ -23,12 +23,18 @@ _BLACK = 12  # levels added before colours are mixed as logs
 
 def with_roots(sheet: Bytes, size: int, hair: Part, colour: Floats, skin: Floats) -> Bytes:
     """The head's sheet, for a body's texture of `size`. `colour` is the hair's."""
-    grown = np.minimum(hair.inside(), Part.usual("hair").inside() + _BELOW_THE_USUAL)[SHELL]
+    grown = np.minimum(hair.inside()[SHELL], within_growth())
     within = head_layout(COARSE).spread((_over_vertices() @ grown)[:, None])[..., 0]
     share = smoothstep(-_FADING, 0.003, within) ** 1.5 * _may_grow()
     tint = (ROOTS * colour + (1 - ROOTS) * skin + _BLACK) / (skin + _BLACK)
     gain = cv2.merge([1 + share * np.float32(each - 1) for each in tint.clip(max=1.2)])
     return cv2.multiply(sheet, cv2.resize(gain, head_layout(size).shape), dtype=cv2.CV_8U)
+
+
+@cache
+def within_growth() -> Floats:
+    """For each vertex of the hair's shell, the metres by which it lies within where hair may grow."""
+    return Part.usual("hair").inside()[SHELL] + _BELOW_THE_USUAL
 
 
 @cache

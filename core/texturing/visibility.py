@@ -44,7 +44,9 @@ class Sight:
         self.picture: Bytes = crop.cut(observation.photo, cells)
         self.zoom, self.texel_density = cells / EDGE_CELLS, min(self.pixels_per_metre, 2 * _TEXELS_PER_METRE * size)
         self.matte, relief = in_parallel(lambda: foreground_matte(observation), self._shade_and_folds)
-        self.shade, self.folds = relief
+        brightest = cv2.resize(self.picture, relief[0].shape[::-1], interpolation=cv2.INTER_AREA)
+        brightest = np.maximum.reduce(cv2.split(brightest)) / np.float32(255)
+        self.shade, self.folds = np.maximum(relief[0], np.log(brightest + 1e-3)), relief[1]  # or a colour would clip
         gain = np.exp(
             -self.shade[..., None] * _colour_of_light(self.picture, self.shade, observation.dense_pose.labels)
         )
