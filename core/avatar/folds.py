@@ -7,13 +7,14 @@ from ..base.arrays import Floats, smoothstep
 from ..render.relief import slopes_of
 from .observation import DensePose
 
-_GAIN, _REPLACED = 1.0, 1.0
+_GAIN = 1.4  # the network is trained for the mean answer, so its folds are shallow
+_REPLACED = 0.75  # of the plausible folds that are drawn already
 
 
 def fold_slopes(dense: DensePose, breadth: float, drawn: Floats | None = None) -> Floats:
     """(2, h, w) over the garment maps: the surface's slopes, less their mean within `breadth` pixels.
 
-    With the normals of a `drawn` surface, they are those that it lacks.
+    With the normals of a `drawn` surface, they are about those that it lacks.
     """
     assert dense.garments
     normals, labels = dense.garments.normal, dense.labels

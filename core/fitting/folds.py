@@ -16,8 +16,8 @@ from ..render.raster import Raster
 from ..render.relief import integrate
 from ..render.sampling import sample
 
-_BROADEST, _FINEST = 0.07, 0.005  # metres
-_DEEPEST = 0.015  # metres
+_BROADEST, _FINEST = 0.1, 0.005  # metres
+_DEEPEST = 0.018  # metres
 
 
 def with_folds(

@@ -21,7 +21,7 @@ from .head_layout import COARSE, head_layout, knots, zones
 from .head_sight import HeadSight, look_at_head
 from .headwear import colour_of_label
 from .scalp import with_roots
-from .symmetry import less_far_cheek, mirrored
+from .symmetry import less_far_cheek, mirrored, side_light
 from .visibility import Sight
 
 _ENOUGH = 40  # texels from which to tell a colour
@@ -57,7 +57,10 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> Hea
     broad = _broad_colour(logs - skin, _feathered(trust) * zones().plain)
     light = _light(broad, bearded=sights[0].figure.shape[load_body().modifier("masculinity")] > 0.5)
     exposure = exposure - min((exposure - skin).min() + np.log(_BRIGHTEST), 0)  # light skin must not clip
-    shade = knots().spread(light).clip(-_MOST_SHADE, _MOST_SHADE) + exposure.astype(np.float32)
+    shade = knots().spread(light).clip(-_MOST_SHADE, _MOST_SHADE)
+    shadows = side_light(logs - shade, trust)
+    logs, shade = logs - shadows, shade + exposure.astype(np.float32)
+    colours = cv2.multiply(colours, cv2.resize(np.exp(-shadows), shape), dtype=cv2.CV_8U)
     colours = cv2.multiply(colours, cv2.resize(np.exp(-shade), shape), dtype=cv2.CV_8U)
 
     fill = knots().spread(broad + skin)
@@ -85,7 +88,7 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> Hea
     for hair in (part for part in sights[0].figure.parts if part.name == "hair"):
         usual = np.median(unlit[zones().cheeks > 0], axis=0)
         base = with_roots(base, size, hair, colour_of_label(Garment.HAIR, sights), usual)
-    return HeadSkin(base, trust, shade.mean(axis=2) * trust)
+    return HeadSkin(base, trust, (shade + shadows).mean(axis=2) * trust)
 
 
 def _merged(seen: list[HeadSight], usual: Floats) -> tuple[Bytes, Floats, Floats, Floats, Floats]:
