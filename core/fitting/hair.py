@@ -26,6 +26,8 @@ _GRAINY = 0.52  # the coherence under which flat hair is stubble
 _BUN_WIDTH, _LEAST_BUN = 15, 0.027  # a bump on the outline: at most this many 5 degree steps wide, and metres high
 _TIED, _MAY_BE_COILED = 0.5, 0.1  # the network's probabilities
 _EARS_FREE, _PULLED_BACK = 13, 2.6  # the most centimetres of length at the sides, and of volume, that tied hair has
+_FEMININE, _MASCULINE = 0.35, 0.75  # builds, which decide where the network is unsure that hair is tied
+_BARE_BROW, _LARGEST_QUIFF = 4.4, 8.5  # centimetres: of hairline, under which it is a short cut's fringe; and of a bump
 _HIDDEN_BUN = {"bun": 7.5, "knot": 16.0}
 _RELIEF = -0.06, 0.05  # metres
 _NONE_SHOWS = 0.05  # of the pixels round the skull
@@ -50,6 +52,13 @@ def fit_hair(views: Sequence[HeadView], hat: Part | None) -> Part:
     if len(rim) < 8:
         return replace(hair, cut={**hair.cut, "volume": _LEAST_LOOSE})
     bun = max(buns, key=lambda each: each.get("bun", 0)) if 4 * sum(map(bool, buns)) >= len(buns) else {}
+    masculinity, tied = views[0].masculinity, views[0].chance_of("tied") > _TIED
+    if bun and not tied and masculinity > _MASCULINE and bun["bun"] < _LARGEST_QUIFF:
+        rims, gaps, _ = zip(*(_outline(view, points, among, bare=False) for view in views), strict=True)
+        rim, metres, bun = np.concatenate(rims), np.concatenate(gaps), {}
+    if bun and tied and long and len(views) == 1:  # what seems to hang behind it is a collar, or a shadow
+        hair, long = Part.usual("hair", hairline=hair.cut["hairline"]), False
+        inside, flat = hair.inside(), {**hair.whole_cut, "volume": 0}
     arcs = _ARCS[rim]
     on_head = (arcs < 0.24) | (arcs.min() >= 0.24)
     # Rows are close together at the crown, which would otherwise decide.
@@ -58,7 +67,8 @@ def fit_hair(views: Sequence[HeadView], hat: Part | None) -> Part:
     at_sides = 100 * float(np.median(metres[beside])) if (beside := on_head & (arcs > 0.07)).any() else 0
     coherence, quiff = _coherence(views[0]), metres[arcs < 0.04].max(initial=0) > 0.022
     sleek = hair.cut["side"] < _EARS_FREE and volume < _PULLED_BACK
-    if sleek and not (bun or hat or long or hair.cut["ponytail"]) and views[0].chance_of("tied") > _TIED:
+    pulled_back = hair.cut["hairline"] > _BARE_BROW and (tied or masculinity < _FEMININE)
+    if sleek and pulled_back and not (bun or hat or long or hair.cut["ponytail"]):
         # From behind or the side, a knot would have shown.
         bun = _HIDDEN_BUN if all(abs(view.observation.keypoints.heading) < 50 for view in views) else {}
     cropped = scalp_shows > _SHAVED[int(quiff)] or (volume < _LEAST_LOOSE and coherence < _GRAINY)

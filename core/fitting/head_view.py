@@ -31,6 +31,7 @@ GRAZING = 0.33  # the cosine under which a vertex may lie on the outline
 class HeadView:
     def __init__(self, bare: Figure, observation: Observation) -> None:
         self.observation, self.surface, body = observation, surface_of(bare), load_body()
+        self.masculinity = float(bare.shape[body.modifier("masculinity")])
         self._steps = bare.rest[0] - body.mean_vertices
         x, y, depth = observation.camera.project(self.surface.joints[body.bone("neck02")])
         side = float(_SIDE * PIXEL * observation.camera.focal / max(depth, 0.1))

@@ -110,6 +110,7 @@ class Zones:
     inner_lips: Floats  # beside the teeth
     mouth: Floats  # the lips, and a little round them and their corners
     creases: Floats  # that a smile makes, from the nose to the chin
+    edge_on: Floats  # in profile: the lids, and the middle of the face, on which the far eye and brow would print
     rim: Floats  # the sides of the head
     beard: Floats
     ears: Floats
@@ -134,6 +135,7 @@ def zones() -> Zones:
         * smoothstep(0.022, 0.03, z)
     )
     ears = ears * smoothstep(1.612, 1.604, y) * smoothstep(1.535, 1.542, y)
+    lids = smoothstep(1.3, 0.9, np.hypot((side - 0.03) / 0.023, (y - 1.596) / 0.009))
     neck = smoothstep(1.545, 1.525, y + 0.45 * z)
     found = {
         "features": front * smoothstep(0.058, 0.046, side + (1.53 - y).clip(min=0)) * smoothstep(1.635, 1.622, y),
@@ -147,6 +149,7 @@ def zones() -> Zones:
         "creases": front
         * smoothstep(1.2, 0.85, np.hypot(side / 0.047, (y - 1.528) / 0.03))
         * smoothstep(1.549, 1.544, y - 30 * (side - 0.016).clip(min=0) ** 2),
+        "edge_on": front * np.maximum(lids, smoothstep(0.017, 0.01, side) * smoothstep(1.56, 1.575, y)),
         "rim": smoothstep(0.125, 0.11, z),
         "beard": smoothstep(1.555, 1.545, y - 4 * side**2) * smoothstep(0.075, 0.095, z) * smoothstep(1.465, 1.48, y),
         "ears": ears,

@@ -25,6 +25,7 @@ _CELLS = 160  # across that, for depths and labels
 _BEHIND = (0.016, 0.008)  # metres behind the nearest surface, between which a place comes into sight
 # The cosines between which a place comes to face the camera. An ear seen from the front is a sliver.
 _FACING, _EAR_FACING = (0.28, 0.55), (0.6, 0.8)
+_IN_PROFILE = (0.72, 0.5)  # the same for the whole face, between which it comes to be seen from the side
 _AT_OUTLINE = (0.012, 0.008)  # metres from the body's outline, within which even a beard or a lip may be background
 _PART_OF = {Garment.HAIR: "hair", Garment.HAT: "hat", Garment.GLASSES: "glasses"}
 
@@ -72,6 +73,9 @@ def look_at_head(sight: Sight, size: int, worn: set[str]) -> HeadSight:
     bare = smoothstep(0.4, 0.7, own) * np.maximum(smoothstep(blur, blur + 0.004, inside), zone.features)
     turned = smoothstep(*_FACING, facing)
     trust = bare * cv2.blur(unhidden, (3, 3)) * (turned + zone.ears * (smoothstep(*_EAR_FACING, facing) - turned))
+    front_of_head = surface.transforms[body.bone("head"), :, 2]
+    ahead = front_of_head @ unit(camera.position - surface.joints[body.bone("head")])
+    trust *= 1 - float(smoothstep(*_IN_PROFILE, ahead)) * zone.edge_on
     doubt = np.maximum(smoothstep(0.02, 0.01, inside), np.maximum(smoothstep(0.6, 0.45, facing), zone.rim))
     shown = frame.to_photo(pixels[trust > 0.8][::16] / _CELLS)
     shade = np.zeros(3)

@@ -56,6 +56,7 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> Hea
     trust = less_far_cheek(trust, facing)
     broad = _broad_colour(logs - skin, _feathered(trust) * zones().plain)
     light = _light(broad, bearded=sights[0].figure.shape[load_body().modifier("masculinity")] > 0.5)
+    exposure = exposure * smoothstep(0.05, -0.05, exposure.mean())  # a face that is lit more than its body is not dimmed
     exposure = exposure - min((exposure - skin).min() + np.log(_BRIGHTEST), 0)  # light skin must not clip
     shade = knots().spread(light).clip(-_MOST_SHADE, _MOST_SHADE)
     shadows = side_light(logs - shade, trust)

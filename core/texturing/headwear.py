@@ -24,7 +24,10 @@ from .visibility import Sight
 
 _UNSEEN = {"hair": (60, 44, 34), "hat": (62, 68, 84), "glasses": (30, 28, 28), "skin": (150, 115, 95)}
 _THINNING = 0.011  # metres from the hairline within which skin shows through
+# By its mean level, the quantile that is its own colour. Dark hair mirrors the sky, and fair hair shades itself.
+_SHADE_OF_HAIR = (60, 120), (0.28, 0.62)
 _ENOUGH = 12  # coarse texels from which to tell a colour
+_HANGS = 15  # centimetres of length at the sides, from which hair shows well below a hat
 _STRAY_IN_LENS = 130, 70  # the same, lighter than its tint
 _SHARP = 500, 1100  # pixels a metre, between which a photo comes to show strands of its own
 _STRAY = 75, 40  # levels of 255 from a part's colour, between which a doubtful pixel comes to be trusted
@@ -45,7 +48,7 @@ def texture_on_head(part: Part, sights: Sequence[Sight], inferred: Floats, maps:
     seen = [_seen(part, panel, sights, colour, size) for panel in panels]
     if part.name != "glasses" and seen[0].trust.sum() > _ENOUGH:
         shown = seen[0].coarse[seen[0].trust > 0.5 * seen[0].trust.max()]
-        colour = _darker(shown, float(np.interp(shown.mean(), (70, 120), (0.7, 1))))  # dark hair mirrors the sky
+        colour = _typical(shown, float(np.interp(shown.mean(), *_SHADE_OF_HAIR)) if part.name == "hair" else 0.5)
     if _is_the_hats(part, colour, sights):
         colour, seen = np.array(_UNSEEN["hair"], np.float32), [each._replace(trust=0 * each.trust) for each in seen]
     for number, (panel, own) in enumerate(zip(panels, seen, strict=True)):
@@ -72,18 +75,19 @@ def texture_on_head(part: Part, sights: Sequence[Sight], inferred: Floats, maps:
 def _is_the_hats(part: Part, colour: Floats, sights: Sequence[Sight]) -> bool:
     """Whether what little was labelled as short hair is the hat's edge."""
     hats = [each for each in sights[0].figure.parts if each.name == "hat"]
-    if part.name != "hair" or part.cut["back"] > 24 or not hats:
+    if part.name != "hair" or part.cut["side"] > _HANGS or not hats:
         return False
-    return bool(abs(colour - colour_of_label(Garment.HAT, sights)).mean() < _STRAY[1] and colour.max() > 70)
+    return bool(abs(colour - colour_of_label(Garment.HAT, sights)).mean() < 1.5 * _STRAY[1] and colour.max() > 70)
 
 
 def _median(colours: Floats | Bytes) -> Floats:
     return np.median(colours[:: len(colours) // 400 + 1], axis=0).astype(np.float32)
 
 
-def _darker(colours: Floats, share: float) -> Floats:
-    """The median of this share of the colours."""
-    return _median(colours[np.argsort(colours.sum(axis=1))[: int(share * len(colours)) + 1]])
+def _typical(colours: Floats, quantile: float) -> Floats:
+    """The median of the colours that are about as bright as this quantile of them."""
+    first, last = (np.array([quantile - 0.12, quantile + 0.12]) * len(colours)).astype(int)
+    return _median(colours[np.argsort(colours.sum(axis=1))[first : last + 1]])
 
 
 def colour_of_label(label: Garment, sights: Sequence[Sight]) -> Floats:
@@ -170,4 +174,4 @@ def _lenses(part: Part, seen: _Seen) -> Floats:
 def _frame_colour(seen: _Seen, fallback: Floats) -> Floats:
     """The darker of its pixels, since a rim is thin and the others have skin in them."""
     shown = seen.coarse[seen.trust > 0.1]
-    return _darker(shown, 0.25) if len(shown) > _ENOUGH else fallback
+    return _typical(shown, 0.125) if len(shown) > _ENOUGH else fallback
