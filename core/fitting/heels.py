@@ -7,6 +7,7 @@ import numpy as np
 
 from ..avatar.figure import Figure
 from ..avatar.observation import Keypoints, Observation
+from ..avatar.traits import DISTANCE
 from ..base.arrays import Floats
 from ..body import skeleton
 from ..body.anatomy import KEYPOINTS, POSED_BONES
@@ -17,15 +18,19 @@ from ..outfit.parts import Part, layered
 View = tuple[Figure, Observation]
 _FEET = "foot.L", "foot.R"
 _LEAST_PITCH = 5.5, 16.0  # degrees, for a feminine build and a masculine one
+_MORE_WHEN_NEAR = (2.4, 3.4), (6, 0)  # by the camera's metres, the degrees by which a wide lens may mislead
 _TIPPED = (5.5, 22), (17, 32)  # the pitch that is found, and the true one; the network hedges
 _PUMPS = 4.0  # centimetres of shaft, for sandals and shoes of the skin's colour, which pass for bare feet
+_FROM_BEHIND = 120  # degrees, beyond which a foot's pitch is a guess
 _UPRIGHT = 0.88  # the cosine of a standing leg's thigh and shin with the vertical
 
 
 def on_heels(views: Sequence[View]) -> list[View]:
     """The heel takes over the pitch that both feet have in every view."""
-    figure, pitches = views[0][0], [_standing_pitch(each, seen.keypoints) for each, seen in views]
+    figure, showing_toes = views[0][0], [view for view in views if abs(view[1].keypoints.heading) < _FROM_BEHIND]
+    pitches = [_standing_pitch(each, seen.keypoints) for each, seen in showing_toes] or [0]
     least = np.interp(figure.shape[load_body().modifier("masculinity")], (0.4, 0.8), _LEAST_PITCH)
+    least += np.interp(np.exp(views[0][1].keypoints.traits[DISTANCE, 0]), *_MORE_WHEN_NEAR)
     if (pitch := float(np.median(pitches))) < least:
         return list(views)
     worn = {"shoes": Part.usual("shoes", shaft=_PUMPS)} | {part.name: part for part in figure.parts}
