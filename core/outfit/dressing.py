@@ -20,6 +20,7 @@ from .tailoring import tailor, taut
 _THICKNESS = {"outer": 0.009}  # metres
 _USUAL_THICKNESS = 0.006
 _BLOUSE = 0.24  # metres above a waistband, from which a top is drawn in
+_DRAWN_IN = 0.8  # of its slack, at the waistband, which holds the rest
 _OVER_TROUSERS = 0.012  # metres more by which a coat's tails stand off, since they hang from the bare legs
 
 
@@ -51,7 +52,7 @@ def drape(
             points += pattern.outward * (swing * part.swing[:, None])
         if part.cut.get("tucked"):
             tight = pattern.points + pattern.binding @ steps + taut(part.name, np.frombuffer(build))
-            points += (tight - points) * gathered(part, parts)[:, None]
+            points += (tight - points) * (_DRAWN_IN * gathered(part, parts))[:, None]
         if part.cut.get("heel"):
             build_heels(points, part.cut["heel"])
         if part.steps is not None:

@@ -10,7 +10,7 @@ from ..base.arrays import Bytes, Floats, smoothstep
 from .panels import Panel, panels_of
 from .parts import Part
 
-_WIDTH, _DEPTH, _DARKER = 0.0028, 0.0011, 0.2  # metres, metres, and the share of the colour that a seam takes
+_WIDTH, _DEPTH, _DARKER = 0.0022, 0.0011, 0.12  # metres, metres, and the share of the colour that a seam takes
 _POCKET = 0.0016  # metres thick
 
 

@@ -40,15 +40,15 @@ def weave(part: str, swatches: Sequence[Swatch], fallback: Floats, guess: Floats
     `guess` (F, 3, 4) is Texformer's colour at the pattern's corners, and 1 where that colour is of this part.
     """
     sources, strips = Sources.of(swatches, scale, buttoned=part in ("top", "outer")), {}
-    whole = _main_colour(swatches, fallback)
+    whole = main_colour(swatches, fallback)
     # A jacket's front may be mostly lapels or lining, but its sleeves are of its own fabric.
-    of_sleeves = _main_colour([swatch for swatch in swatches if swatch.panel.sleeve] or swatches, whole)
+    of_sleeves = main_colour([swatch for swatch in swatches if swatch.panel.sleeve] or swatches, whole)
     for sleeve in {swatch.panel.sleeve for swatch in swatches}:
         own = [swatch for swatch in swatches if swatch.panel.sleeve == sleeve]
-        colour = _main_colour(own, whole, of_sleeves if part == "outer" else None)
-        colour = whole + _differs(colour, whole) * (colour - whole)
+        colour = main_colour(own, whole, of_sleeves if part == "outer" else None)
+        colour = whole + differs(colour, whole) * (colour - whole)
         seen = _seen_rows(own, colour)
-        bands = seen * _differs(colour + seen, colour)
+        bands = seen * differs(colour + seen, colour)
         rows = colour + _upsampled(*_inferred_rows(own, guess, colour), bands, _CARRIED[part])
         strip = cv2.resize(rows[:, None].astype(np.float32), (scale * STRIP, scale * len(rows)))
         if sources:
@@ -100,7 +100,7 @@ def _repeat_front(front: Swatch, strip: Floats, scale: int) -> None:
     rows += weight[..., None] * (colours - rows)
 
 
-def _main_colour(swatches: Sequence[Swatch], fallback: Floats, favoured: Floats | None = None) -> Floats:
+def main_colour(swatches: Sequence[Swatch], fallback: Floats, favoured: Floats | None = None) -> Floats:
     """The mean of the commonest colours; for a check or a print, that of all of it."""
     colours = np.concatenate([swatch.local_colours for swatch in swatches])
     if len(colours) < ENOUGH_SOURCES:
@@ -115,7 +115,7 @@ def _alike(first: Floats, second: Floats) -> Floats:
     return np.exp(-cdist(first, second, "sqeuclidean") / (3 * SAME_COLOUR**2))
 
 
-def _differs(first: Floats, second: Floats) -> Floats:
+def differs(first: Floats, second: Floats) -> Floats:
     """Light changes all three channels alike, so a change of hue counts for more."""
     change = (first - second) / (np.minimum(first, second) + 45)
     return smoothstep(*_BAND, (abs(change).mean(axis=-1) + _HUE * np.ptp(change, axis=-1))[..., None])

@@ -17,7 +17,8 @@ from ..outfit.wrinkles import FINE, fold_normals, wrinkles
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS
 from ..render.sampling import sample
 from .background import EDGE_CELLS, ONE_PIXEL
-from .fabric import lay_fabric, weave
+from .belts import belt_of, lay_belt
+from .fabric import lay_fabric, main_colour, weave
 from .harmony import blended, shares_of
 from .maps import Maps
 from .quilting import Swatch
@@ -50,10 +51,12 @@ def texture_part(part: Part, sights: Sequence[Sight], inferred: Floats, maps: Ma
         outermost = np.minimum(part.inside(), -depth_under(part.name, over)) > _TEXFORMER_EDGE
         corners = np.column_stack([guess, outermost]).astype(np.float32)[part.pattern.faces]
         unseen = partial(lay_fabric, weave(part.name, swatches, colour, corners, size // COARSE))
+    belt = belt_of(part, swatches, main_colour(swatches, colour)) if part.name == "trousers" else np.zeros((1, 4))
     for number, swatch in enumerate(swatches):
         heights = wrinkles(part, number)
         window = swatch.panel.window(size)
         colours = unseen(swatch.panel, size)
+        lay_belt(belt, part, swatch.panel, colours)
         sewn = seams(part, number, heights.shape[::-1], colours.shape[1::-1])
         colours, heights = cv2.multiply(colours, sewn.shade, scale=1 / 255), heights + sewn.heights
         if swatch.trust.any():

@@ -31,6 +31,7 @@ _OTHER_HUE, _DARKER, _LIGHTER = (0.1, 0.18), (-0.5, -0.85), (0.3, 0.5)
 _SMOOTHNESS, _FADING = 0.5, 0.12  # of the broad colour, against a knot that is wholly seen
 # The shares taken out of one side's light over the other's, of the jaw's shadow, and of the light on the face's sides.
 _EVENED, _NECK_EVENED, _RIM_EVENED = 0.5, 0.25, 0.3
+_BACKLIGHT_EVENED = 0.85
 _FEATHER = 1.5, 5.0  # texels of the coarse sheet, over which the photo fades: among the features, and elsewhere
 _PARTED = (0.005, 0.008)  # metres between the lips
 _BROAD_SMILE, _CREASES_FADED = (0.15, 0.45), 0.5  # weights of mouthSmile; the share of its creases that is taken out
@@ -56,7 +57,9 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> Hea
     trust = less_far_cheek(trust, facing)
     broad = _broad_colour(logs - skin, _feathered(trust) * zones().plain)
     light = _light(broad, bearded=sights[0].figure.shape[load_body().modifier("masculinity")] > 0.5)
-    exposure = exposure * smoothstep(0.05, -0.05, exposure.mean())  # a face that is lit more than its body is not dimmed
+    exposure = exposure * smoothstep(
+        0.05, -0.05, exposure.mean()
+    )  # a face that is lit more than its body is not dimmed
     exposure = exposure - min((exposure - skin).min() + np.log(_BRIGHTEST), 0)  # light skin must not clip
     shade = knots().spread(light).clip(-_MOST_SHADE, _MOST_SHADE)
     shadows = side_light(logs - shade, trust)
@@ -145,7 +148,8 @@ def _light(broad: Floats, bearded: bool) -> Floats:
     on_neck = smoothstep(1.545, 1.515, y + 0.45 * z)
     rim = smoothstep(0.135, 0.1, z) * (1 - on_neck) * (1 - 0.7 * bearded * smoothstep(1.555, 1.54, y - 3 * x**2))
     rim *= 1 - 0.6 * smoothstep(1.6, 1.63, y)  # the hair's shade on the brow makes its edge look rooted
-    shared = (_NECK_EVENED * on_neck + _RIM_EVENED * rim)[:, None]
+    backlit = smoothstep(0, 0.15, broad.mean(axis=1))  # a rim that is brighter than the face has a light of its own
+    shared = np.maximum(_NECK_EVENED * on_neck + _RIM_EVENED * rim, _BACKLIGHT_EVENED * backlit * rim)[:, None]
     return np.maximum(_EVENED, shared) * lopsided + shared * (broad - lopsided)
 
 

@@ -21,6 +21,7 @@ _ORDINARY = 0.3  # the quantile of contrast, among patches of a colour, that is 
 _PLAIN = 7.5  # the contrast of plain cloth
 _PATTERNED = 1.32  # how much more contrast a pattern has in large patches than in small
 _BOLD = (14, 32)  # the contrasts between which broad detail is a print, and not folds
+_CREASED, _LEFT_OF_CREASES = (0.39, 0.6), 0.55  # shares of light, between which detail is folds; and what is kept then
 _FAINT_PATTERN = 0.4  # the least boldness of one
 _TRIED = 2.5  # the cost, over the least, of the dearest patch that is tried
 _ODD, _RARE = 3.6, 0.08  # deviations from the fabric's colour; the share of it beyond which they are its pattern
@@ -71,6 +72,7 @@ class Sources:
     sleeve: Bools
     means: Floats  # (S, 3)
     contrast: Floats  # (S,)
+    strength: float  # of the detail that is the fabric's own
 
     @classmethod
     def of(cls, swatches: Sequence[Swatch], scale: int, buttoned: bool) -> "Sources | None":
@@ -96,15 +98,22 @@ class Sources:
         else:
             return None
         # Large patches keep a pattern whole. In plain cloth, small ones fit between the buttons and the seams.
-        finest = np.quantile(options[-1][3], _ORDINARY)
+        finest, creased = (
+            np.quantile(options[-1][3], _ORDINARY),
+            _share_of_light(max(shown, key=lambda s: s.clean.sum())),
+        )
+        patterned = finest > _PLAIN and creased < _CREASED[0]
         side, corners, means, contrast = next(
-            (each for each in options if finest > _PLAIN and np.quantile(each[3], _ORDINARY) < _PATTERNED * finest),
+            (each for each in options if patterned and np.quantile(each[3], _ORDINARY) < _PATTERNED * finest),
             options[-1],
         )
         which = np.repeat(np.arange(len(shown)), [swatch.clean.shape[1] for swatch in shown])[corners[:, 1]]
         first_rows, sleeve = np.array([(swatch.panel.first_row, swatch.panel.sleeve) for swatch in shown])[which].T
         colours = beside([swatch.colours for swatch in shown], scale)
-        return cls(side, scale, coarse, colours, corners, corners[:, 0] + first_rows, sleeve > 0, means, contrast)
+        strength = float(np.interp(creased, _CREASED, (1, _LEFT_OF_CREASES)))
+        return cls(
+            side, scale, coarse, colours, corners, corners[:, 0] + first_rows, sleeve > 0, means, contrast, strength
+        )
 
     def quilt(self, rows: Floats, seen: Floats, sleeve: bool) -> Floats:
         """The detail of a strip whose rows have these colours. It meets the front, whose rows are as `seen`."""
@@ -126,7 +135,9 @@ class Sources:
         chosen = best[_choose(cost, self.coarse, self.corners[best], self.means[best], side, step, across)]
         strip = np.zeros((scale * (len(tops) * step + side), scale * (STRIP + side), 3), np.float32)
         sources, which = np.unique(chosen, return_inverse=True)
-        strengths = smoothstep(4, 2, unlike[np.arange(len(chosen)) // across, chosen]).astype(np.float32)
+        strengths = (
+            smoothstep(4, 2, unlike[np.arange(len(chosen)) // across, chosen]).astype(np.float32) * self.strength
+        )
         details = self._details(sources) * _feather(scale * side, scale * step)
         _lay(details.reshape(len(sources), scale * side, -1), which, strengths, scale * step, across, strip)
         strip[:, : scale * side] += strip[:, scale * STRIP :]
@@ -159,6 +170,14 @@ class Sources:
             detail -= np.median(detail[:, ::3, ::3], axis=(1, 2), keepdims=True).repeat(side, axis=2)
             most = np.minimum(most, 2.5 * np.median(abs(detail[:, ::3, ::3]), axis=(1, 2, 3), keepdims=True) + 1)
         return ((0.75 + 0.25 * bold) * detail - 0.55 * (1 - bold) * broad).clip(-most, most)
+
+
+def _share_of_light(swatch: Swatch) -> float:
+    """How much of the fine detail that is left the garment network also took for shading: much in folds and pockets."""
+    within = cv2.erode(swatch.clean.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    grey = np.log(cv2.cvtColor(swatch.coarse, cv2.COLOR_RGB2GRAY) + 25)
+    left, taken = ((each - cv2.blur(each, (5, 5)))[within] for each in (grey, swatch.shade))
+    return float(left @ taken / (left @ left + 1e-6))
 
 
 def _without_oddities(picture: Floats, clean: Bytes) -> Bytes:
