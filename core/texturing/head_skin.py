@@ -37,6 +37,7 @@ _PARTED = (0.005, 0.008)  # metres between the lips
 _BROAD_SMILE, _CREASES_FADED = (0.15, 0.45), 0.5  # weights of mouthSmile; the share of its creases that is taken out
 _PALEST_LIPS = 0.12  # the log of their green over the baked lips'; paler ones are teeth
 _DARKEST_LIPS = -0.3  # the same of their red; darker ones are an open mouth
+_OUT_OF_SHADE = (0.1, 0.8), (0, 0.45)  # as logs: how much darker a face is, and by how much it is lightened
 _BRIGHTEST = 245  # a level, with _BLACK
 _MOST_SHADE = 0.5  # as a log
 
@@ -48,7 +49,7 @@ class HeadSkin:
     shade: Floats  # likewise: the log of the light that was taken out
 
 
-def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> HeadSkin:
+def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats, arms: Floats | None = None) -> HeadSkin:
     """For a body's texture of `size`. `body_colour` is the skin's if no photo shows the face."""
     worn, shape = {part.name for part in sights[0].figure.parts}, head_layout(size).shape
     seen = [look_at_head(sight, size, worn) for sight in sights]
@@ -60,6 +61,8 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats) -> Hea
     exposure = exposure * smoothstep(
         0.05, -0.05, exposure.mean()
     )  # a face that is lit more than its body is not dimmed
+    if arms is not None and "hat" in worn:  # one that is much darker than the arms is in the brim's shade
+        exposure = exposure - np.interp((np.log(arms + _BLACK) - skin + exposure).mean(), *_OUT_OF_SHADE)
     exposure = exposure - min((exposure - skin).min() + np.log(_BRIGHTEST), 0)  # light skin must not clip
     shade = knots().spread(light).clip(-_MOST_SHADE, _MOST_SHADE)
     shadows = side_light(logs - shade, trust)

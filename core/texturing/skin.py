@@ -33,7 +33,7 @@ def texture_body(inferred: Floats, materials: Bytes, sights: Sequence[Sight], si
     skin = _skin_colours(seen, inferred, materials)
     base = cv2.resize(_meeting(_under_clothes(base, skin, depth, materials), seen), (size, size))
     texture, shade = cv2.blendLinear(seen.colours, base, weight, 1 - weight), seen.shade * seen.trust
-    head, sheet = texture_head(sights, size, skin[anatomy.HEAD[0]]), head_layout(size)
+    head, sheet = texture_head(sights, size, skin[anatomy.HEAD[0]], _seen_arms(seen)), head_layout(size)
     sheet.lay(head.colours, texture)
     sheet.lay(cv2.resize(head.observed, sheet.shape), weight)
     head_layout(WEIGHT_SIZE).lay(head.shade, shade)
@@ -60,6 +60,13 @@ def _skin_colours(seen: Projection, inferred: Floats, materials: Bytes) -> Bytes
         if (own := trusted & np.isin(part, limbs)).sum() > 3 * _ENOUGH:
             colours[list(limbs)] = np.median(picture[own], axis=0)
     return colours.astype(np.uint8)
+
+
+def _seen_arms(seen: Projection) -> Floats | None:
+    """The colour of the bare arms and hands, if the photos show any."""
+    bare = (seen.trust[::2, ::2] > 0.8) & (seen.material[::2, ::2] == Material.SKIN)
+    bare &= anatomy.IS_ARM[texels(WEIGHT_SIZE).part[::2, ::2]]
+    return np.median(cv2.resize(seen.colours, bare.shape)[bare], axis=0) if bare.sum() > 3 * _ENOUGH else None
 
 
 def _under_clothes(base: Bytes, skin: Bytes, depth: Floats, materials: Bytes) -> Bytes:
