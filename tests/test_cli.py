@@ -155,3 +155,8 @@ def test_doctor_reports_what_works_and_what_to_fix(networks, tmp_path, capsys):
     (tmp_path / "texture.safetensors").write_text("broken")
     assert main(["doctor", "--weights", str(tmp_path)]) == 1
     assert "FIX  Weights" in (said := capsys.readouterr().out) and "texture.safetensors" in said and "OpenGL" in said
+
+
+def test_a_photo_gives_the_same_avatar_in_a_batch_as_alone(avatar, stranger, tmp_path):
+    assert run("avatar", stranger, SAMPLE, "-o", tmp_path) == 0
+    assert np.array_equal(core.read_photo(tmp_path / "sample" / "texture.png"), avatar.texture)

@@ -7,10 +7,12 @@ import pytest
 
 from manikin.core.avatar.surface import surface_of
 from manikin.core.body.model import load_body
+from manikin.core.outfit.parts import Part
 from manikin.core.render.raster import Raster
 from manikin.core.texturing.head_layout import COARSE, HEAD_ROWS, head_layout, zones
 from manikin.core.texturing.head_skin import texture_head
-from manikin.core.texturing.symmetry import mirrored
+from manikin.core.texturing.scalp import with_roots
+from manikin.core.texturing.symmetry import mirrored, side_light
 from manikin.core.texturing.visibility import Sight
 
 SHEET, GREEN = head_layout(COARSE), (20, 200, 40)
@@ -36,3 +38,20 @@ def test_no_background_reaches_the_ears_neck_or_scalp(avatar, skin):
         np.divide(skin, sum(skin)), abs=0.02
     )
     assert head.observed[SHEET.points[..., 2] < 0].max() == 0 and head.observed[zones().features > 0.9].mean() > 0.5
+
+
+def test_a_shadow_on_one_cheek_is_taken_for_light_and_the_brows_are_not():
+    x, y, _ = SHEET.points.transpose(2, 0, 1)
+    face, shadow, brows = zones().features > 0.9, (x > 0.015) & (y < 1.58), abs(y - 1.615) < 0.004
+    light = side_light(np.dstack([5 - 0.6 * shadow - 0.8 * brows] * 3), zones().features)[..., 0]
+    assert np.median(light[face & shadow]) < -0.25 and abs(light[face & brows]).mean() < 0.02
+
+
+def test_the_skin_fades_into_the_hairs_colour_at_the_hairline():
+    plain = np.full((*SHEET.shape[::-1], 3), 200, np.uint8)
+    rooted = with_roots(plain, COARSE, Part.usual("hair"), np.full(3, 20.0), np.full(3, 200.0))[..., 0]
+    x, y, z = SHEET.points.transpose(2, 0, 1)
+    brow, hairline, scalp = (
+        rooted[(abs(x) < 0.02) & (z > 0.08) & (abs(y - height) < 0.003)].mean() for height in (1.635, 1.661, 1.685)
+    )
+    assert brow == 200 and 120 < hairline < 190 and scalp < 120

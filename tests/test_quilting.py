@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from manikin.core.outfit.panels import panels_of
-from manikin.core.outfit.parts import Part
+from manikin.core.outfit.parts import Part, lower_edges
+from manikin.core.texturing.belts import belt_of, lay_belt
 from manikin.core.texturing.fabric import weave
 from manikin.core.texturing.quilting import Swatch
 
@@ -71,3 +72,36 @@ def test_buttons_stay_off_a_patterned_back():
     swatch = Swatch(panel, colours, flat + 1, flat == 0, flat, flat)
     guess = np.zeros((*Part.usual("skirt").pattern.faces.shape, 4), np.float32)
     assert weave("top", [swatch], np.zeros(3), guess, 1)[False].mean(axis=2).min() > 130
+
+
+@pytest.mark.parametrize("creases", [True, False])
+def test_detail_that_the_network_takes_for_shading_is_faint_behind(creases):
+    panel = panels_of("skirt")[0]
+    flat = np.zeros(panel.texels.face.shape, np.float32)
+    light = np.random.default_rng(0).uniform(-0.25, 0.25, flat.shape).astype(np.float32)
+    colours = np.dstack([(120 * np.exp(light)).astype(np.uint8)] * 3)
+    swatch = Swatch(panel, colours, flat + 1, flat == 0, light * creases, flat)
+    guess = np.zeros((*Part.usual("skirt").pattern.faces.shape, 4), np.float32)
+    assert (weave("top", [swatch], np.zeros(3), guess, 1)[False].std() < 0.5 * colours.std()) == creases
+
+
+@pytest.mark.parametrize(("half_width", "goes_round"), [(1, True), (0.03, False)], ids=["belt", "buckle"])
+def test_a_belt_follows_the_waistband_round(half_width, goes_round):
+    part, fabric, swatches = Part.usual("trousers"), np.full(3, 180.0), []
+
+    def below_the_waist(panel):
+        return lower_edges(panel.points.reshape(-1, 3), part.cut)["waist"].reshape(panel.points.shape[:2])
+
+    for panel in panels_of("trousers"):
+        dark = (below_the_waist(panel) < 0.03) & (abs(panel.points[..., 0]) < half_width)
+        seen, flat = panel.texels.on_island & (panel.points[..., 2] > 0.05), np.zeros(dark.shape, np.float32)
+        swatches.append(
+            Swatch(panel, np.where(dark[..., None], 20, fabric).astype("u1"), flat + seen, seen, flat, flat)
+        )
+    belt, behind, lower = belt_of(part, swatches, fabric), [], []
+    for panel in panels_of("trousers"):
+        colours, below = np.full((*panel.points.shape[:2], 3), 180, np.uint8), below_the_waist(panel)
+        lay_belt(belt, part, panel, colours)
+        behind += list(colours[(abs(below - 0.012) < 0.008) & (panel.points[..., 2] < 0), 0])
+        lower += list(colours[below > 0.045, 0])
+    assert np.median(behind) == (20 if goes_round else 180) and min(lower) == 180

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 
 from ..base.arrays import Array, Bools, Bytes, Floats, Ints, compiled, smoothstep
 from ..outfit.panels import Panel
+from .flaws import share_of_light, without_lines, without_oddities
 
 _PATCHES = (20, 12, 8)  # coarse texels a side, of 7 mm each: the largest that the photo has enough of
 ENOUGH_SOURCES, _MOST_SOURCES = 60, 1000
@@ -24,12 +25,7 @@ _BOLD = (14, 32)  # the contrasts between which broad detail is a print, and not
 _CREASED, _LEFT_OF_CREASES = (0.39, 0.6), 0.55  # shares of light, between which detail is folds; and what is kept then
 _FAINT_PATTERN = 0.4  # the least boldness of one
 _TRIED = 2.5  # the cost, over the least, of the dearest patch that is tried
-_ODD, _RARE = 3.6, 0.08  # deviations from the fabric's colour; the share of it beyond which they are its pattern
-_LINE, _MOST_LINES = 2.6, 0.15  # the same of its edges; the greatest share of it that is left out for them
-_BUSY = 24.0  # the usual strength of edges, from which they are all the pattern's
 _PLACKET = 0.018  # metres from the middle of the front
-_NOISE = 3.0  # levels of 255
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
 _OUT_OF_STEP, _FAINT = 2.5, 14.0  # the cost of stripes that miss the front's; the levels under which they are folds
 _MISMATCH = 4.0  # the cost of an overlap that has nothing in common
 
@@ -87,8 +83,8 @@ class Sources:
 
         clean = beside([swatch.clean.view(np.uint8) for swatch in shown])
         coarse = beside([swatch.coarse for swatch in shown])
-        even = _without_oddities(coarse, clean)
-        plain = even & _without_lines(coarse, clean)
+        even = without_oddities(coarse, clean)
+        plain = even & without_lines(coarse, clean)
         unbuttoned = beside([(abs(swatch.panel.points[..., 0]) > _PLACKET).view(np.uint8) for swatch in shown])
         for usable in (plain & unbuttoned, plain, even, clean)[
             not buttoned :
@@ -98,10 +94,8 @@ class Sources:
         else:
             return None
         # Large patches keep a pattern whole. In plain cloth, small ones fit between the buttons and the seams.
-        finest, creased = (
-            np.quantile(options[-1][3], _ORDINARY),
-            _share_of_light(max(shown, key=lambda s: s.clean.sum())),
-        )
+        finest, most_seen = np.quantile(options[-1][3], _ORDINARY), max(shown, key=lambda swatch: swatch.clean.sum())
+        creased = share_of_light(most_seen.coarse, most_seen.clean, most_seen.shade)
         patterned = finest > _PLAIN and creased < _CREASED[0]
         side, corners, means, contrast = next(
             (each for each in options if patterned and np.quantile(each[3], _ORDINARY) < _PATTERNED * finest),
@@ -170,43 +164,6 @@ class Sources:
             detail -= np.median(detail[:, ::3, ::3], axis=(1, 2), keepdims=True).repeat(side, axis=2)
             most = np.minimum(most, 2.5 * np.median(abs(detail[:, ::3, ::3]), axis=(1, 2, 3), keepdims=True) + 1)
         return ((0.75 + 0.25 * bold) * detail - 0.55 * (1 - bold) * broad).clip(-most, most)
-
-
-def _share_of_light(swatch: Swatch) -> float:
-    """How much of the fine detail that is left the garment network also took for shading: much in folds and pockets."""
-    within = cv2.erode(swatch.clean.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
-    grey = np.log(cv2.cvtColor(swatch.coarse, cv2.COLOR_RGB2GRAY) + 25)
-    left, taken = ((each - cv2.blur(each, (5, 5)))[within] for each in (grey, swatch.shade))
-    return float(left @ taken / (left @ left + 1e-6))
-
-
-def _without_oddities(picture: Floats, clean: Bytes) -> Bytes:
-    """Less the spots of a colour that the fabric does not have, such as buttons and straps."""
-    odd = _deviations(cv2.blur(picture, (3, 3)), clean) > _ODD
-    return clean & ~cv2.dilate(odd.view(np.uint8), _NEIGHBOURS) if odd.sum() < _RARE * clean.sum() else clean
-
-
-def _without_lines(picture: Floats, clean: Bytes) -> Bytes:
-    """Less the edges that are stronger than the fabric's, or run another way: a lapel's, a pocket's or a strap's."""
-    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-    x, y = (cv2.Sobel(grey, -1, *way, scale=1 / 4) * cv2.erode(clean, _NEIGHBOURS) for way in ((1, 0), (0, 1)))
-    upright, slanting, energy = (cv2.blur(each, (5, 5)) for each in (x * x - y * y, 2 * x * y, x * x + y * y))
-    strength = np.sqrt(np.maximum(energy, 0)) + 1
-    if np.median(strength[clean > 0]) > _BUSY:
-        return clean
-    deviations = _deviations(cv2.merge([upright / strength, slanting / strength]), clean)
-    return clean & (deviations <= max(_LINE, np.quantile(deviations[clean > 0][::3], 1 - _MOST_LINES)))
-
-
-def _deviations(maps: Floats, clean: Bytes) -> Floats:
-    """Each clean texel's Mahalanobis distance from the most usual nine tenths of them; 0 elsewhere."""
-    values, distances = maps[clean > 0], np.zeros(clean.shape, np.float32)
-    offsets = values - np.median(values[::7], axis=0)
-    usual = offsets[::7][np.argsort(np.square(offsets[::7]).sum(axis=1))[: len(offsets) * 9 // 70 + 1]]
-    covariance = usual.T @ usual / len(usual) + _NOISE**2 * np.eye(maps.shape[2])
-    whitened = offsets @ np.linalg.cholesky(np.linalg.inv(covariance))
-    distances[clean > 0] = np.sqrt(np.vecdot(whitened, whitened))
-    return distances
 
 
 def _patches(picture: Floats, clean: Bytes, side: int) -> tuple[int, Ints, Floats, Floats] | None:
