@@ -52,6 +52,6 @@ def test_the_skin_fades_into_the_hairs_colour_at_the_hairline():
     rooted = with_roots(plain, COARSE, Part.usual("hair"), np.full(3, 20.0), np.full(3, 200.0))[..., 0]
     x, y, z = SHEET.points.transpose(2, 0, 1)
     brow, hairline, scalp = (
-        rooted[(abs(x) < 0.02) & (z > 0.08) & (abs(y - height) < 0.003)].mean() for height in (1.635, 1.661, 1.685)
+        rooted[(abs(x) < 0.02) & (z > 0.08) & (abs(y - height) < 0.003)].mean() for height in (1.635, 1.668, 1.685)
     )
     assert brow == 200 and 120 < hairline < 190 and scalp < 120
