@@ -19,6 +19,7 @@ _CONFUSION = np.array([[1, 0.5, 0, 0], [0.5, 1, 0.02, 0.3], [0, 0.02, 1, 0.1], [
 _FRONT = 35.0  # degrees further round than the first view, within which another has a say
 _LEVELS, _BANDS = 12, 24  # of each channel; of the body's height, on the arms and off them
 _TRACE = 0.02  # of the cloth in the front views, under which a garment is not worn
+_MOST_OF_JACKET = 0.7  # of the largest share that any of them labels as one
 _NEAR = 5  # label pixels across, that are decided together
 
 
@@ -35,7 +36,7 @@ def with_agreed_labels(observations: Sequence[Observation]) -> list[Observation]
         return list(observations)
     pixels = list(map(_pixels, observations))
     front = [pixels[observations.index(each)] for each in from_the_front(observations)]
-    kind, colour, place = np.hstack([each[:, each[0] >= 0] for each in front])
+    kind, colour, place = np.hstack(_without_missed_jackets([each[:, each[0] >= 0] for each in front]))
     shares = np.bincount(kind, minlength=len(_CLOTH)) / max(len(kind), 1)
     by_colour, by_place = _histograms(kind, colour, (_LEVELS,) * 3), _histograms(kind, place, (2 * _BANDS,))
     by_place *= (shares * (shares > _TRACE) + 1e-6)[:, None]
@@ -54,6 +55,13 @@ def with_agreed_labels(observations: Sequence[Observation]) -> list[Observation]
         return replace(observation, dense_pose=replace(dense, garments=replace(dense.garments, label=labels)))
 
     return list(map(agreed, observations, pixels))
+
+
+def _without_missed_jackets(views: list[Ints]) -> list[Ints]:
+    """A closed jacket often passes for a top. Where half of the views find one, those that find most of it decide."""
+    shares = np.array([(_CLOTH[kind] == Garment.OUTER).sum() / max(len(kind), 1) for kind, _, _ in views])
+    least = _MOST_OF_JACKET * shares.max() * (np.median(shares) > _TRACE)
+    return [view for view, share in zip(views, shares, strict=True) if share >= least]
 
 
 def _kinds(labels: Bytes) -> Ints:

@@ -18,6 +18,7 @@ _TAUT = 0.6  # the taper of cloth that clings
 _FLUTES = ((7, 0.5, 1.3), (11, 0.7, 4.1), (15, 0.45, 0.4))  # round a skirt: how many, how deep, and their phase
 _FLUTE_DEPTH = 0.005, 0.14  # metres in straight cloth, and more for each metre of flare
 _TAKEN_IN = 0.2  # of a negative ease, that acts in front and behind
+_FLAT_FROM = 0.04  # metres, the most ease that a top or a coat has in front and behind
 _UNDER_THE_ARM = 0.18  # metres from the armhole, over which the trunk's cloth comes to hang free
 _SNUG = 0.1  # metres below a waistband, from where cloth has all its relief
 _GATHERED = (0.01, 0.06, 0.14), (0.2, 0.7, 1)  # metres below it, and the share of its ease that cloth has there
@@ -39,6 +40,8 @@ def tailor(part: Part, shape: Floats) -> Floats:
     eased = sum(ease.values(), 0 * slack)
     # Taking a garment in narrows its sides. In front and behind it still spans the body's hollows.
     eased = np.where(eased < 0, eased * (_TAKEN_IN + (1 - _TAKEN_IN) * np.sin(pattern.angle) ** 2), eased)
+    if "sleeve" in part.cut:  # very wide cloth hangs flat, and does not stand off all round
+        eased /= 1 + np.maximum(eased, 0) / _FLAT_FROM * np.cos(pattern.angle) ** 2 * (pattern.reach < 0)
     height = free * np.maximum(slack + eased, 0) + part.kind.gap + relief + large_folds(part)
     least = part.kind.gap + _LEG_ROOM * smoothstep(HIPS - 0.1, 0.55, pattern.points[:, 1])
     height += pattern.hanging * np.maximum(least - height, 0)
