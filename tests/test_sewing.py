@@ -94,3 +94,13 @@ def test_a_texel_attends_to_the_garment_that_it_is_told_of(avatar, networks):
         return (networks.texture.infer(photo, dense, parts)[0].attention(hips) * upper.sum(axis=2)).sum()
 
     assert on_the_upper_garment(Part.usual(name, length=80)) > on_the_upper_garment(Part.usual("trousers")) + 0.3
+
+
+def test_a_very_wide_top_hangs_flat():
+    def size(ease):
+        top = Part.usual("top", ease=ease)
+        waist = (abs(top.pattern.points[:, 1] - 1.06) < 0.02) & (top.pattern.reach < 0)
+        return np.ptp(at_rest(top)[1]["top"].vertices[waist], axis=0)
+
+    wider, _, deeper = size(9) - size(1)
+    assert wider > 0.13 and 0 < deeper < 0.05

@@ -76,7 +76,11 @@ class Worker:
                 if request_id != self._latest:
                     continue
                 if not (connection and self._process and self._process.is_alive()):
-                    connection = self._start()
+                    try:
+                        connection = self._start()
+                    except OSError as error:
+                        self._listen(request_id, ManikinError(f"The networks could not start: {error.strerror}."))
+                        continue
                 self._running = True
             try:
                 sent = _send(connection, (networks, request))
@@ -97,8 +101,9 @@ class Worker:
         self._stop()
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs,), name="manikin-networks", daemon=True)
-        self._process.start()
+        process = context.Process(target=_serve, args=(theirs,), name="manikin-networks", daemon=True)
+        process.start()
+        self._process = process
         theirs.close()
         return ours
 

@@ -71,8 +71,8 @@ def project(sight: Sight, expected: Bytes, materials: Bytes, clothed: Floats, si
     on_body = sample(sight.owners, pixels, cv2.INTER_NEAREST) == 1
     margin = _BESIDE_CLOTH[label] + (on_body & (label == Garment.SKIN))
     margin[(label == Garment.HAIR) & (mean_maps(WEIGHT_SIZE)[0][..., 1] < SHOULDERS)] = -9
-    # On a leg it would be a blotch, since a hem hangs otherwise in every other pose.
-    limbs = np.isin(texels(WEIGHT_SIZE).part, anatomy.LEGS)
+    # On a leg or a hand it would be a blotch, since a hem or a cuff lies otherwise in every other pose.
+    limbs = np.isin(texels(WEIGHT_SIZE).part, anatomy.LEGS + anatomy.HANDS)
     worn = [LABELS[part.name] for part in sight.figure.parts if part.name in ("top", "outer", "skirt", "trousers")]
     cloth = cv2.dilate(np.isin(sight.observation.dense_pose.labels, worn).view(np.uint8), ONE_PIXEL)
     margin[limbs & (sample(cloth, on_maps, cv2.INTER_NEAREST) > 0)] = -9

@@ -25,7 +25,7 @@ _ON_SKIN, _ON_CLOTH = 0.4, 0.75  # shares of the predicted light to take out, si
 _WELL_LIT = 0.7  # the quantile of the light in which a fabric keeps the photo's colour; with the mean, white turns grey
 _MOST_SHADE = 0.8  # as a log
 # By level, the least that it becomes. A clipped channel was brighter than it says, so darkening it would turn it grey.
-_CLIPPED = np.interp(range(256), (0, 225, 250), (0, 110, 235)).astype(np.uint8)
+_CLIPPED = np.interp(range(256), (0, 232, 252), (0, 110, 215)).astype(np.uint8)
 _SMALL_FOLD = 0.015  # metres; broader ones are in the geometry
 
 

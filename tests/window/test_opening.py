@@ -1,3 +1,4 @@
+import errno
 import multiprocessing
 import os
 import shutil
@@ -150,3 +151,15 @@ def test_recent_files_layout_and_theme_are_remembered(user, project, tmp_path):
     assert user.wait() is not None and window.windowTitle() == "R&D.manikin[*] - Manikin"
     assert window.width() == 1400 and window.palette().window().color().lightness() == lightness
     assert user.bench.splitter.sizes()[0] > 410
+
+
+def test_a_worker_that_cannot_start_says_why_and_can_be_tried_again(user, monkeypatch):
+    def refuse(process):
+        raise OSError(errno.ENOMEM, "Cannot allocate memory")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(multiprocessing.context.SpawnProcess, "start", refuse)
+        user.window.open(SAMPLE)
+        assert user.wait() is None and "could not start: Cannot allocate memory" in user.message
+    user.window.message.retry.click()
+    assert user.wait() is not None
