@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from manikin.core.avatar.surface import surface_of
+from manikin.core.body.anatomy import Garment
 from manikin.core.body.model import load_body
 from manikin.core.outfit.parts import Part
 from manikin.core.render.raster import Raster
@@ -55,3 +56,14 @@ def test_the_skin_fades_into_the_hairs_colour_at_the_hairline():
         rooted[(abs(x) < 0.02) & (z > 0.08) & (abs(y - height) < 0.003)].mean() for height in (1.635, 1.668, 1.685)
     )
     assert brow == 200 and 120 < hairline < 190 and scalp < 120
+
+
+def test_skin_that_the_network_takes_for_shade_is_not_lightened(avatar):
+    seen = avatar.observations[0]
+    maps = seen.dense_pose.garments
+    bare = maps.label == Garment.SKIN
+    shaded = replace(seen, dense_pose=replace(seen.dense_pose, garments=replace(maps, shading=maps.shading - bare)))
+    sights = [Sight(avatar.figure, each, 1024) for each in (seen, shaded)]
+    assert np.median(sights[1].shade[bare]) == pytest.approx(0, abs=0.03)
+    plain, doubted = (texture_head([each], COARSE, np.full(3, 128)).colours[zones().cheeks > 0.9] for each in sights)
+    assert doubted.mean() == pytest.approx(plain.mean(), rel=0.02)

@@ -32,6 +32,7 @@ _TOP = 0.7, 2.3  # centimetres above the eyes
 _BRIDGE = slice(26, 44), slice(65, 72)
 _GROWTHS, _HALF_GAP = np.linspace(-0.25, 0.45, 29), 0.005  # shares of a radius; the metres that a lens leaves the nose
 _DARK_RIM = 0.5  # centimetres
+_FAIR = 170  # a level of the cheeks' grey
 _LEAST_LABELLED = 0.0006  # square metres
 # As logs: how much darker than the cheeks a tinted lens is; and than their surroundings, a rim and the whole frame.
 _TINT, _LEAST_RIM, _LEAST_FRAME = 0.3, 0.045, 0.075
@@ -49,7 +50,7 @@ def fit_glasses(view: HeadView) -> Part | None:
     found = labelled.sum() * _CELL**2 > _LEAST_LABELLED
     if found and labelled[_BEFORE_EYES].mean() > 0.3:
         lens, cheek = np.median(grey[_BEFORE_EYES & labelled]), np.quantile(grey[_CHEEKS], 0.6)
-        if cheek - lens > _TINT:
+        if cheek - lens > _TINT * min(np.exp(cheek) / _FAIR, 1):  # a lens stands out less on darker skin
             near = cv2.dilate(labelled.view(np.uint8), np.ones((15, 15), np.uint8)) > 0
             dark = cv2.blur((labelled | (near & skin & (grey < (lens + cheek) / 2))).astype(np.float32), (5, 5))
             if ahead < 0.5:

@@ -58,9 +58,7 @@ def texture_head(sights: Sequence[Sight], size: int, body_colour: Floats, arms: 
     trust = less_far_cheek(trust, facing)
     broad = _broad_colour(logs - skin, _feathered(trust) * zones().plain)
     light = _light(broad, bearded=sights[0].figure.shape[load_body().modifier("masculinity")] > 0.5)
-    exposure = exposure * smoothstep(
-        0.05, -0.05, exposure.mean()
-    )  # a face that is lit more than its body is not dimmed
+    exposure = exposure * (len(sights) > 1)  # a face keeps the tone of its photo, unless that must match others
     if arms is not None and "hat" in worn:  # one that is much darker than the arms is in the brim's shade
         exposure = exposure - np.interp((np.log(arms + _BLACK) - skin + exposure).mean(), *_OUT_OF_SHADE)
     exposure = exposure - min((exposure - skin).min() + np.log(_BRIGHTEST), 0)  # light skin must not clip

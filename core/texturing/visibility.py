@@ -21,8 +21,14 @@ from ..render.sampling import pad, pixel_centres, sample
 from .background import EDGE_CELLS, ONE_PIXEL, foreground_matte
 
 _TEXELS_PER_METRE = 0.375  # times the atlas's size; between the cloth's density and the face's
-_ON_SKIN, _ON_CLOTH = 0.4, 0.75  # shares of the predicted light to take out, since some of it is really colour
-_WELL_LIT = 0.7  # the quantile of the light in which a fabric keeps the photo's colour; with the mean, white turns grey
+# For each group of labels: the share of the predicted light to take out, since some of it is really colour; and the
+# quantile of light in which it keeps the photo's colour. In its median light, white cloth would turn grey. Skin and
+# hair go by their own light, because the network takes some of a dark skin's tone for shade.
+_LIT_ALIKE = (
+    ((Garment.TOP, Garment.OUTER, Garment.TROUSERS, Garment.SKIRT, Garment.SHOES, Garment.HAT), 0.75, 0.65),
+    ((Garment.SKIN, Garment.GLASSES), 0.4, 0.5),
+    ((Garment.HAIR,), 0.4, 0.5),
+)
 _MOST_SHADE = 0.8  # as a log
 # By level, the least that it becomes. A clipped channel was brighter than it says, so darkening it would turn it grey.
 _CLIPPED = np.interp(range(256), (0, 232, 252), (0, 110, 215)).astype(np.uint8)
@@ -102,10 +108,12 @@ class Sight:
         if not dense.garments:
             return np.zeros(dense.labels.shape, np.float32), np.zeros(dense.labels.shape, np.float32)
         scale, known = self.pixels_per_metre * GARMENT_CELLS / dense.crop.token, dense.garments.label > 0
-        bare = np.isin(dense.labels, (Garment.SKIN, Garment.GLASSES, Garment.HAIR))
-        amount = cv2.blur(np.where(bare, _ON_SKIN, _ON_CLOTH).astype(np.float32), (3, 3))
-        light = dense.garments.shading
-        shade = amount * (pad(light, known) - np.quantile(light[known][::9], _WELL_LIT)) if known.any() else 0 * amount
+        shade, labels = np.zeros(known.shape, np.float32), dense.labels
+        for members, amount, kept in _LIT_ALIKE:
+            if (own := np.isin(labels, members) & known).any():
+                light = dense.garments.shading[own]
+                shade[own] = amount * (light - np.quantile(light[::5], kept))
+        shade = pad(shade, known) if known.any() else shade
         folds = integrate(fold_slopes(dense, _SMALL_FOLD * scale), _SMALL_FOLD * scale) / scale
         return shade.clip(-_MOST_SHADE, _MOST_SHADE), folds
 
