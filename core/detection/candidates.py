@@ -67,8 +67,8 @@ def examine(estimator: PoseEstimator, photo: Bytes, box: Floats, crop: Crop | No
 
 
 def glance(estimator: PoseEstimator, photo: Bytes, box: Floats) -> Candidate:
-    """As `examine`, with a third of the tokens. That tells a person from a thing, and one person from another."""
-    candidate = examine(estimator.coarse(), photo, box, Crop.around(box, _GLANCE_GRIDS))
+    """As `examine`, with a third of the tokens. That is enough to accept most people, but not to reject any."""
+    candidate = examine(estimator, photo, box, Crop.around(box, _GLANCE_GRIDS))
     return replace(candidate, similarity=candidate.similarity + _LOST_IN_A_GLANCE)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..base.arrays import Bytes, Floats
 from ..networks.people import People
 from ..networks.pose_estimator import PoseEstimator
-from .candidates import Candidate, glance
+from .candidates import Candidate, examine, glance
 
 _WINDOW = 0.6  # of the photo's sides; one of four such windows holds all of anyone a fifth as tall as the photo
 _LEAST_SIDE = 600  # pixels; the network sees a smaller photo at about its full size already
@@ -41,8 +41,16 @@ def without_false_people(estimator: PoseEstimator, people: People, subject: Cand
     own = mutual.argmax() if (mutual > _INSIDE).any() else None
 
     @cache
-    def look(index: int) -> Candidate:
-        return subject if index == own else glance(estimator, subject.photo, boxes[index])
+    def look(index: int, closely: bool) -> Candidate:
+        return (
+            subject
+            if index == own
+            else (examine if closely else glance)(estimator.coarse(), subject.photo, boxes[index])
+        )
+
+    def is_someone_new(index: int, owners: list[int], closely: bool) -> bool:
+        found = look(index, closely)
+        return found.is_person and all(found.share_on(look(owner, closely)) <= _SAME_MASK for owner in owners)
 
     kept: list[int] = []
     checks = 0
@@ -50,7 +58,7 @@ def without_false_people(estimator: PoseEstimator, people: People, subject: Cand
         owners = [other for other in kept if inside[index, other] > _INSIDE]
         if index != own and checks < _MOST_CHECKS and score < (_SURE_INSIDE if owners else _SURE_ALONE):
             checks += 1
-            if not look(index).is_person or any(look(index).share_on(look(owner)) > _SAME_MASK for owner in owners):
+            if not any(is_someone_new(index, owners, closely) for closely in (False, True)):
                 continue
         kept.append(index)
     return boxes[kept]
