@@ -18,7 +18,7 @@ from .known import NOTHING, Known
 from .observation import Observation
 from .relighting import evenly_lit, find_shade, stored_shade
 from .restyling import Fabrics
-from .surface import Surface, surface_of
+from .surface import Surface, lowest_point, surface_of
 from .trace import TextureTrace
 
 
@@ -109,7 +109,9 @@ class Avatar:
 # These are kept here and not in each avatar, or a long history of edits would hold a texture for every step.
 @lru_cache(maxsize=2)
 def _figure(estimate: Estimate, moved: SurfaceEdits) -> Figure:
-    return replace(moved.edits.on(estimate.figure), lowest=float(estimate.surface.vertices[:, 1].min()))
+    return replace(
+        moved.edits.on(estimate.figure), lowest=lowest_point(estimate.surface.vertices, estimate.surface.assembly)
+    )
 
 
 def _texture(estimate: Estimate, even_light: float, fabrics: Fabrics | None, paint: Paint | None) -> Bytes:

@@ -88,7 +88,7 @@ def surface_and_patterns(figure: Figure, pose: PoseName = "photo") -> tuple[Surf
         vertices = dress(assembly, vertices, draped)
     shift, lowest = (figure.position.copy(), figure.lowest) if pose == "photo" else (np.zeros(3), 0.0)
     if lowest is not None:
-        shift[1] = lowest - scale * vertices[assembly.faces[:, 0] if figure.parts else slice(None), 1].min()
+        shift[1] = lowest - scale * lowest_point(vertices, assembly)
     if figure.skirt:
         vertices = np.concatenate([vertices, figure.skirt.vertices(vertices, transforms[0, :, :3])])
     for each in (vertices, *(pattern.vertices for pattern in draped.values())):
@@ -97,6 +97,11 @@ def surface_and_patterns(figure: Figure, pose: PoseName = "photo") -> tuple[Surf
     transforms[..., 3] = scale * transforms[..., 3] + shift
     normals = _normals(figure, vertices, assembly.faces, transforms)
     return Surface(vertices, normals, skeleton.posed_joints(joints, transforms), transforms, assembly), draped
+
+
+def lowest_point(vertices: Floats, assembly: Assembly) -> float:
+    """The height of the lowest vertex. Those that a part hides do not count."""
+    return float(vertices[assembly.faces[:, 0] if assembly.cloths else slice(None), 1].min())
 
 
 def _swing(figure: Figure, turns: Floats) -> float:
