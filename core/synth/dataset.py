@@ -9,6 +9,8 @@ from itertools import islice
 from os import PathLike
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from ..base.errors import ManikinError
 from ..base.files import replacing
 from ..base.processes import ProcessGroup, in_processes
@@ -124,6 +126,7 @@ def _assets(folder: str | None, set_folder: Path) -> tuple[Assets, Assets]:
     return load_assets(Path(folder), fitted_portraits(Path(folder), set_folder)) if folder else load_assets(None)
 
 
+@threadpool_limits.wrap(limits=1, user_api="blas")  # as in a helper process, since more threads round differently
 def _draw_group(series: _Series, group: tuple[str, range]) -> int:
     (split, indices), config = group, series.config
     first = indices[0] // series.pictures_each
