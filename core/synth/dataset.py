@@ -126,7 +126,6 @@ def _assets(folder: str | None, set_folder: Path) -> tuple[Assets, Assets]:
     return load_assets(Path(folder), fitted_portraits(Path(folder), set_folder)) if folder else load_assets(None)
 
 
-@threadpool_limits.wrap(limits=1, user_api="blas")  # as in a helper process, since more threads round differently
 def _draw_group(series: _Series, group: tuple[str, range]) -> int:
     (split, indices), config = group, series.config
     first = indices[0] // series.pictures_each
@@ -164,9 +163,10 @@ def _draw_group(series: _Series, group: tuple[str, range]) -> int:
             record = with_converted_skin(record, weights_of(config.skin))
         record.save(series.path(split, index))
 
-    for index in indices:
-        if not series.path(split, index).exists():
-            draw(index)
+    with threadpool_limits(1, "blas"):  # as in a helper process, since more threads round differently
+        for index in indices:
+            if not series.path(split, index).exists():
+                draw(index)
     return len(indices)
 
 
