@@ -29,11 +29,18 @@ def read_mhclo(path: Path, base: Floats, texture_size: int) -> Clothes:
         if mesh.uv is None or mesh.faces.max() >= len(vertices) or not np.isfinite(vertices).all():
             raise ValueError("its mesh does not match its vertex list")
         material = {row[0]: row[1:] for row in _rows(path.with_name(Path(settings["material"][0]).name))}
-        with Image.open(path.with_name(Path(material["diffuseTexture"][0]).name)) as image:
+        with _diffuse(path, material) as image:
             texture = np.asarray(image.convert("RGBA").resize((texture_size,) * 2, Image.Resampling.BILINEAR))
     except (OSError, ValueError, LookupError, ArithmeticError) as error:
         raise UnreadableFileError(f"{path}: not usable as MakeHuman clothes ({error!r})") from error
     return Clothes(vertices, mesh.faces, mesh.uv, texture)
+
+
+def _diffuse(path: Path, material: dict[str, list[str]]) -> Image.Image:
+    if "diffuseTexture" in material:
+        return Image.open(path.with_name(Path(material["diffuseTexture"][0]).name))
+    red, green, blue = (round(255 * min(max(float(value), 0), 1)) for value in material["diffuseColor"])
+    return Image.new("RGB", (1, 1), (red, green, blue))
 
 
 def _rows(path: Path) -> list[list[str]]:

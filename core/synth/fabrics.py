@@ -54,6 +54,13 @@ def fabric_tile(rng: Rng, assets: Assets, plainness: float = 1.0, dark: bool = F
     return to_bytes((first + (second - first) * share[..., None]) * grain[..., None])
 
 
+def knitted(rng: Rng, assets: Assets, size: tuple[int, int]) -> Bytes:
+    """Ribs and flecks of wool, which look more like strands of hair than any other cloth does."""
+    ribs = np.sin(np.arange(size[0]) * 2 * np.pi * rng.integers(14, 50) / size[0]) * rng.uniform(0.04, 0.25)
+    flecks = rng.uniform(0.02, 0.15) * rng.noise((70, 50), size) + 0.08 * rng.noise((5, 12), size)
+    return to_bytes(cv2.resize(fabric_tile(rng, assets, 5), size) / 255 * (1 + ribs + flecks)[..., None])
+
+
 def unlike_skin(texture: Bytes, skin: Floats) -> Bytes:
     """RGB and material, with blue for red in any garment so near its wearer's colour that they would look bare."""
     some = texture[::4, ::4]

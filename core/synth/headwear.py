@@ -18,7 +18,7 @@ from ..outfit.panels import panels_of
 from ..outfit.parts import KINDS, Part
 from .assets import Assets
 from .avatar_parts import vertex_labels
-from .fabrics import cloth_colour, fabric_tile
+from .fabrics import cloth_colour, fabric_tile, knitted
 from .materials import Extra
 from .rng import Rng
 from .stage import Mesh
@@ -93,9 +93,9 @@ def _hat(rng: Rng) -> dict[str, float]:
     styles = {
         "beanie": {"peak": 0, "crown": rng.uniform(0.3, 6), "nape": rng.uniform(11, 16)},
         "cap": {"peak": rng.uniform(5, 9), "droop": rng.uniform(-2.5, 3), "crown": rng.uniform(0.2, 2.5)},
-        "brim": {"peak": 0, "brim": rng.log_uniform(3, 11), "droop": rng.normal(0, 2), "crown": rng.uniform(0.5, 4)},
+        "brim": {"peak": 0, "brim": rng.log_uniform(2.5, 11), "droop": rng.normal(0, 2), "crown": rng.uniform(0.5, 4)},
     }
-    return {"band": rng.uniform(0.8, 6.5)} | styles[rng.pick(list(styles))]
+    return {"band": rng.uniform(0.8, 6.5)} | styles[rng.weighted({"beanie": 3, "cap": 2, "brim": 2.5})]
 
 
 def _glasses(rng: Rng) -> dict[str, float]:
@@ -110,6 +110,8 @@ def _colours(rng: Rng, assets: Assets, part: Part, number: int, size: tuple[int,
     if part.name == "hair":
         streaks = 1 + rng.uniform(0.03, 0.2) * rng.noise((14, 14), size)[..., None]
         return stranded(255 * hair * streaks, strands(combing_of(part.cut), number, _ATLAS) * rng.uniform(0.8, 1.8))
+    if part.name == "hat" and not (part.cut["brim"] or part.cut["peak"]) and rng.happens(0.7):
+        return knitted(rng, assets, size)
     if part.name == "hat":
         tile = fabric_tile(rng, assets, 3) * (1 + rng.uniform(0, 0.12) * rng.noise((60, 60), (128, 128))[..., None])
         return cv2.resize(to_bytes(tile / 255), size)

@@ -57,12 +57,13 @@ def paint_trousers(rng: Rng, assets: Assets, canvas: Canvas) -> None:
     canvas.paint(where, Fabric(rng, assets, 3), Material.TROUSERS, thickness)
 
 
-def paint_top(rng: Rng, assets: Assets, canvas: Canvas) -> None:
+def paint_top(rng: Rng, assets: Assets, canvas: Canvas, vest: bool = False) -> None:
     at = places()
     fabric, hem = Fabric(rng, assets), rng.uniform(0.85, 1.04)
-    sleeve = rng.weighted({-0.12: 1.5, rng.uniform(0.15, 0.45): 3, rng.uniform(0.55, 0.85): 1.5, 0.98: 4})
+    sleeves = {rng.uniform(0.15, 0.45): 3, rng.uniform(0.55, 0.85): 1.5, 0.98: 3}
+    sleeve = -0.12 if vest else rng.weighted({-0.12: 2.5} | sleeves)
     neckline = rng.weighted({-0.04: 1.5, 0.02: 4, rng.uniform(0.04, 0.13): 3})
-    loose = rng.log_uniform(0.003, 0.03)
+    loose = rng.log_uniform(0.002, 0.03)
     canvas.paint(_upper_body(hem, sleeve, neckline), fabric, Material.TOP, loose * smoothstep(1.56, 1.25, at.y))
     chest = at.torso & at.front & (canvas.material == Material.TOP)
     detail = rng.weighted({"none": 5, "print": 2, "buttons": 1.5, "tie": 0.8, "sleeves": 0.6, "number": 0.4})

@@ -31,6 +31,7 @@ from .stage import Mesh
 from .wardrobe import part_outfit, tailor_outfit
 
 _BMI, _MEASURED_BMI = (16.5, 50.0), (17.0, 45.0)
+_MUSCULAR = 0.3  # of brawn
 _HIPS = 0.9  # metres up the mean body; lower down, legs show as they are through a coat's opening
 
 
@@ -60,6 +61,14 @@ class Person:
     @property
     def waist(self) -> float:
         return tape(self.bare, self.joints, "waist_girth").metres
+
+    @property
+    def styles(self) -> dict[str, bool]:
+        """Those of STYLES, below the head, that are known of these clothes."""
+        styles = {} if any(worn.garment.kind == "shoes" for worn in self.worn) else {"heels": bool(self.heels)}
+        if isinstance(self.outfit, Outfit) and self.outfit.neck in ("shirt", "roll"):
+            styles["shirt_collar"] = self.outfit.neck == "shirt"
+        return styles
 
     def posed(self, pose: Floats, wind: Floats) -> tuple[list[Mesh], Floats, Floats]:
         """The person's meshes, the body under them, and its keypoints. What hangs loose is draped."""
@@ -95,8 +104,8 @@ class Person:
 
 def draw_shape(rng: Rng) -> Floats:
     """Very large and very muscular people are commoner than in life, so that the networks learn them."""
-    brawn = rng.uniform(0.3, 1.2) if rng.happens(0.12) else rng.normal(0.03, 0.1)
-    bmi = rng.uniform(*_BMI) if rng.happens(0.3) and brawn < 0.3 else 22.5 * rng.lognormal(0, 0.13)
+    brawn = rng.uniform(_MUSCULAR, 1.2) if rng.happens(0.12) else rng.normal(0.03, 0.1)
+    bmi = rng.uniform(*_BMI) if rng.happens(0.3) and brawn < _MUSCULAR else 22.5 * rng.lognormal(0, 0.13)
     return _shape_of_bmi(rng, max(bmi, _BMI[0]) + physique.BMI_OF_BRAWN * max(brawn, 0), brawn)
 
 
@@ -136,7 +145,8 @@ def draw_person(rng: Rng, assets: Assets, sporting: bool = False, home: bool = F
     tone = rng.random() ** 1.15 if colour is None else faces.darkness_of(colour)
     canvas, hair = Canvas(faces.bare_skin(rng, assets, tone, colour)), faces.hair_colour(rng)
     faces.paint_face(rng, canvas, hair, shape[0], sunglasses=not portrait and "glasses" not in kinds)
-    if rng.happens(0.12):
+    muscular = shape[body.modifier("brawn")] > _MUSCULAR
+    if rng.happens(0.35 if muscular else 0.12):
         faces.paint_tattoos(rng, canvas)
     if rng.happens(0.2):
         faces.paint_jewellery(rng, canvas)
@@ -153,10 +163,11 @@ def draw_person(rng: Rng, assets: Assets, sporting: bool = False, home: bool = F
     long = "hair" not in kinds and rng.happens(0.75 if feminine else 0.06)
     outfit: Outfit | PartOutfit | None = None
     if not kinds & {"suit", "top"}:
-        if sporting or rng.happens(0.35 if home else 0.12):
+        in_vest = muscular and rng.happens(0.45)  # or bulging arms would always be sleeves
+        if sporting or in_vest or rng.happens(0.35 if home else 0.12):
             if "bottom" not in kinds:
                 outfits.paint_trousers(rng, assets, canvas)
-            outfits.paint_top(rng, assets, canvas)
+            outfits.paint_top(rng, assets, canvas, in_vest)
         elif "bottom" not in kinds and rng.happens(0.25):
             outfit = part_outfit(rng, assets, canvas, shape, faces.skin_colour(tone), feminine)
         else:

@@ -64,7 +64,8 @@ def tailor_outfit(
         if tucked
         else min(rng.weighted({rng.uniform(0.83, 0.98): 6, rng.uniform(0.7, 0.83): 1}), waist - 0.03)
     )
-    top = tailor.top(upper, hem, tucked, feminine, layer in ("jacket", "coat"))
+    neck = rng.weighted({"crew": 4, "shirt": 3, "scoop": 1 + 2 * feminine, "vee": 1.5, "roll": 1.5})
+    top = tailor.top(upper, neck, hem, tucked, feminine, layer in ("jacket", "coat"))
     panels = top + panels if tucked else panels + top
     if layer != "none":
         suited = style in ("trousers", "skirt") and rng.happens(0.15)
@@ -81,4 +82,4 @@ def tailor_outfit(
         panels += tailor.strap(fabric(8))
     if hair is not None:
         panels += tailor.loose_hair(hair)
-    return Outfit.layered(panels, fitted, rng.pick((0.0, rng.random(), 1.0, 1.0)))
+    return Outfit.layered(panels, fitted, rng.pick((0.0, rng.random(), 1.0, 1.0)), neck)

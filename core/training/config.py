@@ -48,6 +48,9 @@ class TrainingConfig(JobConfig):
         "auto", "move, mirror and recolour the pictures; auto does on CUDA", "choice", ("auto", "yes", "no"),
         only_for=("people", "keypoints", "dense-pose", "garments", "landmarks"),
     )  # fmt: skip
+    echoes: int = setting_field(
+        1, "steps that use each loaded batch, so that a fast card need not wait", "int", least=1, most=16
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,10 +2,15 @@
 
 A batch is computed in shares, and a share depends only on the seed, its step and its number. So a resumed run ends as
 an unbroken one, and neither the number of workers nor of training processes changes the gradients.
+
+A card can train several times as fast as its cores load. With data echoing (Choi et al., 2019), each loaded batch stays
+on the device and is used again, some steps apart.
 """
 
 import itertools
+from collections import deque
 from collections.abc import Generator, Iterator
+from contextlib import closing
 
 import torch
 from torch.utils.data import DataLoader, Dataset
@@ -18,6 +23,7 @@ from .task import Arrays, Batch, Task
 
 _MOST_WORKERS = 8
 _CORES_PER_CPU_WORKER = 8  # on the CPU the network needs the cores more than loading does
+_ECHO_GAP = 6  # batches that are loaded between two uses of one
 
 _Share = tuple[int, int]  # a step, and a share's number in it
 
@@ -28,6 +34,19 @@ def worker_count(device: torch.device, cores: int) -> int:
 
 def batches(task: Task, first_step: int, shares: range) -> Generator[Batch, None, None]:
     """These shares of every step from the first on, without end. Closing it ends the workers."""
+    echoes = task.config.echoes
+    loads, first_echo = divmod(first_step - 1, echoes)
+    with closing(_loaded(task, loads + 1, shares)) as loaded:
+        kept = deque[list[Batch]](maxlen=_ECHO_GAP * (echoes - 1) + 1)
+        while True:
+            kept.append([next(loaded) for _ in shares])
+            if len(kept) == kept.maxlen:
+                for echo in range(first_echo, echoes):
+                    yield from kept[_ECHO_GAP * echo]
+                first_echo = 0
+
+
+def _loaded(task: Task, first_step: int, shares: range) -> Generator[Batch, None, None]:
     workers = task.config.workers if task.config.workers >= 0 else worker_count(task.device, cores_per_process())
     dataset = _Shares(task)
     loader = DataLoader(

@@ -11,7 +11,7 @@ import numpy as np
 from ...base.arrays import Bools, Bytes, Floats, Ints, smoothstep, to_bytes
 from ...body.anatomy import Material
 from ..assets import Assets
-from ..fabrics import cloth_colour, fabric_tile
+from ..fabrics import cloth_colour, fabric_tile, knitted
 from ..materials import Extra
 from ..rng import Rng
 from ..stage import Mesh
@@ -79,7 +79,9 @@ def hood(rng: Rng, assets: Assets) -> Mesh:
     covered = heights > rng.uniform(1.59, 1.625) + 0.03 * np.cos(np.radians(angles))
     if rng.happens(0.35):
         covered = covered | (abs(angles) > rng.uniform(45, 65))
-    return _sheet(sheet, _cut_out(cv2.resize(fabric_tile(rng, assets, 2), _SHELL[::-1]), covered, Extra.HAT))
+    size = _SHELL[::-1]
+    cloth = knitted(rng, assets, size) if rng.happens(0.6) else cv2.resize(fabric_tile(rng, assets, 2), size)
+    return _sheet(sheet, _cut_out(cloth, covered, Extra.HAT))
 
 
 def collar(rng: Rng, assets: Assets) -> Mesh:
