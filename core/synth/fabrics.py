@@ -57,7 +57,7 @@ def fabric_tile(rng: Rng, assets: Assets, plainness: float = 1.0, dark: bool = F
 def knitted(rng: Rng, assets: Assets, size: tuple[int, int]) -> Bytes:
     """Ribs and flecks of wool, which look more like strands of hair than any other cloth does."""
     ribs = np.sin(np.arange(size[0]) * 2 * np.pi * rng.integers(14, 50) / size[0]) * rng.uniform(0.04, 0.25)
-    flecks = rng.uniform(0.02, 0.15) * rng.noise((70, 50), size) + 0.08 * rng.noise((5, 12), size)
+    flecks = rng.uniform(0.02, 0.09) * rng.noise((70, 50), size) + 0.08 * rng.noise((5, 12), size)
     return to_bytes(cv2.resize(fabric_tile(rng, assets, 5), size) / 255 * (1 + ribs + flecks)[..., None])
 
 

@@ -77,10 +77,11 @@ def hood(rng: Rng, assets: Assets) -> Mesh:
     """A woolly hat, or a hood or headscarf."""
     sheet, heights, angles = _shell(rng, rng.uniform(0.012, 0.035))
     covered = heights > rng.uniform(1.59, 1.625) + 0.03 * np.cos(np.radians(angles))
-    if rng.happens(0.35):
+    if scarf := rng.happens(0.35):
         covered = covered | (abs(angles) > rng.uniform(45, 65))
     size = _SHELL[::-1]
-    cloth = knitted(rng, assets, size) if rng.happens(0.6) else cv2.resize(fabric_tile(rng, assets, 2), size)
+    plain = scarf or rng.happens(0.3)  # a ribbed scarf would look like long hair
+    cloth = cv2.resize(fabric_tile(rng, assets, 2), size) if plain else knitted(rng, assets, size)
     return _sheet(sheet, _cut_out(cloth, covered, Extra.HAT))
 
 
