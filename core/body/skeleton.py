@@ -45,7 +45,7 @@ def posed_joints(joints: Floats, transforms: Floats) -> Floats:
 
 def skin(vertices: Floats, bones: Ints, weights: Floats, transforms: Floats) -> Floats:
     """Linear blend skinning of `vertices` (V, 3) by `bones` and `weights` (V, k)."""
-    return _skin(np.ascontiguousarray(vertices, np.float32), bones, weights, transforms)
+    return _skin(np.ascontiguousarray(vertices, np.float32), bones, weights, transforms.astype(np.float32))
 
 
 def strongest_bones(weights: Floats, count: int = 4) -> tuple[Ints, Floats]:
@@ -118,13 +118,14 @@ def _chain(local: Floats, joints: Floats, parents: Ints) -> Floats:
 
 @compiled
 def _skin(vertices: Floats, bones: Ints, weights: Floats, transforms: Floats) -> Floats:
-    posed = np.zeros_like(vertices)
+    posed = np.empty_like(vertices)
     for v in range(len(vertices)):
         x, y, z = vertices[v, 0], vertices[v, 1], vertices[v, 2]
+        p = q = r = np.float32(0)
         for k in range(bones.shape[1]):
-            weight, b = weights[v, k], bones[v, k]
-            if weight > 0:
-                for i in range(3):
-                    moved = transforms[b, i, 0] * x + transforms[b, i, 1] * y + transforms[b, i, 2] * z
-                    posed[v, i] += weight * (moved + transforms[b, i, 3])
+            weight, m = np.float32(weights[v, k]), transforms[bones[v, k]]
+            p += weight * (m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3])
+            q += weight * (m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3])
+            r += weight * (m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3])
+        posed[v, 0], posed[v, 1], posed[v, 2] = p, q, r
     return posed

@@ -3,10 +3,8 @@
 from functools import cache
 
 import numpy as np
-from scipy import sparse
 
-from ..base.arrays import Floats, Ints
-from ..body.mesh import weight_matrix
+from ..base.arrays import Floats, Ints, compiled
 from . import skirt
 from .patterns import load_pattern
 
@@ -22,15 +20,33 @@ def wrap(body_vertices: Floats, pelvis: Floats) -> Floats:
 
 def rehang(name: str, rest: Floats, skinned: Floats, rest_wrap: Floats, posed_wrap: Floats) -> None:
     """Move a pattern's `skinned` vertices, in place, to stand off from `posed_wrap` as at rest from `rest_wrap`."""
-    vertices, mix = _on_rings(name)
-    before, after = mix @ rest_wrap, mix @ posed_wrap
-    local = np.einsum("nji,nj->ni", before[:, 3:].reshape(-1, 3, 3), rest[vertices] - before[:, :3])
-    hung = after[:, :3] + np.einsum("nij,nj->ni", after[:, 3:].reshape(-1, 3, 3), local)
-    skinned[vertices] += load_pattern(name).hanging[vertices, None] * (hung - skinned[vertices])
+    _rehang(*_on_rings(name), load_pattern(name).hanging, rest, skinned, np.hstack([rest_wrap, posed_wrap]))
+
+
+@compiled
+def _rehang(
+    vertices: Ints, places: Ints, weights: Floats, hanging: Floats, rest: Floats, skinned: Floats, wraps: Floats
+) -> None:
+    mixed, local = np.empty(24, np.float32), np.empty(3, np.float32)
+    before, after = mixed[:12], mixed[12:]
+    for n, v in enumerate(vertices):
+        mixed[:] = 0
+        for m in range(places.shape[1]):
+            weight, wrapped = weights[n, m], wraps[places[n, m]]
+            for k in range(len(wrapped)):
+                mixed[k] += weight * wrapped[k]
+        for i in range(3):
+            local[i] = 0
+            for j in range(3):
+                local[i] += before[3 + 3 * j + i] * (rest[v, j] - before[j])
+        for i in range(3):
+            hung = after[i] + after[3 + 3 * i] * local[0] + after[4 + 3 * i] * local[1] + after[5 + 3 * i] * local[2]
+            skinned[v, i] += hanging[v] * (hung - skinned[v, i])
 
 
 @cache
-def _on_rings(name: str) -> tuple[Ints, sparse.csr_array]:
+def _on_rings(name: str) -> tuple[Ints, Ints, Floats]:
+    """The vertices that hang, and the nine points of the rings that each follows, with their weights."""
     pattern = load_pattern(name)
     vertices = np.flatnonzero(pattern.hanging)
     level = skirt.level_at(pattern.points[vertices, 1]) * (skirt.LEVELS - 1)
@@ -39,7 +55,7 @@ def _on_rings(name: str) -> tuple[Ints, sparse.csr_array]:
     (rows, down), (columns, across) = map(_spline, (level, segment))
     places = rows.clip(0, skirt.LEVELS - 1)[:, :, None] * skirt.SEGMENTS + columns[:, None] % skirt.SEGMENTS
     weights = (down[:, :, None] * across[:, None]).reshape(-1, 9).astype(np.float32)
-    return vertices, weight_matrix(places.reshape(-1, 9), weights, skirt.LEVELS * skirt.SEGMENTS)
+    return vertices, places.reshape(-1, 9), weights
 
 
 def _spline(place: Floats) -> tuple[Ints, Floats]:

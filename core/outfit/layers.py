@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from ..base.arrays import Bools, Floats, Ints, smoothstep
+from ..base.arrays import Bools, Floats, Ints, compiled, smoothstep
 from ..body import anatomy
 from ..body.model import load_body
 from .parts import CROTCH, ON_HEAD, Part
@@ -34,9 +34,20 @@ class Cover:
 
     def tuck(self, inner: Floats, outer: Floats, outward: Floats) -> None:
         """Move the inner layer's vertices, in place, under the outer one's."""
-        normals = self.side * outward[self.over]
-        poking = np.einsum("ni,ni->n", inner[self.vertices] - outer[self.over], normals) + self.clearance
-        inner[self.vertices] -= normals * (self.weights * np.maximum(poking, 0))[:, None]
+        _tuck(inner, outer, outward, self.vertices, self.over, self.weights, self.clearance, self.side)
+
+
+@compiled
+def _tuck(
+    inner: Floats, outer: Floats, outward: Floats, vertices: Ints, over: Ints, weights: Floats, clearance: Floats,
+    side: int,
+) -> None:  # fmt: skip
+    for n in range(len(vertices)):
+        v, o, poking = vertices[n], over[n], clearance[n]
+        for k in range(3):
+            poking += side * (inner[v, k] - outer[o, k]) * outward[o, k]
+        for k in range(3):
+            inner[v, k] -= side * outward[o, k] * weights[n] * max(poking, 0)
 
 
 def covered(inner: str, part: Part) -> tuple[Floats, Ints]:
