@@ -41,8 +41,12 @@ def unit(vectors: ArrayLike) -> Floats:
 
 def smoothstep(start: float, end: float, values: ArrayLike) -> Floats:
     """0 at `start`, 1 at `end`, and smooth between; `end` may be the smaller."""
-    t = np.clip((np.asarray(values) - start) / (end - start), 0, 1)
-    return t * t * (3 - 2 * t)
+    t = ((np.asarray(values) - start) * (1 / (end - start))).clip(0, 1)
+    eased = t * -2  # in place from here on, since many are whole textures
+    eased += 3
+    eased *= t
+    eased *= t
+    return eased
 
 
 def farthest_points(points: Floats) -> Iterator[tuple[int, float]]:

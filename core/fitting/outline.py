@@ -40,7 +40,10 @@ class Outline:
 
         hidden = ((dense.part > 0) & (dense.visibility < 0.5)) | ~dense.crop.on_photo(observation.photo, LABEL_CELLS)
         of_arm, points = surface.assembly.on_arm, self._camera.project(surface.vertices)
-        arms, rest = (Raster(self._camera.size).draw(points, surface.faces[own]).face >= 0 for own in (of_arm, ~of_arm))
+        arms, rest = (
+            Raster(self._camera.size).draw(points, surface.faces.compress(own, 0)).face >= 0
+            for own in (of_arm, ~of_arm)
+        )
         maps = [enlarged(dense.visibility), enlarged(hidden), enlarged(anatomy.IS_ARM[dense.part]), arms, rest]
         maps += [dense.labels == each for each in (Garment.HAIR, Garment.HAT, Garment.OUTER)]
         self._under_outer = ("body", "top", "trousers", "skirt") if "outer" in surface.parts else ()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -75,7 +75,7 @@ def layered(parts: Iterable[Part]) -> tuple[Part, ...]:
 
 
 def _least(*terms: Floats) -> Floats:
-    return np.min(np.broadcast_arrays(*terms), axis=0)
+    return reduce(np.minimum, terms)
 
 
 def upper_edges(points: Floats, reach: Floats, cut: Cut) -> dict[str, Floats]:

@@ -66,7 +66,8 @@ def lay_fabric(strips: dict[bool, Bytes], panel: Panel, size: int) -> Bytes:
     scale = height // len(panel.points)
 
     def tiled(piece: Bytes) -> Bytes:
-        return cv2.copyMakeBorder(piece, 0, height, 0, width, cv2.BORDER_WRAP)[:height, :width].copy()
+        piece = piece[:height, :width]
+        return cv2.copyMakeBorder(piece, 0, height - len(piece), 0, width - piece.shape[1], cv2.BORDER_WRAP)
 
     colours = tiled(strips[panel.sleeve][scale * panel.first_row :][:height])
     if len(strips) > 1:
