@@ -24,7 +24,7 @@ _ARCS, _TWINS = ARCS.repeat(COLUMNS), np.add.outer(np.arange(len(ARCS)) * COLUMN
 _SHAVED = 0.35, 0.65  # the share of hair labelled as skin from which it is stubble; and under a quiff
 _GRAINY = 0.52  # the coherence under which flat hair is stubble
 _BUN_WIDTH, _LEAST_BUN = 15, 0.027  # a bump on the outline: at most this many 5 degree steps wide, and metres high
-_TIED, _MAY_BE_COILED = 0.5, 0.1  # the network's probabilities
+_TIED, _SURELY_LOOSE, _MAY_BE_COILED = 0.5, 0.1, 0.1  # the network's probabilities
 _EARS_FREE, _PULLED_BACK = 13, 2.6  # the most centimetres of length at the sides, and of volume, that tied hair has
 _FEMININE, _MASCULINE = 0.35, 0.75  # builds, which decide where the network is unsure that hair is tied
 _BARE_BROW, _LARGEST_QUIFF = 4.4, 8.5  # centimetres: of hairline, under which it is a short cut's fringe; and of a bump
@@ -53,7 +53,8 @@ def fit_hair(views: Sequence[HeadView], hat: Part | None) -> Part:
         return replace(hair, cut={**hair.cut, "volume": _LEAST_LOOSE})
     bun = max(buns, key=lambda each: each.get("bun", 0)) if 4 * sum(map(bool, buns)) >= len(buns) else {}
     masculinity, tied = views[0].masculinity, views[0].chance_of("tied") > _TIED
-    if bun and not tied and masculinity > _MASCULINE and bun["bun"] < _LARGEST_QUIFF:
+    loose = views[0].chance_of("tied") < (_TIED if masculinity > _MASCULINE else _SURELY_LOOSE)
+    if bun and loose and bun["bun"] < _LARGEST_QUIFF:
         rims, gaps, _ = zip(*(_outline(view, points, among, bare=False) for view in views), strict=True)
         rim, metres, bun = np.concatenate(rims), np.concatenate(gaps), {}
     if bun and tied and long and len(views) == 1:  # what seems to hang behind it is a collar, or a shadow

@@ -11,6 +11,7 @@ from ..body.anatomy import Material
 from ..outfit.dressing import drape
 from ..outfit.head.fabrics import stranded, strands
 from ..outfit.head.hair import combing_of
+from ..outfit.head.hat import is_woolly
 from ..outfit.head.kinds import HAIR_STYLES
 from ..outfit.head.opacity import LENSES
 from ..outfit.head.wearing import headwear_of
@@ -110,7 +111,7 @@ def _colours(rng: Rng, assets: Assets, part: Part, number: int, size: tuple[int,
     if part.name == "hair":
         streaks = 1 + rng.uniform(0.03, 0.2) * rng.noise((14, 14), size)[..., None]
         return stranded(255 * hair * streaks, strands(combing_of(part.cut), number, _ATLAS) * rng.uniform(0.8, 1.8))
-    if part.name == "hat" and not (part.cut["brim"] or part.cut["peak"]) and rng.happens(0.7):
+    if part.name == "hat" and is_woolly(part.cut) and rng.happens(0.7):
         return knitted(rng, assets, size)
     if part.name == "hat":
         tile = fabric_tile(rng, assets, 3) * (1 + rng.uniform(0, 0.12) * rng.noise((60, 60), (128, 128))[..., None])

@@ -23,7 +23,7 @@ _IRIS_GAIN = 1.7  # makes the drawn iris as bright as its colour, where that is 
 _MIXED = 0.15  # the most of an iris's pixels that is the skin and the white round it
 _IRIS = 0.0058  # metres of radius
 _CLEAR_IRIS = 1.0, 3.5  # pixels of radius, between which the photo comes to tell its colour
-_DIMMEST_WHITE = 0.7  # of the level below, where lids and brows shade the photo's eyes
+_DIMMEST_WHITE = 0.52  # of the level below, where lids and brows shade the photo's eyes
 _WHITE = 1.22, 22, 105, 232  # the eye's white: times the skin's brightest channel, levels more, the least and the most
 
 
@@ -39,7 +39,7 @@ def texture_features(sights: Sequence[Sight], maps: Maps) -> None:
     eye = baked("picture.eye") * white * dimmed + baked("picture.iris")[..., None] * (iris * _IRIS_GAIN / 255)
     for name, panel in zip(PANELS, panels_of(FEATURES), strict=True):
         own = maps.texture[panel.window(size)]
-        picture = eye if name.endswith("eye") else baked(f"picture.{name}") * white**_IN_THE_MOUTH
+        picture = eye if name.endswith("eye") else baked(f"picture.{name}") * (white * dimmed) ** _IN_THE_MOUTH
         own[:] = cv2.resize(picture.clip(0, 255), own.shape[1::-1], interpolation=cv2.INTER_AREA)
 
 

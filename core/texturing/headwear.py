@@ -40,6 +40,10 @@ class _Seen(NamedTuple):
     coarse: Floats  # the same, at the size of `trust`
     trust: Floats
 
+    @classmethod
+    def of(cls, colours: Bytes, trust: Floats) -> "_Seen":
+        return cls(colours, cv2.resize(colours, trust.shape[::-1], interpolation=cv2.INTER_AREA).astype("f4"), trust)
+
 
 def texture_on_head(part: Part, sights: Sequence[Sight], inferred: Floats, maps: Maps) -> None:
     """Fill the part's panels of the maps."""
@@ -51,6 +55,8 @@ def texture_on_head(part: Part, sights: Sequence[Sight], inferred: Floats, maps:
         colour = _typical(shown, float(np.interp(shown.mean(), *_SHADE_OF_HAIR)) if part.name == "hair" else 0.5)
     if _is_the_hats(part, colour, sights):
         colour, seen = np.array(_UNSEEN["hair"], np.float32), [each._replace(trust=0 * each.trust) for each in seen]
+    if part.name == "hat":
+        seen = [_with_far_side(each) for each in seen]
     for number, (panel, own) in enumerate(zip(panels, seen, strict=True)):
         window, shape = panel.window(size), own.colours.shape[1::-1]
         if part.name == "glasses":
@@ -70,6 +76,14 @@ def texture_on_head(part: Part, sights: Sequence[Sight], inferred: Floats, maps:
         maps.normal_map[panel.window(len(maps.normal_map))] = head_normals(
             part.name, combing, number, len(maps.normal_map)
         )
+
+
+def _with_far_side(seen: _Seen) -> _Seen:
+    """Where only one side of a hat is seen, the other is its mirror image."""
+    borrowed = np.maximum(seen.trust[:, ::-1] - 2 * seen.trust, 0)
+    share = cv2.resize(borrowed / (borrowed + seen.trust + 1e-6), seen.colours.shape[1::-1])
+    colours = cv2.blendLinear(cv2.flip(seen.colours, 1), seen.colours, share, 1 - share)
+    return _Seen.of(colours, seen.trust + borrowed)
 
 
 def _is_the_hats(part: Part, colour: Floats, sights: Sequence[Sight]) -> bool:
@@ -108,7 +122,7 @@ def _seen(part: Part, panel: Panel, sights: Sequence[Sight], colour: Floats, siz
         colours, trust = blended(layers, shares_of(sights, trusts, facings)), np.max(trusts, axis=0)
     else:
         colours, trust = np.zeros((scale * shape[0], scale * shape[1], 3), np.uint8), np.zeros(shape, np.float32)
-    return _Seen(colours, cv2.resize(colours, shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32), trust)
+    return _Seen.of(colours, trust)
 
 
 def _projected(part: Part, panel: Panel, sight: Sight, colour: Floats, scale: int) -> tuple[Bytes, Floats, Floats]:

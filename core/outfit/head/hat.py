@@ -12,6 +12,11 @@ _ANGLES = np.arange(HAT_COLUMNS) * 2 * np.pi / HAT_COLUMNS
 # A superellipsoid that holds the skull and a little hair.
 _MIDDLE, _RADII, _SQUARENESS = np.array([0, 1.618, 0.056]), np.array([0.082, 0.094, 0.105]), 2.35
 _LIP = 0.004  # metres of brim that even a beanie has
+_CUFF = 0.003  # metres
+
+
+def is_woolly(cut: Cut) -> bool:
+    return not (cut["brim"] or cut["peak"])
 
 
 def band_plane(cut: Cut) -> tuple[Floats, float]:
@@ -51,4 +56,7 @@ def hat_rows(cut: Cut, rows: int = CROWN_ROWS, beyond: Floats = BEYOND[:, None],
     out = (beyond / width).clip(max=1.5)
     curled = 0.32 * (cut["peak"] > cut["brim"] + 2) * np.sin(angles) ** 2 * np.minimum(beyond, 0.09) * 2
     fall = cut["droop"] / 100 * out**1.3 + curled + 0.002
+    crown += _CUFF * is_woolly(cut) * smoothstep(0.66, 0.78, polar / polar[-1]) * rays
+    rolled = smoothstep(3 * _LIP, _LIP, brim_widths(cut, angles))  # an edge with no brim rolls in to the head
+    beyond, fall = beyond - rolled * (beyond + 0.7 * beyond.clip(max=_LIP)), fall + rolled * (beyond - fall)
     return _MIDDLE + np.concatenate([crown, crown[-1] + beyond[..., None] * around - fall[..., None] * axes[1]])
