@@ -14,8 +14,9 @@ from manikin.core.body.model import load_body
 from manikin.core.editing.outfit import colour_of
 from manikin.core.fitting.headwear import fit_headwear
 from manikin.core.outfit.head.glasses import RIM_POINTS, lens_outline
-from manikin.core.outfit.head.grid import FROM_FRONT
+from manikin.core.outfit.head.grid import FROM_FRONT, SKULL
 from manikin.core.outfit.head.hair import combing_of, ends_of
+from manikin.core.outfit.head.hat import CROWN_ROWS, hat_rows
 from manikin.core.outfit.head.kinds import HAIR_STYLES
 from manikin.core.outfit.panels import panels_of
 from manikin.core.outfit.parts import LABELS, ON_HEAD, Part
@@ -88,6 +89,14 @@ def test_no_ear_comes_through_a_low_brim(avatar):
     shown = owners(surface, Orbit.framing(hat, 1, 180, 50).camera((200, 200)))
     within = scipy.ndimage.binary_fill_holes(shown == "hat")
     assert (shown[within] == "body").sum() < 4
+
+
+def test_a_hat_flares_only_where_it_has_a_brim():
+    def flares(**cut):
+        band, edge = np.linalg.norm(hat_rows(Part.usual("hat", **cut).cut)[CROWN_ROWS - 1 :][:2] - SKULL, axis=2)
+        return (edge - band > 0.001)[[0, len(band) // 2]].tolist()  # in front and behind
+
+    assert [flares(peak=0), flares(peak=7), flares(peak=0, brim=6)] == [[False, False], [True, False], [True, True]]
 
 
 def test_a_bald_head_has_no_parts(avatar):

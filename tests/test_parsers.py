@@ -22,7 +22,7 @@ MOTION Frames: 1 Frame Time: 0.1
 CLOTHES = {
     "a.mhclo": "obj_file a.obj \n material a.mhmat \n y_scale 0 1 2 \n 0 \n 1 \n 0 1 2 0.5 0.5 0 0 4 0",
     "a.obj": "v 0 0 0 \n v 1 0 0 \n v 0 1 0 \n vt 0 0 \n vt 1 0 \n vt 1 1 \n f 1/1 2/2 3/3",
-    "a.mhmat": "diffuseTexture a.png",
+    "a.mhmat": "diffuseTexture a.png \n diffuseColor 1 1 1",
 }
 OBJ = "v 0 0 0 \n v 1 0 0 \n v 1 1 0 \n v 0 1 0 # a comment \n vt 0 0 \n vn 0 0 1 \n f 1/1/1 2/1/1 -2/1/1 -1/-1/1"
 BOXES = '{ "é.jpg" : [ 1 , 2 , 3.5 , 4 ] }'
@@ -55,6 +55,10 @@ def test_bvh_rotations_compose_down_the_chain(folder):
     motion = read_bvh(folder / "a.bvh")
     assert motion.parents == [-1, 0, 1]
     assert motion.rotations[0, 1] == pytest.approx(np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0]]))
+
+
+def test_clothes_with_no_texture_have_their_materials_colour(folder):
+    assert (clothes_from(folder, {"a.mhmat": b"diffuseColor 1 0.2 0"}).texture == (255, 51, 0, 255)).all()
 
 
 def test_clothes_are_pinned_and_scaled(folder):

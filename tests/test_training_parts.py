@@ -88,6 +88,17 @@ def test_workers_and_a_later_start_give_the_same_batches(pictures, tmp_path):
     assert not torch.equal(whole[0]["channels"], whole[1]["channels"])
 
 
+def test_echoes_use_each_batch_again_some_steps_later_and_outlast_a_resume(pictures, tmp_path):
+    def steps(first, count):
+        config = core.TrainingConfig("texture", pictures, batch=2, shares=1, workers=0, pictures=6, echoes=2)
+        loaded = batches(TASKS["texture"](config, tmp_path, CPU, ignore), first, range(1))
+        return [float(batch["person"].sum()) for batch in itertools.islice(loaded, count)]
+
+    whole = steps(1, 16)
+    assert len(set(whole[:12])) == 12 and whole[12::2] == whole[1:4:2]
+    assert steps(4, 5) == whole[3:8]
+
+
 def test_a_damaged_picture_is_named_plainly_from_a_worker(pictures, tmp_path):
     shutil.copytree(pictures, tmp_path / "set", ignore=shutil.ignore_patterns("cache"))
     task = task_on(tmp_path / "set", tmp_path, "texture", 1)

@@ -58,5 +58,8 @@ def hat_rows(cut: Cut, rows: int = CROWN_ROWS, beyond: Floats = BEYOND[:, None],
     fall = cut["droop"] / 100 * out**1.3 + curled + 0.002
     crown += _CUFF * is_woolly(cut) * smoothstep(0.66, 0.78, polar / polar[-1]) * rays
     rolled = smoothstep(3 * _LIP, _LIP, brim_widths(cut, angles))  # an edge with no brim rolls in to the head
-    beyond, fall = beyond - rolled * (beyond + 0.7 * beyond.clip(max=_LIP)), fall + rolled * (beyond - fall)
+    beyond, fall = (
+        beyond - rolled * (beyond + 0.7 * beyond.clip(max=_LIP)),
+        fall + rolled * (beyond.clip(max=3 * _LIP) - fall),
+    )
     return _MIDDLE + np.concatenate([crown, crown[-1] + beyond[..., None] * around - fall[..., None] * axes[1]])
