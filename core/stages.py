@@ -40,9 +40,9 @@ from .fitting.lens import pixels_per_metre
 from .formats.boxes import box_within
 from .formats.photo import Photo, pixels_of
 from .formats.video import Video
-from .networks.encoded import EncodedCrop
 from .networks.loaded import Networks, default_networks, one_blas_thread
 from .networks.people import People
+from .networks.pose_estimator import EncodedCrop
 from .outfit.parts import Part
 from .pictures.sketch import Sketch
 from .texturing.detail import add_detail

@@ -38,18 +38,11 @@ def test_points_and_boxes_turn_with_their_picture(x, y, turns):
     assert turn_boxes(np.array([x, y, 1.0, 1]), (7, 5), turns).tolist() == [*place, 1, 1]
 
 
-def test_someone_who_fills_the_photo_takes_one_pass_of_the_backbone_and_anyone_else_two(networks, avatar, monkeypatch):
-    x, y, width, height = avatar.observations[0].box
+def test_an_ordinary_photo_takes_two_whole_passes_of_the_backbone(networks, sample, monkeypatch):
     boxes, encode = [], networks.pose.encode
     monkeypatch.setattr(networks.pose, "encode", lambda *arguments: boxes.append(arguments[1]) or encode(*arguments))
-    framed = []
-    for margin in (0.06, 0.25):
-        reach, middle = np.array([0.35, 0.5]) * height * (1 + 2 * margin), (x + width / 2, y + height / 2)
-        person = subject_of(networks, cv2.getRectSubPix(avatar.observations[0].photo, (2 * reach).astype(int), middle))
-        framed.append((len(boxes), person.person.keypoints.points[:17] - reach))
-    (first, filling), (both, roomy) = framed
-    assert (first, both - first) == (1, 2)
-    assert np.linalg.norm(filling - roomy, axis=1).mean() < 0.012 * height
+    core.make_avatar(sample, networks=networks)
+    assert len(boxes) == 2  # the scene and the person; close-ups are smaller
 
 
 def test_turns_that_make_a_person_less_like_one_are_not_searched(networks, sample, avatar):

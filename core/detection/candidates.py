@@ -7,8 +7,7 @@ import numpy as np
 
 from ..avatar.observation import DensePose, Keypoints
 from ..base.arrays import Bytes, Floats
-from ..networks.encoded import EncodedCrop
-from ..networks.pose_estimator import PoseEstimator
+from ..networks.pose_estimator import EncodedCrop, PoseEstimator
 from ..render.crop import LABEL_CELLS, Crop
 
 _LEAST_CONFIDENCE = 0.6  # the mean over a real person's eight best keypoints
@@ -61,13 +60,10 @@ class Candidate:
 
 
 def examine(estimator: PoseEstimator, photo: Bytes, box: Floats, crop: Crop | None = None) -> Candidate:
-    return _examined(estimator, estimator.encode(photo, box, crop))
-
-
-def _examined(estimator: PoseEstimator, encoded: EncodedCrop) -> Candidate:
+    encoded = estimator.encode(photo, box, crop)
     keypoints = estimator.find_keypoints(encoded)
     dense = estimator.find_dense_pose(encoded, keypoints)
-    return Candidate(encoded.box, encoded, keypoints, dense, estimator.person_similarity(encoded, dense))
+    return Candidate(box, encoded, keypoints, dense, estimator.person_similarity(encoded, dense))
 
 
 def glance(estimator: PoseEstimator, photo: Bytes, box: Floats) -> Candidate:
@@ -76,12 +72,9 @@ def glance(estimator: PoseEstimator, photo: Bytes, box: Floats) -> Candidate:
     return replace(candidate, similarity=candidate.similarity + _LOST_IN_A_GLANCE)
 
 
-def confirm(estimator: PoseEstimator, photo: Bytes, box: Floats, scene: EncodedCrop | None = None) -> Candidate | None:
-    """The person in a box of the people network, if there is one, with the box tightened to their mask.
-
-    Given the `scene` in which they were found, someone who fills it costs no further pass of the backbone.
-    """
-    candidate = _examined(estimator, (scene and scene.narrowed_to(box)) or estimator.encode(photo, box))
+def confirm(estimator: PoseEstimator, photo: Bytes, box: Floats) -> Candidate | None:
+    """The person in a box of the people network, if there is one, with the box tightened to their mask."""
+    candidate = examine(estimator, photo, box)
     if not candidate.is_person:
         return None
     tight = candidate.mask_box

@@ -99,7 +99,7 @@ def person_in_box(estimator: PoseEstimator, photo: Bytes, box: Floats) -> Candid
 
 def _most_prominent(estimator: PoseEstimator, photo: Bytes, people: People, turns: int = 0) -> _View | None:
     for index, box in enumerate(people.boxes[:_CANDIDATES]):
-        if person := confirm(estimator, photo, box, people.scene):
+        if person := confirm(estimator, photo, box):
             return _View(
                 person, People(np.vstack([person.box, people.boxes[index + 1 :]]), people.scores[index:]), turns
             )

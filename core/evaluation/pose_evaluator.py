@@ -13,8 +13,7 @@ from ..body.anatomy import PARTS
 from ..formats.densepose import point_pixels
 from ..networks.devices import choose_device
 from ..networks.download import backbone_file
-from ..networks.encoded import EncodedCrop
-from ..networks.pose_estimator import PoseEstimator
+from ..networks.pose_estimator import EncodedCrop, PoseEstimator
 from ..pictures.colours import PART_COLOURS
 from ..render.crop import LABEL_CELLS
 from ..synth.record import SIZE, Record

@@ -11,8 +11,8 @@ from ..avatar.observation import DensePose, GarmentMaps
 from ..base.arrays import Floats, Ints
 from ..body.anatomy import Garment, Material
 from ..render.crop import GARMENT_CELLS
-from .encoded import EncodedCrop
 from .garments import GarmentNetwork, pixel_channels
+from .pose_estimator import EncodedCrop
 from .weights import for_inference, weights_file
 
 _SUREST = 0.02  # the least probability that the dense pose's mask is wrong at a pixel

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from ..base.arrays import Array, Floats
-from .encoded import EncodedCrop
 from .encoder import Encoder
 from .layers import cell_centres
 from .prototypes import PersonPrototypes
@@ -23,14 +22,13 @@ class People:
 
     boxes: Floats  # (P, 4) x, y, w, h in pixels
     scores: Floats  # (P,) the overlap that each box is expected to have with its person's
-    scene: EncodedCrop | None = None  # in which they were found
 
     @classmethod
     def known(cls, boxes: Floats) -> "People":
         return cls(boxes, np.ones(len(boxes)))
 
     def __getitem__(self, chosen: Array | slice) -> "People":
-        return People(self.boxes[chosen], self.scores[chosen], self.scene)
+        return People(self.boxes[chosen], self.scores[chosen])
 
     def by_prominence(self, size: Floats) -> "People":
         """The large and central first, in a photo of `size` (width, height)."""

@@ -1,6 +1,7 @@
 """Running the people, keypoint and dense-pose networks on photos."""
 
 from copy import copy
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -17,13 +18,26 @@ from ..render.turns import turn_picture
 from .backbone import Backbone
 from .batching import one_by_one
 from .dense_pose import DensePoseNetwork, every_point, with_keypoint_image
-from .encoded import EncodedCrop
 from .keypoints import KeypointNetwork
 from .people import PERSON_SCORE, People, PeopleNetwork, merge_votes
 from .transultra import dense_pose_network
 from .weights import for_inference, weights_file
 
 _KEYPOINT_ERROR = 0.25  # tokens
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedCrop:
+    """The backbone's view of one box in a photo."""
+
+    photo: Bytes
+    box: Floats
+    crop: Crop
+    features: Tensor
+
+    @property
+    def box_in_tokens(self) -> Tensor:
+        return torch.from_numpy(self.crop.box_in_tokens(self.box)).float()[None].to(self.features.device)
 
 
 def load_heads(weights: Path | None, device: torch.device) -> tuple[PeopleNetwork, KeypointNetwork, DensePoseNetwork]:
@@ -61,7 +75,7 @@ class PoseEstimator:
         low, high = (
             np.clip(encoded.crop.to_photo(corner), 0, size) for corner in (boxes[:, :2], boxes[:, :2] + boxes[:, 2:])
         )
-        return People(np.hstack([low, high - low]), scores, encoded).by_prominence(size)
+        return People(np.hstack([low, high - low]), scores).by_prominence(size)
 
     def person_similarity(self, encoded: EncodedCrop, dense: DensePose, turns: int = 0) -> float:
         """How like a person is the thing that `dense` outlines. Turning its crop first costs a pass of the backbone."""
