@@ -133,7 +133,8 @@ def _tailored(avatar: Avatar, metres: dict[str, float], strict: bool = True) -> 
                 break
         reachable = np.nan_to_num(given / scale).clip(*plain * (1 + limits.T))
         targets = np.where(chosen, reachable, before)
-        amounts = deepdaz.solve(measured, amounts + (targets - measured(amounts)) / plain * chosen, targets, plain)
+        missed = targets - (before if amounts is figure.amounts else measured(amounts))
+        amounts = deepdaz.solve(measured, amounts + missed / plain * chosen, targets, plain)
     for place in np.flatnonzero(chosen & strict):
         least, most = 100 * scale * plain[place] * (1 + limits[place])
         check_range(SLIDERS[place], 100 * given[place], least, most, "cm")
