@@ -116,6 +116,17 @@ def test_skin_through_a_skirt_that_is_too_tight_is_noticed(avatar):
     assert next(skin_through_cloth(replace(avatar.figure, parts=(skirt,)), builtin_clip("walk"))) > 0.005
 
 
+@pytest.mark.parametrize("flare", [0, 3, 10])
+def test_a_skirt_stays_inside_a_coat_of_its_length(avatar, flare):
+    cuts = {"top": {}, "skirt": {"length": 66, "flare": flare}, "outer": {"length": 108, "flare": 4}}
+    surface = core.surface_of(wearing(avatar.figure, cuts), "rest")
+    for yaw in (100, 140, 180, 220, 260):
+        camera = Orbit.framing(surface.vertices, 0.5, yaw, 0).camera((400, 800))
+        points = camera.project(surface.vertices)
+        skirt, coat = (Raster(camera.size).draw(points, surface.faces[surface.parts[n]]) for n in ("skirt", "outer"))
+        assert ((skirt.depth < coat.depth) & (coat.depth < skirt.depth + 0.03)).sum() < 3
+
+
 def test_a_loose_top_that_is_tucked_in_stays_under_the_waistband(avatar):
     cuts = {"top": {"tucked": 1, "ease": 6, "flare": 4, "length": 55}, "skirt": {"waist": 3, "ease": 0}}
     surface = core.surface_of(wearing(avatar.figure, cuts), "rest")

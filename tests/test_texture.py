@@ -10,8 +10,11 @@ from atlas import LAYOUT, NORMALS, X, Y, Z, mapped, owned_by, shown, sleeves_of
 
 from manikin import core
 from manikin.core.body import anatomy
+from manikin.core.body.anatomy import ARMS, HANDS, Material
 from manikin.core.body.model import load_body
+from manikin.core.outfit.texels import texels
 from manikin.core.render.sampling import sample as read
+from manikin.core.texturing.priors import apply_texture_priors
 
 SHIRT = owned_by("top") & ~sleeves_of("top")
 BACK, CHEST = (SHIRT & LAYOUT.on_island & facing for facing in (NORMALS[..., 2] < -0.7, NORMALS[..., 2] > 0.5))
@@ -128,6 +131,15 @@ def test_a_bag_in_front_of_a_hand_leaves_the_hand_skin(make, avatar, sample):
     with_bag = cv2.rectangle(sample.copy(), (x - 45, y - 25), (x + 75, y + 130), (20, 150, 40), -1)
     red, green, _ = make(with_bag).texture[np.isin(LAYOUT.part, anatomy.HANDS)].T
     assert (green > red.astype(int) + 20).mean() < 0.01
+
+
+def test_unseen_hands_have_the_hue_of_the_photos_skin_however_texformer_tints_them(avatar):
+    seen, part = avatar.observations[0], texels(128).part
+    guessed = np.where(np.isin(part, ARMS + HANDS)[..., None], (0.9, 0.35, 0.1), (0.7, 0.55, 0.45)).astype("f4")
+    corrected = apply_texture_priors(guessed, np.full(part.shape, Material.SKIN, "u1"), seen.dense_pose, seen.photo)
+    hand = np.median(corrected[np.isin(part, HANDS)], axis=0)
+    skin = np.median(seen.dense_pose.crop.cut(seen.photo, 8)[seen.dense_pose.visible_material == Material.SKIN], axis=0)
+    assert hand / hand.sum() == pytest.approx(skin / skin.sum(), abs=0.035)
 
 
 def test_a_sleeve_ends_sharply_on_the_unseen_side_of_the_arm(avatar, make):

@@ -16,8 +16,9 @@ BODY = "body"
 _OVERLAP = {"top": 0.035, "outer": 0.08, "trousers": 0.04, "skirt": 0.04, "shoes": 0.015, "hair": 9, "hat": 9}
 _UP_A_SKIRT = 0.14  # the same, where it hangs clear of the legs
 _FADE, _GATHERED = 0.02, 0.16  # metres beyond an edge, over which what goes under it is gathered in
+_GATHERING = 12.0  # of a skirt that is wider than its coat
 _ON_CLOTH = 0.012  # metres between cloth and the hair on it
-_CLEARANCE = 0.005, 0.01  # metres between layers, and more where the outer one hangs in folds
+_CLEARANCE = 0.005, 0.02  # metres between layers, and more where the outer one hangs in folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,23 +32,27 @@ class Cover:
     weights: Floats  # from 1 under it to 0 a little beyond its edge
     clearance: Floats
     side: int = 1  # -1 keeps the inner layer over the outer one instead
+    gathering: float = (
+        0.0  # for each metre that it pokes out, the share by which it is also drawn sideways under `over`
+    )
 
     def tuck(self, inner: Floats, outer: Floats, outward: Floats) -> None:
         """Move the inner layer's vertices, in place, under the outer one's."""
-        _tuck(inner, outer, outward, self.vertices, self.over, self.weights, self.clearance, self.side)
+        _tuck(inner, outer, outward, self.vertices, self.over, self.weights, self.clearance, self.side, self.gathering)
 
 
 @compiled
 def _tuck(
     inner: Floats, outer: Floats, outward: Floats, vertices: Ints, over: Ints, weights: Floats, clearance: Floats,
-    side: int,
+    side: int, gathering: float,
 ) -> None:  # fmt: skip
     for n in range(len(vertices)):
         v, o, poking = vertices[n], over[n], clearance[n]
         for k in range(3):
             poking += side * (inner[v, k] - outer[o, k]) * outward[o, k]
-        for k in range(3):
-            inner[v, k] -= side * outward[o, k] * weights[n] * max(poking, 0)
+        for k in range(3 * (poking > 0)):
+            aside = inner[v, k] - outer[o, k] - side * outward[o, k] * (poking - clearance[n])
+            inner[v, k] -= weights[n] * (side * outward[o, k] * poking + min(gathering * poking, 1) * aside)
 
 
 def covered(inner: str, part: Part) -> tuple[Floats, Ints]:
@@ -76,7 +81,8 @@ def cover(inner: str, part: Part) -> tuple[Cover, Bools]:
     clearance = (part.name != "hair") * (
         _CLEARANCE[0] + _CLEARANCE[1] * part.pattern.hanging[over[near]] * (not swings)
     )
-    return Cover(inner, part.name, near, over[near], weights, clearance.astype(np.float32)), depth > overlap
+    gathering = _GATHERING * (gathered and not swings)
+    return Cover(inner, part.name, near, over[near], weights, clearance.astype("f4"), 1, gathering), depth > overlap
 
 
 def resting_on(part: Part) -> Cover:

@@ -10,7 +10,7 @@ from ..base.arrays import Bytes, Floats, smoothstep
 from ..body.anatomy import ARMS, HANDS, IS_ARM, Garment
 from ..outfit.layers import depth_under
 from ..outfit.panels import COARSE, Panel, panels_of
-from ..outfit.parts import CROTCH, LABELS, ON_HEAD, Part
+from ..outfit.parts import LABELS, ON_HEAD, Part
 from ..outfit.seams import seams
 from ..outfit.texels import Atlas
 from ..outfit.wrinkles import FINE, fold_normals, wrinkles
@@ -109,7 +109,7 @@ def _project(part: Part, panels: Sequence[Panel], sight: Sight, size: int) -> li
         foreign |= np.isin(label, over) | (np.isin(label, beside) & (inside < _EDGE_ERROR))
         if part.name in _HEM_RIDES:  # a hem that rides up hangs otherwise in every other pose and view
             legs = cv2.dilate(np.isin(label, (Garment.SKIN, Garment.SHOES)).view(np.uint8), np.ones((5, 3), np.uint8))
-            foreign |= (legs > 0) & (inside < _HEM_RIDES[part.name]) & (panel.points[..., 1] < CROTCH)
+            foreign |= (legs > 0) & (inside < _HEM_RIDES[part.name])
         agrees = sample(shown_here, pixels, cv2.INTER_NEAREST) * ~foreign * sight.unhidden(pixels, depth)
         agrees = cv2.erode((agrees * sight.clear(pixels, depth)).astype(np.float32), np.ones((1, 3), np.uint8))
         in_front = sample(sight.matte, pixels)[..., 0]
