@@ -35,7 +35,8 @@ _UNDER = {  # what shows where a part ends
 }
 _FINER_EDGES = {"top": ("neck_width",), "outer": ("aside", "neck_width")}  # which the network does not predict
 # A narrow opening and a deep neckline explain the same shirt.
-_OTHER_STARTS = {"outer": ({"opening": 0.0, "cutaway": 16.0, "neckline": 30.0, "neck_width": -3.0},)}
+_CUT_AWAY = {"opening": 0.0, "cutaway": 16.0, "neckline": 30.0, "neck_width": -3.0}
+_KNEES, _FEW_VOTES = 0.5, 0.01  # metres up the mean body; and a share of all votes
 _LEAST_SHARE = {"top": 0.015, "outer": 0.09, "trousers": 0.03, "skirt": 0.045}  # of the person's pixels
 _DOUBT = 2.0  # times as many, for a part that the network is sure is not worn
 _OVER_TROUSERS = 0.25  # the least chance of a skirt that is labelled beside trousers or tights
@@ -184,8 +185,7 @@ def _best_cut(part: Part, votes: _Votes, expected: Mapping[str, Prediction]) -> 
     def cost(name: str, values: Floats) -> Floats:
         return _PRIOR * abs(values - priors[name].value) / priors[name].error
 
-    starts: list[dict[str, float]] = [{}, *_OTHER_STARTS.get(part.name, ())]
-    for start in starts:
+    for start in [{}, _cut_away(votes)] if part.name == "outer" else [{}]:
         cut, agreement = {**part.cut, **{name: priors[name].value for name in names}, **start}, 0.0
         for name in names * 2:
             _, least, most, _ = kind.parameters[name]
@@ -197,6 +197,14 @@ def _best_cut(part: Part, votes: _Votes, expected: Mapping[str, Prediction]) -> 
             cut[name], agreement = round(float(values[best]), 1), float(scores[best])
         found.append((agreement - sum(float(cost(name, np.array(cut[name]))) for name in names), cut))
     return replace(part, cut=max(found, key=lambda each: each[0])[1])
+
+
+def _cut_away(votes: _Votes) -> dict[str, float]:
+    """Another start for a coat, whose fronts part where the votes are against it."""
+    x, y, z = votes.points.T
+    against = -np.minimum(votes.weights, 0) * (z > 0.05) * (y < WAIST) * (y > _KNEES) * (votes.reach < 0)
+    aside = 100 * float(against @ x) / (float(against.sum()) + _FEW_VOTES)
+    return _CUT_AWAY | {"aside": float(np.clip(aside, *KINDS["outer"].parameters["aside"][1:3]))}
 
 
 def _collared(part: Part, expected: Mapping[str, Prediction]) -> Part:

@@ -23,6 +23,7 @@ _TEXFORMER_BLUR = 4  # coarse texels; its own are about three of these
 _HUE = 0.7
 _GUIDE_WINDOW, _FAINT = 5, 5.0  # of the guided filter: coarse texels, and the levels under which an edge is noise
 _COLLAR = 1.37  # metres up the mean body; higher rows are a collar's in front, and the shoulders' behind
+_YOKE = 5  # rows above that, which tell a yoke from a stripe
 _ENOUGH_OF_ROW = 0.3  # of the fullest one
 _MOST = 0.68  # of a row's width; dots and prints fill less
 # The shares of a band in Texformer's colours, between which it comes to go round. On trousers and coats, most bands are
@@ -129,9 +130,7 @@ def _seen_rows(swatches: Sequence[Swatch], colour: Floats) -> Floats:
     for swatch in swatches:
         pieces.append(np.full((count, swatch.clean.shape[1], 3), np.inf, np.float32))
         np.copyto(
-            pieces[-1][swatch.panel.first_row :][: len(swatch.clean)],
-            swatch.coarse,
-            where=(swatch.clean & (swatch.panel.sleeve | (swatch.panel.points[..., 1] < _COLLAR)))[..., None],
+            pieces[-1][swatch.panel.first_row :][: len(swatch.clean)], swatch.coarse, where=swatch.clean[..., None]
         )
     ordered = np.sort(np.hstack(pieces)[:, ::2], axis=1)
     known = np.isfinite(ordered[..., 0]).sum(axis=1)
@@ -144,7 +143,16 @@ def _seen_rows(swatches: Sequence[Swatch], colour: Floats) -> Floats:
         for share in (1 - _MOST, 0.5, _MOST)
     )
     common = abs(np.clip(0, low, high)).sum(axis=1) / (abs(middle).sum(axis=1) + 1e-3)
-    return smoothstep(0.2, 0.6, common)[:, None] * middle
+    return _up_to_the_shoulders(swatches[0].panel, smoothstep(0.2, 0.6, common)[:, None] * middle, colour)
+
+
+def _up_to_the_shoulders(panel: Panel, rows: Floats, colour: Floats) -> Floats:
+    """A collar stays at the front. A band that runs on up into it is a yoke, and covers the shoulders."""
+    first = panel.first_row + int((panel.points[:, panel.points.shape[1] // 2, 1] > _COLLAR).sum())
+    if not panel.sleeve and first > _YOKE:
+        below, above = rows[first + 1], np.median(rows[first - _YOKE : first], axis=0)
+        rows[:first] = below * (1 - differs(colour + below, colour + above))
+    return rows
 
 
 def _upsampled(inferred: Floats, known: Floats, seen: Floats, carried_between: tuple[float, float]) -> Floats:
