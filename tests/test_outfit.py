@@ -7,6 +7,7 @@ import pytest
 from atlas import photograph
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from labelled import observed
 from scipy.spatial import KDTree
 
 from manikin import core
@@ -16,6 +17,7 @@ from manikin.core.body.builtin_clips import builtin_clip
 from manikin.core.body.measurements import GIRTHS, SLIDERS
 from manikin.core.body.model import load_body
 from manikin.core.editing.posing import at_frame
+from manikin.core.fitting.cuts import fit_cuts
 from manikin.core.outfit.layers import BODY, depth_under
 from manikin.core.outfit.parts import KINDS, ON_HEAD, Part, layered
 from manikin.core.outfit.patterns import PART_NAMES
@@ -114,6 +116,14 @@ def test_a_walk_shows_no_skin_through_cloth(avatar, outfit, posed):
 def test_skin_through_a_skirt_that_is_too_tight_is_noticed(avatar):
     skirt = replace(Part.usual("skirt", length=65), relief=-0.05 * Part.usual("skirt").pattern.hanging)
     assert next(skin_through_cloth(replace(avatar.figure, parts=(skirt,)), builtin_clip("walk"))) > 0.005
+
+
+@pytest.mark.parametrize("aside", [-7, 7])
+def test_a_coat_that_parts_to_one_side_comes_back(avatar, aside):
+    cut = {"length": 100, "opening": 0, "cutaway": 12, "aside": aside, "neckline": 12}
+    worn = core.set_cut(core.put_on(avatar, "outer"), "outer", cut)
+    found = next(part.cut for part in fit_cuts([(worn.figure, observed(worn))]) if part.name == "outer")
+    assert found["aside"] == pytest.approx(aside, abs=3) and found["cutaway"] == pytest.approx(12, abs=5)
 
 
 @pytest.mark.parametrize("flare", [0, 3, 10])

@@ -51,6 +51,13 @@ def test_a_broad_stripe_goes_round_the_back_and_a_badge_does_not(avatar, make):
     assert 0.1 < ((green > 160) & (blue < 120)).mean() < 0.3
 
 
+def test_a_yoke_covers_the_shoulders_behind(avatar, make):
+    shirt = core.take_off(avatar, "outer") if "outer" in core.surface_of(avatar.figure).parts else avatar
+    made = make(photograph(core.set_hair_style(shirt, "bald"), dressed(avatar, {(240, 220, 60): SHIRT & (Y > 1.3)})))
+    shoulders, waist = (made.texture[BACK & (abs(Y - y) < 0.015) & (abs(X) < 0.12), 1].mean() for y in (1.395, 1.15))
+    assert shoulders > 150 > 100 > waist
+
+
 @pytest.mark.parametrize("lean", [0, 25])
 def test_upright_stripes_stay_upright_on_the_back(avatar, make, lean):
     photo = photograph(avatar, dressed(avatar, {(220, 60, 50): SHIRT & (X % 0.07 < 0.035)}))
