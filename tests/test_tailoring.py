@@ -32,7 +32,7 @@ def coat_from_behind(seed):
     panels = tailor.trousers(fabric, 1, 0.06, 0.01, np.full(3, 0.5)) + tailor.top(
         fabric, "crew", 0.9, False, False, True
     )
-    outfit = Outfit.layered(panels + tailor.outer(fabric, 0.5, 1.0), fitted, 0.5, "crew")
+    outfit = Outfit.layered(panels + tailor.outer(fabric, 0.5, 1.0), fitted, 0.5)
     transforms = bone_transforms(joints, preset_pose("walking"))
     posed = skin(vertices, body.skin_bones, body.skin_weights, transforms)
     meshes = [Mesh(posed, body.faces, body.uv, np.full((2, 2, 4), Material.SKIN, np.uint8))]

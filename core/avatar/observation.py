@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.arrays import Bools, Bytes, Floats, Ints, to_bytes
 from ..base.errors import ManikinError
-from ..body.anatomy import KEYPOINTS, POSED_BONES, STYLES, Garment, Material
+from ..body.anatomy import KEYPOINTS, POSED_BONES, Garment, Material
 from ..body.charts import body_parts
 from ..render.camera import Camera
 from ..render.crop import GARMENT_CELLS, LABEL_CELLS, Crop
@@ -77,10 +77,7 @@ class GarmentMaps:
     normal: Floats  # (h, w, 3) unit, with folds; x is right, y up and z towards the camera
     shading: Floats  # (h, w) log(photo / unlit colour) in gamma-encoded values; zero mean on the person, zero off them
     cuts: Floats | None = None  # (CUT_VALUES, 2) as `GarmentNetwork.cuts` gives them
-    styles: Floats | None = None  # the probabilities of STYLES, or of the first few
-
-    def chance_of(self, style: str) -> float:
-        return float(dict(zip(STYLES, () if self.styles is None else self.styles, strict=False)).get(style, 0.5))
+    styles: Floats | None = None  # (STYLES,) probabilities
 
 
 @dataclass(frozen=True, eq=False)

@@ -91,6 +91,5 @@ EDGES = {
     "shoes": ("shaft",),
 }
 CUT_VALUES = tuple((part, name) for part, names in EDGES.items() for name in ("worn", *names))
-# What it says of the whole, as probabilities. A brim and a peak are given a hat, a bun is given tied hair, and a
-# shirt's collar is given a top with a high neck. New ones are appended.
-STYLES = ("hat", "brim", "peak", "tied", "bun", "coiled", "heels", "shirt_collar")
+# What it says of the head, as probabilities. A brim and a peak are given a hat, and a bun is given tied hair.
+STYLES = ("hat", "brim", "peak", "tied", "bun", "coiled")

@@ -11,7 +11,7 @@ from ..avatar.observation import Observation
 from ..avatar.surface import surface_of
 from ..base.arrays import Bools, Bytes, Floats, unit
 from ..body import anatomy, skeleton
-from ..body.anatomy import Garment
+from ..body.anatomy import STYLES, Garment
 from ..body.model import load_body
 from ..outfit.head.grid import SKULL
 from ..outfit.patterns import Pattern
@@ -73,7 +73,7 @@ class HeadView:
     def chance_of(self, style: str) -> float:
         """By the garment network, of one of STYLES."""
         maps = self.observation.dense_pose.garments
-        return maps.chance_of(style) if maps else 0.5
+        return float(maps.styles[STYLES.index(style)]) if maps and maps.styles is not None else 0.5
 
     @cached_property
     def depth(self) -> Floats:

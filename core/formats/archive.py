@@ -11,20 +11,18 @@ from ..base.arrays import Array, Bytes, Floats
 from .photo import decode
 
 _LARGEST = 1e6  # far beyond any real value, and far from overflowing
-_KINDS = np.uint8, np.float32, np.float64
 
 
 def numbers(values: Any, *shape: int) -> Floats:
     return np.asarray_chkfinite(values, float).reshape(shape)
 
 
-def array(archive: zipfile.ZipFile, name: str, *shapes: tuple[int, ...]) -> Array:
-    """It may have any of these shapes."""
+def array(archive: zipfile.ZipFile, name: str, shape: tuple[int, ...]) -> Array:
     member = io.BytesIO(archive.read(f"{name}.npy"))
     np.lib.format.read_magic(member)
     # The header is checked first, because NumPy would allocate whatever size it claims.
-    shape, _, kind = np.lib.format.read_array_header_1_0(member)
-    if shape not in shapes or kind not in _KINDS or math.prod(shape) > len(member.getbuffer()):
+    claimed, _, kind = np.lib.format.read_array_header_1_0(member)
+    if claimed != shape or kind not in (np.uint8, np.float32, np.float64) or math.prod(shape) > len(member.getbuffer()):
         raise ValueError(f"{name} has the wrong size")
     member.seek(0)
     values = np.load(member, allow_pickle=False)

@@ -40,8 +40,7 @@ SUFFIX = ".manikin"
 VERSION = 3
 MAX_BYTES = 500_000_000  # unpacked
 _DENSE_MAPS = {"visibility": (), "material": (), "part": (), "uv": (2,), "depth": ()}
-# Of the garment network, with the shapes that they may have.
-_PREDICTIONS = {"cuts": [(len(CUT_VALUES), 2)], "styles": [(count + 1,) for count in range(len(STYLES))]}
+_PREDICTIONS = {"cuts": (len(CUT_VALUES), 2), "styles": (len(STYLES),)}  # of the garment network, with their shapes
 _GARMENT_MAPS, _SHADING_RANGE = {"label": 1, "normal": 3, "shading": 1}, 4
 _MAPS = {"texture": 3, "observed": 1, "normal_map": 3, "light": 1}  # and their channels
 _TRACE_MAPS = {"rgb": (3,), "flow": (2,), "sampled": (3,), "mask": ()}
@@ -222,8 +221,8 @@ def _garment_maps(archive: zipfile.ZipFile, folder: str, crop: Crop) -> GarmentM
     if not size == label.shape == shading.shape == normal.shape[:2] or label.max() >= len(Garment):
         raise ValueError("its garment maps are not of a known kind")
     predicted = {
-        name: array(archive, f"{folder}/{name}", *shapes)
-        for name, shapes in _PREDICTIONS.items()
+        name: array(archive, f"{folder}/{name}", shape)
+        for name, shape in _PREDICTIONS.items()
         if f"{folder}/{name}.npy" in archive.namelist()
     }
     light = (shading - np.float32(128)) * (_SHADING_RANGE / 255)

@@ -4,7 +4,7 @@ The backbone's tokens say what is where. A small U-Net on the pixels finds the e
 is not predicted outright: the network says how much of the picture's own detail is light, and how much is the fabric.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -65,7 +65,6 @@ class GarmentNetwork(nn.Module):
         self.cut_head = nn.Linear(_WIDTH, 3 * len(CUT_VALUES))
         self.style_head = nn.Linear(_WIDTH, 2 * len(STYLES))
         nn.init.zeros_(self.head.weight)
-        self.style_head.register_load_state_dict_pre_hook(_undecided_if_absent)  # type: ignore[no-untyped-call]
 
     def forward(self, features: Tensor, box: Tensor, pixels: Tensor) -> tuple[GarmentOutput, Tensor, Tensor]:
         """From the backbone's features, the subject's box in tokens, and `pixel_channels` at GARMENT_CELLS a token."""
@@ -102,13 +101,6 @@ class GarmentNetwork(nn.Module):
 
     def _rough(self, tokens: Tensor) -> Tensor:
         return functional.pixel_shuffle(self.rough_head(tokens).permute(0, 3, 1, 2), 2)
-
-
-def _undecided_if_absent(head: nn.Module, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
-    """Weights that know only the first few of STYLES give the others even odds."""
-    for name, own in head.state_dict(prefix=prefix).items():
-        if name in state:
-            state[name] = torch.cat([state[name], torch.zeros_like(own[len(state[name]) :]).to(state[name])])
 
 
 def _attended(answers: Tensor, count: int) -> Tensor:

@@ -37,7 +37,6 @@ def record_of(scene: Scene, plan: Plan, person: Person, identity: str, quality: 
         "others": _others(owner),
     }
     about["head_parts"] = {part.name: part.cut for part in person.head_parts.parts} if person.head_parts else {}
-    about["styles"] = person.styles
     annotation = _annotation(scene, visible, keypoints)
     return Record(
         jpeg=as_bytes(encode_jpeg(scene.picture, quality)),

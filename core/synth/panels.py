@@ -85,10 +85,9 @@ class Outfit:
     pieces: list[Piece]
     fitted: dict[Tube, Floats]
     stiffness: float  # how far what hangs round the legs keeps its cut against gravity, from 0 to 1
-    neck: str  # the style of the top's
 
     @classmethod
-    def layered(cls, panels: list[Panel], fitted: dict[Tube, Floats], stiffness: float, neck: str) -> "Outfit":
+    def layered(cls, panels: list[Panel], fitted: dict[Tube, Floats], stiffness: float) -> "Outfit":
         covers = [panel.on_vertices(panel.cut) for panel in panels]
         below: dict[Tube, Floats] = {}
         pieces = []
@@ -107,7 +106,7 @@ class Outfit:
             faces = np.flatnonzero(shown.ravel()[tube.mesh[0][:, 0]] | shown.ravel()[tube.mesh[0][:, 2]])
             if len(faces):
                 pieces.append(Piece(tube, np.dstack([panel.colour, panel.material]), offset.astype(np.float32), faces))
-        return cls(pieces, fitted, stiffness, neck)
+        return cls(pieces, fitted, stiffness)
 
     @property
     def hem(self) -> float:

@@ -62,14 +62,6 @@ class Person:
     def waist(self) -> float:
         return tape(self.bare, self.joints, "waist_girth").metres
 
-    @property
-    def styles(self) -> dict[str, bool]:
-        """Those of STYLES, below the head, that are known of these clothes."""
-        styles = {} if any(worn.garment.kind == "shoes" for worn in self.worn) else {"heels": bool(self.heels)}
-        if isinstance(self.outfit, Outfit) and self.outfit.neck in ("shirt", "roll"):
-            styles["shirt_collar"] = self.outfit.neck == "shirt"
-        return styles
-
     def posed(self, pose: Floats, wind: Floats) -> tuple[list[Mesh], Floats, Floats]:
         """The person's meshes, the body under them, and its keypoints. What hangs loose is draped."""
         body, transforms = load_body(), bone_transforms(self.joints, pose)

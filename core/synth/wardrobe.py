@@ -82,4 +82,4 @@ def tailor_outfit(
         panels += tailor.strap(fabric(8))
     if hair is not None:
         panels += tailor.loose_hair(hair)
-    return Outfit.layered(panels, fitted, rng.pick((0.0, rng.random(), 1.0, 1.0)), neck)
+    return Outfit.layered(panels, fitted, rng.pick((0.0, rng.random(), 1.0, 1.0)))

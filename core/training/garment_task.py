@@ -12,7 +12,7 @@ from torch.nn import functional
 from ..avatar.observation import GarmentMaps
 from ..base.arrays import Array, Bytes, Floats, unit
 from ..base.errors import ManikinError
-from ..body.anatomy import CUT_VALUES, STYLES
+from ..body.anatomy import CUT_VALUES
 from ..fitting.cuts import true_cuts
 from ..formats.photo import decode, encode_jpeg
 from ..networks.garments import LEAST_CUT_ERROR, GarmentNetwork, GarmentOutput, pixel_channels
@@ -154,7 +154,6 @@ def _sample(entry: Entry, rng: Rng, size: tuple[int, int], augments: bool) -> tu
     """The picture; and a window of `size` on the person, with the whole crop's labels at two cells a token."""
     assert entry.box is not None
     (picture, truth, cuts), crop = _cut(entry), framing(entry)[0]
-    styles = cached(entry, f"styles{len(STYLES)}", lambda: {"styles": true_styles(entry.path)})
     if augments:
         change = Augmentation.drawn(rng, crop.grid, GARMENT_CELLS, mirrors=True)
         picture, truth = change.picture(picture), change.labels(truth)
@@ -175,7 +174,7 @@ def _sample(entry: Entry, rng: Rng, size: tuple[int, int], augments: bool) -> tu
         "truth": truth[window],
         "rough": rough,
         "cuts": cuts,
-        **styles,
+        "styles": true_styles(entry.path),
     }
 
 

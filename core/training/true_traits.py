@@ -20,8 +20,7 @@ from .examples import cached
 
 _FACING = 0.35  # the least cosine between a vertex's normal and the way to the camera
 _FEWEST = 25  # clothed vertices that show a zone's ease
-_FEWEST_PIXELS = 60  # of a garment whose style shows
-_ON = {"heels": Garment.SHOES, "shirt_collar": Garment.TOP}
+_FEWEST_ON_HEAD = 60  # pixels
 _TIGHTEST = 0.003  # metres
 
 
@@ -54,13 +53,12 @@ def _traits(labels: Path) -> Floats:
     return np.array([np.log(bulk), brawn, np.log(distance), *np.log(eases), masculinity])
 
 
+@cache
 def true_styles(labels: Path) -> Floats:
-    """1 or 0 for each of STYLES; NaN where it is hidden, or the generator does not know it."""
-    stored = load_arrays(labels, "about_json", "garment")
-    about = json.loads(stored["about_json"].tobytes())
-    parts, shown = about.get("head_parts", {}), np.bincount(stored["garment"].ravel(), minlength=len(Garment))
-    styles = {name: value for name, value in about.get("styles", {}).items() if shown[_ON[name]] > _FEWEST_PIXELS}
-    hair, hat = shown[[Garment.HAIR, Garment.HAT]] > _FEWEST_PIXELS
+    """1 or 0 for each of STYLES; NaN where it is hidden, or is not one of the avatars' parts."""
+    stored, styles = load_arrays(labels, "about_json", "garment"), {}
+    parts = json.loads(stored["about_json"].tobytes()).get("head_parts", {})
+    hair, hat = (np.count_nonzero(stored["garment"] == each) > _FEWEST_ON_HEAD for each in (Garment.HAIR, Garment.HAT))
     if hair or hat:
         styles["hat"] = hat
     if hat and (cut := parts.get("hat")):
