@@ -29,9 +29,7 @@ def coat_from_behind(seed):
     fitted = {tube: tube.fitted(vertices) for tube in (tubes.trunk(), *tubes.sleeves(), *tubes.legs())}
     fitted[tubes.trunk()], slack = tubes.slack(fitted[tubes.trunk()])
     tailor, fabric = Tailor(rng, Assets(), slack), Fabric(rng, Assets())
-    panels = tailor.trousers(fabric, 1, 0.06, 0.01, np.full(3, 0.5)) + tailor.top(
-        fabric, "crew", 0.9, False, False, True
-    )
+    panels = tailor.trousers(fabric, 1, 0.06, 0.01, np.full(3, 0.5)) + tailor.top(fabric, 0.9, False, False, True)
     outfit = Outfit.layered(panels + tailor.outer(fabric, 0.5, 1.0), fitted, 0.5)
     transforms = bone_transforms(joints, preset_pose("walking"))
     posed = skin(vertices, body.skin_bones, body.skin_weights, transforms)
@@ -53,9 +51,7 @@ def test_a_strap_is_drawn_but_is_no_part_of_the_person():
     rng, (vertices, joints), trunk = Rng(0), body.rest(body.average_shape), tubes.trunk()
     fitted, slack = tubes.slack(trunk.fitted(vertices))
     tailor, fabric = Tailor(rng, Assets(), slack), Fabric(rng, Assets())
-    outfit = Outfit.layered(
-        tailor.top(fabric, "crew", 0.9, False, False, True) + tailor.strap(fabric), {trunk: fitted}, 1, "crew"
-    )
+    outfit = Outfit.layered(tailor.top(fabric, 0.9, False, False, True) + tailor.strap(fabric), {trunk: fitted}, 1)
     stage = Stage(Camera(np.eye(3), np.array([0, -1.2, -10]), 3000.0, np.array([100, 100.0]), (200, 200)))
     stage.add(outfit.meshes(vertices, vertices, joints, bone_transforms(joints, 0 * joints), np.zeros(3)), owner=1)
     strap, top = (stage.surface[..., 3] == each for each in (Extra.STRAP, Material.TOP))

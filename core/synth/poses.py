@@ -123,7 +123,7 @@ def _legs(rng: Rng, world: Floats, kind: str, heel: float = 0) -> None:
             angles = rng.normal(((108, -16, 22, 80), (85, -5, 0, 90)), 6)
         elif kind == "sit" and rng.happens(0.1):  # on the floor, cross-legged
             angles = rng.normal((95, 42, 78, 130), 7, (2, 4))
-    heel = heel or rng.happens(0.1) * rng.uniform(5, 20) * (kind != "still")
+    heel = heel or rng.pick((0, 0, 0, 0, rng.uniform(5, 25))) * (kind != "still")
     for (side, sign), (flexion, abduction, out, knee) in zip(SIDES, angles, strict=True):
         thigh = turn(x=-flexion) @ turn(z=sign * abduction) @ turn(y=sign * out)
         aim(world, LEG, side, thigh @ _DOWN, thigh @ turn(x=np.clip(knee, 2, 150)) @ _DOWN, thigh @ _LEFT)

@@ -83,14 +83,15 @@ class Tailor:
             panel.paint(at.level > waist - rng.uniform(0.02, 0.05), cloth_colour(rng) * 0.6)
         return [panel]
 
-    def top(self, fabric: Fabric, style: str, hem: float, tucked: bool, feminine: bool, covered: bool) -> list[Panel]:
-        """`style` is its neck's. `covered` by a jacket, its sleeves would not show, and are left out."""
+    def top(self, fabric: Fabric, hem: float, tucked: bool, feminine: bool, covered: bool) -> list[Panel]:
+        """`covered` by a jacket, its sleeves would not show, and are left out."""
         rng, tube = self.rng, tubes.trunk()
         at, ease, seam = (
             tube.texels,
             rng.log_uniform(0.002, 0.007) if covered else rng.log_uniform(0.004, 0.05),
             rng.uniform(0.05, 0.35),
         )
+        style = rng.weighted({"crew": 4, "shirt": 3, "scoop": 1 + 2 * feminine, "vee": 1.5, "roll": 1})
         sleeve = rng.weighted(
             {0.0: 0.7 + 2 * feminine, rng.uniform(0.15, 0.45): 3, rng.uniform(0.5, 0.85): 1.7, 1.0: 5.5}
         )

@@ -64,8 +64,7 @@ def tailor_outfit(
         if tucked
         else min(rng.weighted({rng.uniform(0.83, 0.98): 6, rng.uniform(0.7, 0.83): 1}), waist - 0.03)
     )
-    neck = rng.weighted({"crew": 4, "shirt": 3, "scoop": 1 + 2 * feminine, "vee": 1.5, "roll": 1.5})
-    top = tailor.top(upper, neck, hem, tucked, feminine, layer in ("jacket", "coat"))
+    top = tailor.top(upper, hem, tucked, feminine, layer in ("jacket", "coat"))
     panels = top + panels if tucked else panels + top
     if layer != "none":
         suited = style in ("trousers", "skirt") and rng.happens(0.15)
