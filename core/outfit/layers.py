@@ -32,9 +32,7 @@ class Cover:
     weights: Floats  # from 1 under it to 0 a little beyond its edge
     clearance: Floats
     side: int = 1  # -1 keeps the inner layer over the outer one instead
-    gathering: float = (
-        0.0  # for each metre that it pokes out, the share by which it is also drawn sideways under `over`
-    )
+    gathering: float = 0.0  # the share by which a vertex is also drawn towards `over`, for each metre that it pokes out
 
     def tuck(self, inner: Floats, outer: Floats, outward: Floats) -> None:
         """Move the inner layer's vertices, in place, under the outer one's."""
